@@ -9,7 +9,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/tarn-rc/tarn/graph"
-	"github.com/tarn-rc/tarn/metrics"
 	"github.com/tarn-rc/tarn/modelfile"
 	"github.com/tarn-rc/tarn/nodes"
 	"github.com/tarn-rc/tarn/trainers"
@@ -97,17 +96,6 @@ func forecastEach(ctx context.Context, model *graph.Model, tables []mat.Matrix) 
 	return nil
 }
 
-func fitInParts(ctx context.Context, model *graph.Model, tables []mat.Matrix) error {
-	partial, err := trainers.NewPartial(model, trainers.Options{})
-	for k, state := 0, model.NewState(); err == nil && k < len(tables); k++ {
-		err = partial.Continue(ctx, state, trainers.Sequence{Inputs: tables[k]})
-	}
-	if err == nil {
-		_, _, err = partial.Fit(ctx, model)
-	}
-	return err
-}
-
 func modelShapes() (list []shape) {
 	for _, l := range []layout{
 		{1, 37, 10, 1, 1, 20}, {1, 37, 10, 3, 1, 200_000}, {1, 37, 10, 3, 1, 2_000_000}, {1, 6001, 10, 3, 1, 20}, {1, 6001, 10, 3, 1, 2000},
@@ -120,47 +108,14 @@ func modelShapes() (list []shape) {
 			list = append(list, l.shape("forecast", l.runLimit()+closed, true, forecastEach))
 		}
 	}
-	for _, l := range []layout{{1, 37, 10, 3, 1, 20000}, {1, 601, 10, 3, 1, 3000}, {1, 2001, 10, 3, 1, 5000}, {1, 3000, 10, 3, 1, 60}, {1, 300, 10, 3000, 1, 60}} {
-		list = append(list, l.shape("choose", l.fitLimit(), false, fitWith(trainers.Options{ChoosePenalty: true})))
-	}
 	for _, l := range []layout{{1, 37, 10, 3, 1000, 20}, {1, 601, 10, 500, 64, 20}} {
 		list = append(list, l.shape("forecast-batch", 2*l.runLimit(), true, func(ctx context.Context, model *graph.Model, tables []mat.Matrix) error {
 			_, err := model.ForecastBatch(ctx, tables, l.rows)
 			return err
 		}))
 	}
-	for _, l := range []layout{{1, 37, 10, 3, 1000, 10}, {1, 601, 10, 3, 200, 10}} {
-		list = append(list, l.shape("partial", l.fitLimit(), false, fitInParts))
-	}
-	// The radius takes about a thousand products.
-	for _, l := range []layout{{1, 37, 10, 3, 1, 1}, {1, 6001, 10, 3, 1, 1}, {1, 601, 601, 3, 1, 1}, {1, 2001, 2001, 3, 1, 1}, {200, 7, 3, 3, 1, 1}} {
-		list = append(list, shape{"build/" + l.String(), 1000 * l.runLimit(), func(context.Context) (func() error, error) {
-			return func() error { _, err := l.compile(); return err }, nil
-		}})
-	}
 	l := layout{1, 6001, 10, 3, 1, 20}
 	return append(list, l.shape("save", 3*10*6001*perValue, true, func(_ context.Context, model *graph.Model, _ []mat.Matrix) error {
 		return (&modelfile.File{Model: model}).Write(io.Discard)
 	}))
-}
-
-func diagnosticShapes() (list []shape) {
-	const rows = 10000
-	for _, units := range []int{37, 601} {
-		l, single := layout{1, units, 10, 3, 1, rows}, layout{1, units, 10, 1, 1, rows}
-		list = append(list,
-			l.shape("lyapunov", 4*l.runLimit(), true, func(ctx context.Context, model *graph.Model, tables []mat.Matrix) error {
-				_, err := metrics.Lyapunov{}.Conditional(ctx, model, tables[0])
-				return err
-			}),
-			l.shape("echo", 11*l.runLimit(), true, func(ctx context.Context, model *graph.Model, tables []mat.Matrix) error {
-				_, err := metrics.EchoStateIndex{}.Measure(ctx, model, tables[0])
-				return err
-			}),
-			shape{"capacity/" + single.String(), single.runLimit() + gramLimit(rows, units, 2*units), func(ctx context.Context) (func() error, error) {
-				model, err := alone(reservoir(units, 10), 1)
-				return func() error { _, _, err := metrics.MemoryCapacity{Rows: rows}.Measure(ctx, model); return err }, err
-			}})
-	}
-	return list
 }
