@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"flag"
+	"math"
 	"math/rand/v2"
 	"os"
 	"regexp"
@@ -21,24 +22,20 @@ type shape struct {
 	prepare func(ctx context.Context) (run func() error, err error)
 }
 
-type nanoseconds = float64
-
-// One core of an AMD EPYC (Zen 4) at its best.
-const (
-	perFlop  nanoseconds = 1.0 / 134
-	perTanh  nanoseconds = 0.4
-	perEntry nanoseconds = 0.17 // of a sparse matrix
-	perDense nanoseconds = 0.07 // entry of a dense matrix in the cache, times one vector
-	perValue nanoseconds = 0.4  // read from memory, or written to it
-)
-
 // shapes times those whose names match a pattern. Run it with GOMAXPROCS=1 to
-// compare with the limits.
+// compare with the limits, since a core that waits for work counts as busy.
 func shapes(ctx context.Context, args []string) error {
 	flags := flag.NewFlagSet("shapes", flag.ExitOnError)
 	budget := flags.Duration("for", 200*time.Millisecond, "repeat each job for this long")
 	_ = flags.Parse(args) // it exits on an error
 	pattern, err := regexp.Compile(flags.Arg(0))
+	if err != nil {
+		return err
+	}
+	measured, err := measureRates()
+	if err == nil {
+		err = json.NewEncoder(os.Stdout).Encode(measured)
+	}
 	if err != nil {
 		return err
 	}
@@ -64,6 +61,7 @@ type shapeTiming struct {
 	Seconds     float64 `json:"seconds"`
 	CPUSeconds  float64 `json:"cpu_seconds,omitempty"`
 	Limit       float64 `json:"limit"`
+	Times       float64 `json:"times_limit"`
 	AllocatedMB uint64  `json:"allocated_mb"`
 	Refused     string  `json:"refused,omitempty"`
 }
@@ -82,6 +80,7 @@ func (s shape) measure(ctx context.Context, budget time.Duration) shapeTiming {
 		runtime.ReadMemStats(&after)
 		timing.AllocatedMB = (after.TotalAlloc - before.TotalAlloc) / 1e6
 	}
+	timing.Times = math.Round(10*max(timing.CPUSeconds, timing.Seconds)*1e9/s.limit) / 10
 	if err != nil {
 		timing.Refused = err.Error()
 	}
