@@ -38,3 +38,15 @@ func BenchmarkSparse(b *testing.B) {
 		})
 	}
 }
+
+func BenchmarkElementwise(b *testing.B) {
+	x, dst := random(1024), random(1024)
+	Mul(x, x, x)
+	for name, f := range map[string]func(dst, x []float64){"exp": Exp, "log": Log, "power": func(dst, x []float64) { SignedPower(dst, x, 1.5) }} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				f(dst, x)
+			}
+		})
+	}
+}

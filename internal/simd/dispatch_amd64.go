@@ -110,14 +110,25 @@ func power(dst, x []float64, exponent float64) {
 	}
 }
 
-func decay(x []float64) {
+func exp(dst, x []float64, least, most float64) {
 	switch active {
 	case avx512:
-		decayAVX512(&x[0], len(x))
+		expAVX512(&dst[0], &x[0], len(dst), least, most)
 	case avx2:
-		decayAVX2(&x[0], len(x))
+		expAVX2(&dst[0], &x[0], len(dst), least, most)
 	default:
-		decayPlain(x)
+		expPlain(dst, x, least, most)
+	}
+}
+
+func log(dst, x []float64) {
+	switch active {
+	case avx512:
+		logAVX512(&dst[0], &x[0], len(dst))
+	case avx2:
+		logAVX2(&dst[0], &x[0], len(dst))
+	default:
+		logPlain(dst, x)
 	}
 }
 

@@ -28,8 +28,12 @@ func power(dst, x []float64, exponent float64) {
 	powerPlain(dst, x, exponent)
 }
 
-func decay(x []float64) {
-	decayPlain(x)
+func exp(dst, x []float64, least, most float64) {
+	expPlain(dst, x, least, most)
+}
+
+func log(dst, x []float64) {
+	logPlain(dst, x)
 }
 
 func interleave([]float64, int, *Flock, int) int { return 0 }

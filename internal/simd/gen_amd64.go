@@ -29,7 +29,10 @@ func tanhLeakAVX2(dst *float64, z *float64, previous *float64, leak *float64, n 
 func powerAVX2(dst *float64, x *float64, n int, exponent float64)
 
 //go:noescape
-func decayAVX2(x *float64, n int)
+func expAVX2(dst *float64, x *float64, n int, least float64, most float64)
+
+//go:noescape
+func logAVX2(dst *float64, x *float64, n int)
 
 //go:noescape
 func sparseFlockAVX2(dst *float64, x *float64, values *float64, columns *uint32, widths *uint32, slices int)
@@ -65,7 +68,10 @@ func tanhLeakAVX512(dst *float64, z *float64, previous *float64, leak *float64, 
 func powerAVX512(dst *float64, x *float64, n int, exponent float64)
 
 //go:noescape
-func decayAVX512(x *float64, n int)
+func expAVX512(dst *float64, x *float64, n int, least float64, most float64)
+
+//go:noescape
+func logAVX512(dst *float64, x *float64, n int)
 
 //go:noescape
 func sparseFlockAVX512(dst *float64, x *float64, values *float64, columns *uint32, widths *uint32, slices int)

@@ -91,16 +91,3 @@ func tanhLeakPlain(dst, z, previous, leak []float64) {
 		dst[i] = (1-leak[i])*previous[i] + leak[i]*math.Tanh(z[i])
 	}
 }
-
-func powerPlain(dst, x []float64, exponent float64) {
-	for i := range dst {
-		dst[i] = signedPower(x[i], exponent)
-	}
-}
-
-func signedPower(x, exponent float64) float64 {
-	if x == 0 {
-		return 0
-	}
-	return math.Copysign(math.Pow(math.Abs(x), exponent), x)
-}

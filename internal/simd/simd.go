@@ -125,20 +125,3 @@ func TanhLeak(dst, z, previous, leak []float64) {
 		tanhLeak(dst, z, previous, leak)
 	}
 }
-
-// SignedPower sets dst = sign(x)·|x|^exponent, with sign(0) = 0. The relative
-// error is a few eps times |exponent·ln x|. dst must not overlap x.
-func SignedPower(dst, x []float64, exponent float64) {
-	if x = x[:len(dst)]; len(x) == 0 {
-		return
-	}
-	power(dst, x, exponent)
-	// The vector forms are right only where x and its power are normal numbers.
-	least := math.Exp(-700 / max(1, math.Abs(exponent)))
-	most := 1 / least
-	for i, v := range x {
-		if size := math.Abs(v); !(size > least && size < most) {
-			dst[i] = signedPower(v, exponent)
-		}
-	}
-}

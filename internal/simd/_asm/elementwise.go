@@ -1,8 +1,6 @@
 package main
 
 import (
-	"math"
-
 	x86 "github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -24,7 +22,7 @@ func (v *isa) mul() {
 }
 
 // apply emits x = x op c for every x.
-func apply(op func(...operand.Op), c vector, xs []vector) {
+func apply(op func(...operand.Op), c operand.Op, xs []vector) {
 	for _, x := range xs {
 		op(c, x, x)
 	}
@@ -40,36 +38,6 @@ func (v *isa) horner(coefficients []float64, xs []vector) []vector {
 		}
 	}
 	return sums
-}
-
-// exponential splits exp(y) into scale·(1 + rest), where scale is a power of
-// two and |rest| < 0.42. It overwrites ys, which must lie in [-709, 709].
-func (v *isa) exponential(ys []vector) (scale, rest []vector) {
-	// Adding this rounds to a whole number n and leaves n + 1023 in the low bits.
-	const rounder = 1.5*(1<<52) + 1023
-	const ln2High = 0x1.62e42fefa39efp-1
-	scale = each(len(ys), func(int) vector { return v.constant(rounder) })
-	log2e := v.constant(math.Log2E)
-	for j, y := range ys {
-		x86.VFMADD231PD(log2e, y, scale[j])
-	}
-	for j, y := range ys {
-		n := v.constant(-rounder)
-		x86.VADDPD(scale[j], n, n)
-		x86.VFNMADD231PD(v.constant(ln2High), n, y)
-		x86.VFNMADD231PD(v.constant(math.Ln2-ln2High), n, y)
-		x86.VPSLLQ(operand.U8(52), scale[j], scale[j])
-	}
-	// Taylor's series of (exp(r) - 1)/r, exact to rounding for |r| <= ln(2)/2.
-	var taylor []float64
-	for degree := 13.0; degree >= 1; degree-- {
-		taylor = append(taylor, 1/math.Gamma(degree+1))
-	}
-	rest = v.horner(taylor, ys)
-	for j, y := range ys {
-		x86.VMULPD(y, rest[j], rest[j])
-	}
-	return scale, rest
 }
 
 // tanhLeak uses tanh|z| = e/(e + 2) with e = exp(2|z|) - 1, which keeps its
@@ -90,7 +58,8 @@ func (v *isa) tanhLeak() {
 			x86.VMINPD(y, saturated, y) // in this order a NaN survives
 			x86.VADDPD(y, y, y)
 		}
-		scale, e := v.exponential(ys)
+		scale, e := v.splitExp(ys, 1023)
+		apply(x86.VPSLLQ, operand.U8(52), scale)
 		one := v.constant(1)
 		for j := range k {
 			t := v.vector()
@@ -105,55 +74,6 @@ func (v *isa) tanhLeak() {
 			x86.VFNMADD231PD(a, kept, kept)
 			x86.VFMADD231PD(a, e[j], kept)
 			v.store(kept, v.at(dst, j))
-		}
-	})
-	v.end()
-}
-
-// power computes sign(x)·exp(p·ln|x|), with ln|x| = n·ln 2 + 2·atanh(s),
-// s = (m - 1)/(m + 1) and m = |x|/2ⁿ within a factor √2 of 1.
-func (v *isa) power() {
-	v.begin("power", "func(dst, x *float64, n int, exponent float64)")
-	dst, x := argument("dst"), argument("x")
-	parameter, _ := x86.Param("exponent").Resolve()
-	rootHalf := math.Float64bits(math.Sqrt2 / 2)
-	v.sweep(argument("n"), []int{v.lanes/2 + 1, 1}, []reg.Register{dst, x}, func(k int) {
-		s := each(k, func(j int) vector { return v.load(v.at(x, j)) })
-		apply(x86.VANDPD, v.bits(signBit-1), s)
-		apply(x86.VPADDQ, v.bits(math.Float64bits(1)-rootHalf), s)
-		ys := each(k, func(j int) vector {
-			n := v.vector()
-			x86.VPSRLQ(operand.U8(52), s[j], n)
-			return n
-		})
-		apply(x86.VORPD, v.constant(1<<52), ys)
-		apply(x86.VSUBPD, v.constant(1<<52+1023), ys)
-		apply(x86.VMULPD, v.constant(math.Ln2), ys)
-		apply(x86.VANDPD, v.bits(1<<52-1), s)
-		apply(x86.VPADDQ, v.bits(rootHalf), s)
-		squares := each(k, func(j int) vector {
-			t := v.constant(1)
-			x86.VADDPD(t, s[j], t)
-			x86.VSUBPD(v.constant(1), s[j], s[j])
-			x86.VDIVPD(t, s[j], s[j])
-			x86.VMULPD(s[j], s[j], t)
-			return t
-		})
-		var series []float64
-		for degree := 19.0; degree >= 1; degree -= 2 {
-			series = append(series, 2/degree)
-		}
-		for j, sum := range v.horner(series, squares) {
-			x86.VFMADD231PD(s[j], sum, ys[j])
-		}
-		apply(x86.VMULPD, v.broadcast(parameter.Addr), ys)
-		scale, rest := v.exponential(ys)
-		for j := range k {
-			x86.VFMADD213PD(scale[j], scale[j], rest[j])
-			sign := v.bits(signBit)
-			x86.VANDPD(v.source(v.at(x, j)), sign, sign)
-			x86.VORPD(sign, rest[j], rest[j])
-			v.store(rest[j], v.at(dst, j))
 		}
 	})
 	v.end()

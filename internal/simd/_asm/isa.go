@@ -122,6 +122,28 @@ func (v *isa) store(r vector, m address) {
 	}
 }
 
+// The relations of compare.
+const equal, less, lessOrNaN operand.U8 = 0x00, 0x11, 0x19
+
+// compare selects the lanes in which x has that relation to bound.
+func (v *isa) compare(x vector, relation operand.U8, bound float64) reg.Register {
+	var lanes reg.Register = x86.YMM()
+	if v.wide() {
+		lanes = x86.K()
+	}
+	x86.VCMPPD(relation, v.constant(bound), x, lanes)
+	return lanes
+}
+
+// replace sets the selected lanes of x to those of y.
+func (v *isa) replace(x vector, lanes reg.Register, y vector) {
+	if v.wide() {
+		x86.VBLENDMPD(y, x, lanes, x)
+	} else {
+		x86.VBLENDVPD(lanes, y, x, x)
+	}
+}
+
 // sum adds the sum of r's lanes to m.
 func (v *isa) sum(r vector, m address) {
 	half := x86.YMM()

@@ -17,7 +17,8 @@ func main() {
 		v.mul()
 		v.tanhLeak()
 		v.power()
-		v.decay()
+		v.exp()
+		v.log()
 		v.sparseFlock()
 		if !v.wide() {
 			v.interleaving()
