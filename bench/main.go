@@ -16,7 +16,11 @@
 //
 //	go run ./bench shapes [-for DURATION] [PATTERN]
 //
-// times every part at odd sizes, beside the arithmetic that the job needs.
+// times every part at odd sizes, beside the arithmetic that the job needs, and
+//
+//	go run ./bench export SHAPE
+//
+// hands a solver's rows and result to bench/peers/time_shapes.py.
 package main
 
 import (
@@ -90,6 +94,9 @@ func run(ctx context.Context, names []string) error {
 	}
 	if len(names) > 0 && names[0] == "shapes" {
 		return shapes(ctx, names[1:])
+	}
+	if len(names) == 2 && names[0] == "export" {
+		return export(ctx, names[1])
 	}
 	var known []string
 	for _, w := range workloads {

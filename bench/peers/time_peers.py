@@ -34,10 +34,10 @@ PEERS: dict[str, Peer] = {
 }
 
 
-def best_time(work: Work, budget: float = 4.0) -> float:
-    """Best of 2 to 8 runs; the first also pays for compilation and caches."""
+def best_time(work: Work, budget: float = 4.0, least: int = 2) -> float:
+    """Best of up to 8 runs; the first also pays for compilation and caches."""
     times: list[float] = []
-    while len(times) < 2 or (len(times) < 8 and sum(times[1:]) < budget):
+    while len(times) < least or (len(times) < 8 and sum(times[least - 1:]) < budget):
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
