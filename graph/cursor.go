@@ -16,7 +16,8 @@ type cursor struct {
 	pass *Pass
 	// A step reads the current columns of its own row, and the delayed ones of
 	// the row before.
-	current, delayed []int
+	current, delayed []Span
+	fed              int // the number of delayed columns
 
 	sequence int
 	table    blas64.General
@@ -27,9 +28,12 @@ type cursor struct {
 
 func newCursor(plan *Plan, pass *Pass, rows int) *cursor {
 	c := &cursor{pass: pass, filled: make([]bool, rows)}
-	c.delayed, c.current = plan.Columns()
-	if !pass.Aligned {
-		c.delayed, c.current = nil, append(c.current, c.delayed...)
+	for _, i := range plan.Inputs {
+		if span := plan.Nodes[i].Columns; pass.Aligned && plan.isFed(i) {
+			c.delayed, c.fed = extend(c.delayed, span), c.fed+span.Len()
+		} else {
+			c.current = extend(c.current, span)
+		}
 	}
 	c.Inputs, c.Next = NewBlock(rows, plan.InputWidth), make([]float64, plan.InputWidth)
 	for _, i := range pass.Taps {
@@ -38,12 +42,23 @@ func newCursor(plan *Plan, pass *Pass, rows int) *cursor {
 	return c
 }
 
+// extend adds a span to a list, as part of the last if they touch.
+func extend(list []Span, span Span) []Span {
+	if last := len(list) - 1; last >= 0 && list[last].End == span.Start {
+		list[last].End = span.End
+		return list
+	}
+	return append(list, span)
+}
+
 // begin puts the cursor at the top of a table.
 func (c *cursor) begin(table blas64.General, s *State) {
 	c.table, c.State, c.next = table, s, 0
 	if c.pass.Aligned && !s.Aligned {
-		for _, column := range c.delayed {
-			s.Held[column] = math.NaN()
+		for _, span := range c.delayed {
+			for column := span.Start; column < span.End; column++ {
+				s.Held[column] = math.NaN()
+			}
 		}
 	}
 	s.Aligned = c.pass.Aligned
@@ -55,10 +70,7 @@ func (c *cursor) row(r int) []float64 { return c.table.Data[r*c.table.Stride:][:
 // closed. Rows that come before every column has had a value make no step.
 func (c *cursor) load() error {
 	s, steps, primed := c.State, 0, false
-	if c.Closed = false; c.loadWhole() {
-		return nil
-	}
-	for steps < len(c.filled) && c.next < c.table.Rows {
+	for c.Closed = false; steps < len(c.filled) && c.next < c.table.Rows; {
 		row := c.row(c.next)
 		missing, err := c.gaps(row, c.delayed)
 		if err != nil {
@@ -75,55 +87,81 @@ func (c *cursor) load() error {
 		hold(s.Held, row, c.current)
 		if primed = primed || simd.NonFinite(s.Held) < 0; primed {
 			copy(c.Inputs.Data[steps*len(row):(steps+1)*len(row)], s.Held)
-			c.filled[steps], c.Closed = carried > 0 || (s.Filled && len(c.delayed) > 0), closed
+			c.filled[steps], c.Closed = carried > 0 || (s.Filled && c.fed > 0), closed
 			steps++
 		}
 		hold(s.Held, row, c.delayed)
 		s.Filled = missing > 0
 		c.next++
-		if c.Closed && missing < len(c.delayed) {
+		if c.Closed && missing < c.fed {
 			break // the next step reads both estimates and observations
+		}
+		if missing+carried == 0 {
+			steps += c.loadWhole(steps)
 		}
 	}
 	c.first, c.Inputs = c.next-steps, c.Inputs.Resized(steps)
 	return nil
 }
 
-// loadWhole is load's shortcut for rows that need no shifting and have no gap.
-func (c *cursor) loadWhole() bool {
-	steps, width := min(len(c.filled), c.table.Rows-c.next), c.table.Cols
-	if len(c.delayed) > 0 || steps == 0 {
-		return false
+// loadWhole follows a row without gaps by all such rows that the lane has room
+// for after some steps, and returns their number.
+func (c *cursor) loadWhole(steps int) int {
+	rows, width := c.wholeRows(min(len(c.filled)-steps, c.table.Rows-c.next)), c.table.Cols
+	if rows == 0 {
+		return 0
 	}
-	c.Inputs = c.Inputs.Resized(steps)
-	linalg.CopyRows(c.Inputs.Data, width, c.table.Data[c.next*c.table.Stride:], c.table.Stride, steps, width)
-	if simd.NonFinite(c.Inputs.Data) >= 0 {
-		return false
+	inputs := c.Inputs.Resized(steps + rows).Data[steps*width:]
+	for delay, spans := range [][]Span{c.current, c.delayed} {
+		for _, span := range spans {
+			linalg.CopyRows(inputs[span.Start:], width, c.table.Data[(c.next-delay)*c.table.Stride+span.Start:], c.table.Stride, rows, span.Len())
+		}
 	}
-	copy(c.State.Held, c.Inputs.Row(steps-1))
-	clear(c.filled)
-	c.State.Filled, c.first, c.next = false, c.next, c.next+steps
-	return true
+	clear(c.filled[steps:][:rows])
+	c.next += rows
+	copy(c.State.Held, c.row(c.next-1))
+	return rows
+}
+
+// wholeRows counts the next rows, up to some number, that are all finite. It
+// looks ever further ahead, so that a gap close by is cheap to find.
+func (c *cursor) wholeRows(most int) int {
+	width, rows := c.table.Cols, 0
+	for rows < most {
+		more := 1
+		if c.table.Stride == width {
+			more = min(1+8*rows, most-rows)
+		}
+		if bad := simd.NonFinite(c.table.Data[(c.next+rows)*c.table.Stride:][:more*width]); bad >= 0 {
+			return rows + bad/width
+		}
+		rows += more
+	}
+	return rows
 }
 
 // gaps counts the missing values among some columns of the next row.
-func (c *cursor) gaps(row []float64, columns []int) (int, error) {
+func (c *cursor) gaps(row []float64, columns []Span) (int, error) {
 	missing := 0
-	for _, column := range columns {
-		if v := row[column]; v-v != 0 {
-			if !c.pass.Bridge || !math.IsNaN(v) {
-				return 0, &InputError{c.next, column, v}
+	for _, span := range columns {
+		for k, v := range span.Of(row) {
+			if v-v != 0 {
+				if !c.pass.Bridge || !math.IsNaN(v) {
+					return 0, &InputError{c.next, span.Start + k, v}
+				}
+				missing++
 			}
-			missing++
 		}
 	}
 	return missing, nil
 }
 
-func hold(held, row []float64, columns []int) {
-	for _, column := range columns {
-		if v := row[column]; !math.IsNaN(v) {
-			held[column] = v
+func hold(held, row []float64, columns []Span) {
+	for _, span := range columns {
+		for k, v := range span.Of(row) {
+			if !math.IsNaN(v) {
+				held[span.Start+k] = v
+			}
 		}
 	}
 }
@@ -134,10 +172,8 @@ func (c *cursor) settle() {
 	if !c.Closed {
 		return
 	}
-	last := c.row(c.next - 1)
-	for _, column := range c.delayed {
-		if math.IsNaN(last[column]) {
-			c.State.Held[column] = c.Next[column]
-		}
+	for _, span := range c.delayed {
+		copy(span.Of(c.State.Held), span.Of(c.Next))
 	}
+	hold(c.State.Held, c.row(c.next-1), c.delayed)
 }

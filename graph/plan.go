@@ -136,7 +136,7 @@ func (p *Plan) Where(test func(*Vertex) bool) []int {
 func (p *Plan) Columns() (fed, drivers []int) {
 	for _, i := range p.Inputs {
 		list := &drivers
-		if slices.ContainsFunc(p.Feeds, func(f Feed) bool { return f.To == i }) {
+		if p.isFed(i) {
 			list = &fed
 		}
 		for c := p.Nodes[i].Columns.Start; c < p.Nodes[i].Columns.End; c++ {
@@ -144,6 +144,10 @@ func (p *Plan) Columns() (fed, drivers []int) {
 		}
 	}
 	return fed, drivers
+}
+
+func (p *Plan) isFed(input int) bool {
+	return slices.ContainsFunc(p.Feeds, func(f Feed) bool { return f.To == input })
 }
 
 func (p *Plan) mark(nodes []int) []bool {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/tarn-rc/tarn/internal/linalg"
 	"github.com/tarn-rc/tarn/internal/parallel"
 	"github.com/tarn-rc/tarn/internal/simd"
 )
@@ -113,9 +114,8 @@ func (r *runner) load() bool {
 			copy(st.out.Data, st.vertex.Columns.Of(lane.Next))
 			continue
 		}
-		for row := range rows {
-			copy(st.out.Row(row), st.vertex.Columns.Of(lane.Inputs.Row(lane.Good+row)))
-		}
+		width := lane.Inputs.Cols
+		linalg.CopyRows(st.out.Data, st.out.Cols, lane.Inputs.Data[lane.Good*width+st.vertex.Columns.Start:], width, rows, st.out.Cols)
 	}
 	return true
 }
