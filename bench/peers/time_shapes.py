@@ -86,7 +86,9 @@ def main() -> None:
     args = parser.parse_args()
     warnings.simplefilter("ignore")
     for ours in [json.loads(line) for line in sys.stdin]:  # all of them first, so that Tarn has left the cores
-        for found in figures(ours["shape"], args.bench, args.peer) if "refused" not in ours else ():
+        if "shape" not in ours or "refused" in ours:
+            continue
+        for found in figures(ours["shape"], args.bench, args.peer):
             seconds = float(found["seconds"])
             print(json.dumps({"shape": ours["shape"], "tarn": round(ours["seconds"], 5), **found,
                               "seconds": round(seconds, 5), "ratio": round(seconds / ours["seconds"], 2)}), flush=True)
