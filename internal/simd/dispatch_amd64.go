@@ -44,6 +44,17 @@ func center(dst, mean, src []float64, stride int, share, scale []float64) {
 	}
 }
 
+func reflectRows(panel []float64, pivot, next int, step, dots *[PanelWidth]float64) {
+	switch active {
+	case avx512:
+		reflectAVX512(&panel[0], len(panel)/PanelWidth, pivot, next, &step[0], &dots[0])
+	case avx2:
+		reflectAVX2(&panel[0], len(panel)/PanelWidth, pivot, next, &step[0], &dots[0])
+	default:
+		reflectPlain(panel, pivot, next, step, dots)
+	}
+}
+
 func combine(dst, start, m []float64, stride int, x []float64) {
 	switch active {
 	case avx512:

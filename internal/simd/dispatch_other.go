@@ -8,6 +8,10 @@ func center(dst, mean, src []float64, stride int, share, scale []float64) {
 	centerPlain(dst, mean, src, stride, share, scale)
 }
 
+func reflectRows(panel []float64, pivot, next int, step, dots *[PanelWidth]float64) {
+	reflectPlain(panel, pivot, next, step, dots)
+}
+
 func combine(dst, start, m []float64, stride int, x []float64) {
 	combinePlain(dst, start, m, stride, x)
 }

@@ -902,6 +902,74 @@ l24:
 	VZEROUPPER
 	RET
 
+// func reflectAVX2(panel *float64, rows int, pivot int, next int, step *float64, dots *float64)
+// Requires: AVX, FMA3
+TEXT ·reflectAVX2(SB), NOSPLIT, $0-48
+	MOVQ         panel+0(FP), AX
+	MOVQ         pivot+16(FP), CX
+	MOVQ         next+24(FP), DX
+	MOVQ         step+32(FP), BX
+	MOVQ         dots+40(FP), SI
+	VMOVUPD      (BX), Y0
+	VMOVUPD      32(BX), Y1
+	VMOVUPD      64(BX), Y2
+	VMOVUPD      96(BX), Y3
+	VMOVUPD      128(BX), Y4
+	VMOVUPD      160(BX), Y5
+	VMOVUPD      (SI), Y6
+	VMOVUPD      32(SI), Y7
+	VMOVUPD      64(SI), Y8
+	VMOVUPD      96(SI), Y9
+	VMOVUPD      128(SI), Y10
+	VMOVUPD      160(SI), Y11
+	VBROADCASTSD (BX)(DX*8), Y12
+	MOVQ         rows+8(FP), BX
+	CMPQ         BX, $0x00000001
+	JL           l26
+
+l25:
+	VBROADCASTSD (AX)(CX*8), Y13
+	VBROADCASTSD (AX)(DX*8), Y14
+	VFMADD231PD  Y12, Y13, Y14
+	VMOVUPD      (AX), Y15
+	VFMADD231PD  Y0, Y13, Y15
+	VMOVUPD      Y15, (AX)
+	VFMADD231PD  Y15, Y14, Y6
+	VMOVUPD      32(AX), Y15
+	VFMADD231PD  Y1, Y13, Y15
+	VMOVUPD      Y15, 32(AX)
+	VFMADD231PD  Y15, Y14, Y7
+	VMOVUPD      64(AX), Y15
+	VFMADD231PD  Y2, Y13, Y15
+	VMOVUPD      Y15, 64(AX)
+	VFMADD231PD  Y15, Y14, Y8
+	VMOVUPD      96(AX), Y15
+	VFMADD231PD  Y3, Y13, Y15
+	VMOVUPD      Y15, 96(AX)
+	VFMADD231PD  Y15, Y14, Y9
+	VMOVUPD      128(AX), Y15
+	VFMADD231PD  Y4, Y13, Y15
+	VMOVUPD      Y15, 128(AX)
+	VFMADD231PD  Y15, Y14, Y10
+	VMOVUPD      160(AX), Y15
+	VFMADD231PD  Y5, Y13, Y15
+	VMOVUPD      Y15, 160(AX)
+	VFMADD231PD  Y15, Y14, Y11
+	ADDQ         $0x000000c0, AX
+	SUBQ         $0x00000001, BX
+	CMPQ         BX, $0x00000001
+	JGE          l25
+
+l26:
+	VMOVUPD Y6, (SI)
+	VMOVUPD Y7, 32(SI)
+	VMOVUPD Y8, 64(SI)
+	VMOVUPD Y9, 96(SI)
+	VMOVUPD Y10, 128(SI)
+	VMOVUPD Y11, 160(SI)
+	VZEROUPPER
+	RET
+
 // func combineAVX2(dst *float64, start *float64, n int, m *float64, stride int, x *float64, rows int)
 // Requires: AVX, FMA3
 TEXT ·combineAVX2(SB), NOSPLIT, $0-56
@@ -912,9 +980,9 @@ TEXT ·combineAVX2(SB), NOSPLIT, $0-56
 	SHLQ $0x03, BX
 	MOVQ n+16(FP), SI
 	CMPQ SI, $0x00000020
-	JL   l26
+	JL   l28
 
-l25:
+l27:
 	VMOVUPD (CX), Y0
 	VMOVUPD 32(CX), Y1
 	VMOVUPD 64(CX), Y2
@@ -927,9 +995,9 @@ l25:
 	MOVQ    x+40(FP), R8
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $0x00000001
-	JL      l28
+	JL      l30
 
-l27:
+l29:
 	VBROADCASTSD (R8), Y8
 	VFMADD231PD  (DI), Y8, Y0
 	VFMADD231PD  32(DI), Y8, Y1
@@ -943,9 +1011,9 @@ l27:
 	ADDQ         $0x00000008, R8
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          l27
+	JGE          l29
 
-l28:
+l30:
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
 	VMOVUPD Y2, 64(AX)
@@ -959,13 +1027,13 @@ l28:
 	ADDQ    $0x00000100, DX
 	SUBQ    $0x00000020, SI
 	CMPQ    SI, $0x00000020
-	JGE     l25
+	JGE     l27
 
-l26:
+l28:
 	CMPQ SI, $0x0000000c
-	JL   l30
+	JL   l32
 
-l29:
+l31:
 	VMOVUPD (CX), Y0
 	VMOVUPD 32(CX), Y1
 	VMOVUPD 64(CX), Y2
@@ -973,9 +1041,9 @@ l29:
 	MOVQ    x+40(FP), R8
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $0x00000001
-	JL      l32
+	JL      l34
 
-l31:
+l33:
 	VBROADCASTSD (R8), Y3
 	VFMADD231PD  (DI), Y3, Y0
 	VFMADD231PD  32(DI), Y3, Y1
@@ -984,9 +1052,9 @@ l31:
 	ADDQ         $0x00000008, R8
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          l31
+	JGE          l33
 
-l32:
+l34:
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
 	VMOVUPD Y2, 64(AX)
@@ -995,41 +1063,41 @@ l32:
 	ADDQ    $0x00000060, DX
 	SUBQ    $0x0000000c, SI
 	CMPQ    SI, $0x0000000c
-	JGE     l29
+	JGE     l31
 
-l30:
+l32:
 	CMPQ SI, $0x00000004
-	JL   l34
+	JL   l36
 
-l33:
+l35:
 	VMOVUPD (CX), Y0
 	MOVQ    DX, DI
 	MOVQ    x+40(FP), R8
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $0x00000001
-	JL      l36
+	JL      l38
 
-l35:
+l37:
 	VBROADCASTSD (R8), Y1
 	VFMADD231PD  (DI), Y1, Y0
 	ADDQ         BX, DI
 	ADDQ         $0x00000008, R8
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          l35
+	JGE          l37
 
-l36:
+l38:
 	VMOVUPD Y0, (AX)
 	ADDQ    $0x00000020, AX
 	ADDQ    $0x00000020, CX
 	ADDQ    $0x00000020, DX
 	SUBQ    $0x00000004, SI
 	CMPQ    SI, $0x00000004
-	JGE     l33
+	JGE     l35
 
-l34:
+l36:
 	TESTQ      SI, SI
-	JE         l37
+	JE         l39
 	LEAQ       laneMasks<>+0(SB), DI
 	NEGQ       SI
 	VMOVUPD    64(DI)(SI*8), Y0
@@ -1038,9 +1106,9 @@ l34:
 	MOVQ       x+40(FP), DX
 	MOVQ       rows+48(FP), SI
 	CMPQ       SI, $0x00000001
-	JL         l39
+	JL         l41
 
-l38:
+l40:
 	VBROADCASTSD (DX), Y2
 	VMASKMOVPD   (CX), Y0, Y3
 	VFMADD231PD  Y3, Y2, Y1
@@ -1048,12 +1116,12 @@ l38:
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, SI
 	CMPQ         SI, $0x00000001
-	JGE          l38
+	JGE          l40
 
-l39:
+l41:
 	VMASKMOVPD Y1, Y0, (AX)
 
-l37:
+l39:
 	VZEROUPPER
 	RET
 
@@ -1084,9 +1152,9 @@ TEXT ·dotsAVX2(SB), NOSPLIT, $0-48
 	MOVQ stride+24(FP), BX
 	SHLQ $0x03, BX
 	CMPQ CX, $0x00000004
-	JL   l41
+	JL   l43
 
-l40:
+l42:
 	MOVQ   x+32(FP), SI
 	MOVQ   DX, DI
 	ADDQ   BX, DX
@@ -1106,9 +1174,9 @@ l40:
 	VXORPD Y7, Y7, Y7
 	MOVQ   n+40(FP), R11
 	CMPQ   R11, $0x00000010
-	JL     l43
+	JL     l45
 
-l42:
+l44:
 	VMOVUPD     (SI), Y8
 	VFMADD231PD (DI), Y8, Y0
 	VFMADD231PD (R8), Y8, Y2
@@ -1136,13 +1204,13 @@ l42:
 	ADDQ        $0x00000080, R10
 	SUBQ        $0x00000010, R11
 	CMPQ        R11, $0x00000010
-	JGE         l42
+	JGE         l44
 
-l43:
+l45:
 	CMPQ R11, $0x00000004
-	JL   l45
+	JL   l47
 
-l44:
+l46:
 	VMOVUPD     (SI), Y8
 	VFMADD231PD (DI), Y8, Y0
 	VFMADD231PD (R8), Y8, Y2
@@ -1155,11 +1223,11 @@ l44:
 	ADDQ        $0x00000020, R10
 	SUBQ        $0x00000004, R11
 	CMPQ        R11, $0x00000004
-	JGE         l44
+	JGE         l46
 
-l45:
+l47:
 	TESTQ       R11, R11
-	JE          l46
+	JE          l48
 	LEAQ        laneMasks<>+0(SB), R12
 	NEGQ        R11
 	VMOVUPD     64(R12)(R11*8), Y8
@@ -1173,7 +1241,7 @@ l45:
 	VMASKMOVPD  (R10), Y8, Y8
 	VFMADD231PD Y8, Y9, Y6
 
-l46:
+l48:
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
@@ -1205,13 +1273,13 @@ l46:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000004, CX
 	CMPQ         CX, $0x00000004
-	JGE          l40
+	JGE          l42
 
-l41:
+l43:
 	CMPQ CX, $0x00000003
-	JL   l48
+	JL   l50
 
-l47:
+l49:
 	MOVQ   x+32(FP), SI
 	MOVQ   DX, DI
 	ADDQ   BX, DX
@@ -1227,9 +1295,9 @@ l47:
 	VXORPD Y5, Y5, Y5
 	MOVQ   n+40(FP), R10
 	CMPQ   R10, $0x00000010
-	JL     l50
+	JL     l52
 
-l49:
+l51:
 	VMOVUPD     (SI), Y6
 	VFMADD231PD (DI), Y6, Y0
 	VFMADD231PD (R8), Y6, Y2
@@ -1252,13 +1320,13 @@ l49:
 	ADDQ        $0x00000080, R9
 	SUBQ        $0x00000010, R10
 	CMPQ        R10, $0x00000010
-	JGE         l49
+	JGE         l51
 
-l50:
+l52:
 	CMPQ R10, $0x00000004
-	JL   l52
+	JL   l54
 
-l51:
+l53:
 	VMOVUPD     (SI), Y6
 	VFMADD231PD (DI), Y6, Y0
 	VFMADD231PD (R8), Y6, Y2
@@ -1269,11 +1337,11 @@ l51:
 	ADDQ        $0x00000020, R9
 	SUBQ        $0x00000004, R10
 	CMPQ        R10, $0x00000004
-	JGE         l51
+	JGE         l53
 
-l52:
+l54:
 	TESTQ       R10, R10
-	JE          l53
+	JE          l55
 	LEAQ        laneMasks<>+0(SB), R11
 	NEGQ        R10
 	VMOVUPD     64(R11)(R10*8), Y6
@@ -1285,7 +1353,7 @@ l52:
 	VMASKMOVPD  (R9), Y6, Y6
 	VFMADD231PD Y6, Y7, Y4
 
-l53:
+l55:
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
@@ -1310,13 +1378,13 @@ l53:
 	ADDQ         $0x00000018, AX
 	SUBQ         $0x00000003, CX
 	CMPQ         CX, $0x00000003
-	JGE          l47
+	JGE          l49
 
-l48:
+l50:
 	CMPQ CX, $0x00000002
-	JL   l55
+	JL   l57
 
-l54:
+l56:
 	MOVQ   x+32(FP), SI
 	MOVQ   DX, DI
 	ADDQ   BX, DX
@@ -1328,9 +1396,9 @@ l54:
 	VXORPD Y3, Y3, Y3
 	MOVQ   n+40(FP), R9
 	CMPQ   R9, $0x00000010
-	JL     l57
+	JL     l59
 
-l56:
+l58:
 	VMOVUPD     (SI), Y4
 	VFMADD231PD (DI), Y4, Y0
 	VFMADD231PD (R8), Y4, Y2
@@ -1348,13 +1416,13 @@ l56:
 	ADDQ        $0x00000080, R8
 	SUBQ        $0x00000010, R9
 	CMPQ        R9, $0x00000010
-	JGE         l56
+	JGE         l58
 
-l57:
+l59:
 	CMPQ R9, $0x00000004
-	JL   l59
+	JL   l61
 
-l58:
+l60:
 	VMOVUPD     (SI), Y4
 	VFMADD231PD (DI), Y4, Y0
 	VFMADD231PD (R8), Y4, Y2
@@ -1363,11 +1431,11 @@ l58:
 	ADDQ        $0x00000020, R8
 	SUBQ        $0x00000004, R9
 	CMPQ        R9, $0x00000004
-	JGE         l58
+	JGE         l60
 
-l59:
+l61:
 	TESTQ       R9, R9
-	JE          l60
+	JE          l62
 	LEAQ        laneMasks<>+0(SB), R10
 	NEGQ        R9
 	VMOVUPD     64(R10)(R9*8), Y4
@@ -1377,7 +1445,7 @@ l59:
 	VMASKMOVPD  (R8), Y4, Y4
 	VFMADD231PD Y4, Y5, Y2
 
-l60:
+l62:
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
@@ -1395,13 +1463,13 @@ l60:
 	ADDQ         $0x00000010, AX
 	SUBQ         $0x00000002, CX
 	CMPQ         CX, $0x00000002
-	JGE          l54
+	JGE          l56
 
-l55:
+l57:
 	CMPQ CX, $0x00000001
-	JL   l62
+	JL   l64
 
-l61:
+l63:
 	MOVQ   x+32(FP), SI
 	MOVQ   DX, DI
 	ADDQ   BX, DX
@@ -1409,9 +1477,9 @@ l61:
 	VXORPD Y1, Y1, Y1
 	MOVQ   n+40(FP), R8
 	CMPQ   R8, $0x00000010
-	JL     l64
+	JL     l66
 
-l63:
+l65:
 	VMOVUPD     (SI), Y2
 	VFMADD231PD (DI), Y2, Y0
 	VMOVUPD     32(SI), Y2
@@ -1424,24 +1492,24 @@ l63:
 	ADDQ        $0x00000080, DI
 	SUBQ        $0x00000010, R8
 	CMPQ        R8, $0x00000010
-	JGE         l63
+	JGE         l65
 
-l64:
+l66:
 	CMPQ R8, $0x00000004
-	JL   l66
+	JL   l68
 
-l65:
+l67:
 	VMOVUPD     (SI), Y2
 	VFMADD231PD (DI), Y2, Y0
 	ADDQ        $0x00000020, SI
 	ADDQ        $0x00000020, DI
 	SUBQ        $0x00000004, R8
 	CMPQ        R8, $0x00000004
-	JGE         l65
+	JGE         l67
 
-l66:
+l68:
 	TESTQ       R8, R8
-	JE          l67
+	JE          l69
 	LEAQ        laneMasks<>+0(SB), R9
 	NEGQ        R8
 	VMOVUPD     64(R9)(R8*8), Y2
@@ -1449,7 +1517,7 @@ l66:
 	VMASKMOVPD  (DI), Y2, Y2
 	VFMADD231PD Y2, Y3, Y0
 
-l67:
+l69:
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
@@ -1460,9 +1528,9 @@ l67:
 	ADDQ         $0x00000008, AX
 	SUBQ         $0x00000001, CX
 	CMPQ         CX, $0x00000001
-	JGE          l61
+	JGE          l63
 
-l62:
+l64:
 	VZEROUPPER
 	RET
 
@@ -1476,16 +1544,16 @@ TEXT ·sparseAVX2(SB), NOSPLIT, $0-48
 	MOVQ widths+32(FP), SI
 	MOVQ slices+40(FP), DI
 	CMPQ DI, $0x00000001
-	JL   l69
+	JL   l71
 
-l68:
+l70:
 	VMOVUPD (AX), Y0
 	VMOVUPD 32(AX), Y1
 	MOVL    (SI), R8
 	CMPQ    R8, $0x00000002
-	JL      l71
+	JL      l73
 
-l70:
+l72:
 	MOVQ         (BX), R10
 	MOVL         R10, R9
 	SHRQ         $0x20, R10
@@ -1546,13 +1614,13 @@ l70:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x00000002, R8
 	CMPQ         R8, $0x00000002
-	JGE          l70
+	JGE          l72
 
-l71:
+l73:
 	CMPQ R8, $0x00000001
-	JL   l73
+	JL   l75
 
-l72:
+l74:
 	MOVQ         (BX), R10
 	MOVL         R10, R9
 	SHRQ         $0x20, R10
@@ -1585,18 +1653,18 @@ l72:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          l72
+	JGE          l74
 
-l73:
+l75:
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
 	ADDQ    $0x00000040, AX
 	ADDQ    $0x00000004, SI
 	SUBQ    $0x00000001, DI
 	CMPQ    DI, $0x00000001
-	JGE     l68
+	JGE     l70
 
-l69:
+l71:
 	VZEROUPPER
 	RET
 
@@ -1608,9 +1676,9 @@ TEXT ·mulAVX2(SB), NOSPLIT, $0-32
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
 	CMPQ BX, $0x00000010
-	JL   l75
+	JL   l77
 
-l74:
+l76:
 	VMOVUPD (CX), Y0
 	VMULPD  (DX), Y0, Y0
 	VMOVUPD Y0, (AX)
@@ -1628,13 +1696,13 @@ l74:
 	ADDQ    $0x00000080, DX
 	SUBQ    $0x00000010, BX
 	CMPQ    BX, $0x00000010
-	JGE     l74
+	JGE     l76
 
-l75:
+l77:
 	CMPQ BX, $0x00000004
-	JL   l77
+	JL   l79
 
-l76:
+l78:
 	VMOVUPD (CX), Y0
 	VMULPD  (DX), Y0, Y0
 	VMOVUPD Y0, (AX)
@@ -1643,11 +1711,11 @@ l76:
 	ADDQ    $0x00000020, DX
 	SUBQ    $0x00000004, BX
 	CMPQ    BX, $0x00000004
-	JGE     l76
+	JGE     l78
 
-l77:
+l79:
 	TESTQ      BX, BX
-	JE         l78
+	JE         l80
 	LEAQ       laneMasks<>+0(SB), SI
 	NEGQ       BX
 	VMOVUPD    64(SI)(BX*8), Y0
@@ -1656,7 +1724,7 @@ l77:
 	VMULPD     Y2, Y1, Y1
 	VMASKMOVPD Y1, Y0, (AX)
 
-l78:
+l80:
 	VZEROUPPER
 	RET
 
@@ -1669,9 +1737,9 @@ TEXT ·tanhLeakAVX2(SB), NOSPLIT, $0-40
 	MOVQ leak+24(FP), BX
 	MOVQ n+32(FP), SI
 	CMPQ SI, $0x00000010
-	JL   l80
+	JL   l82
 
-l79:
+l81:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      64(CX), Y2
@@ -1854,13 +1922,13 @@ l79:
 	ADDQ         $0x00000080, BX
 	SUBQ         $0x00000010, SI
 	CMPQ         SI, $0x00000010
-	JGE          l79
+	JGE          l81
 
-l80:
+l82:
 	CMPQ SI, $0x00000004
-	JL   l82
+	JL   l84
 
-l81:
+l83:
 	VMOVUPD      (CX), Y0
 	VBROADCASTSD k7fffffffffffffff<>+0(SB), Y1
 	VANDPD       Y1, Y0, Y0
@@ -1923,11 +1991,11 @@ l81:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x00000004, SI
 	CMPQ         SI, $0x00000004
-	JGE          l81
+	JGE          l83
 
-l82:
+l84:
 	TESTQ        SI, SI
-	JE           l83
+	JE           l85
 	LEAQ         laneMasks<>+0(SB), DI
 	NEGQ         SI
 	VMOVUPD      64(DI)(SI*8), Y0
@@ -1989,7 +2057,7 @@ l82:
 	VFMADD231PD  Y1, Y3, Y2
 	VMASKMOVPD   Y2, Y0, (AX)
 
-l83:
+l85:
 	VZEROUPPER
 	RET
 
@@ -2066,9 +2134,9 @@ TEXT ·powerAVX2(SB), NOSPLIT, $0-32
 	MOVQ x+8(FP), CX
 	MOVQ n+16(FP), DX
 	CMPQ DX, $0x0000000c
-	JL   l85
+	JL   l87
 
-l84:
+l86:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      64(CX), Y2
@@ -2351,13 +2419,13 @@ l84:
 	ADDQ         $0x00000060, CX
 	SUBQ         $0x0000000c, DX
 	CMPQ         DX, $0x0000000c
-	JGE          l84
+	JGE          l86
 
-l85:
+l87:
 	CMPQ DX, $0x00000004
-	JL   l87
+	JL   l89
 
-l86:
+l88:
 	VMOVUPD      (CX), Y0
 	VBROADCASTSD k7fffffffffffffff<>+0(SB), Y1
 	VANDPD       Y1, Y0, Y0
@@ -2474,11 +2542,11 @@ l86:
 	ADDQ         $0x00000020, CX
 	SUBQ         $0x00000004, DX
 	CMPQ         DX, $0x00000004
-	JGE          l86
+	JGE          l88
 
-l87:
+l89:
 	TESTQ        DX, DX
-	JE           l88
+	JE           l90
 	LEAQ         laneMasks<>+0(SB), BX
 	NEGQ         DX
 	VMOVUPD      64(BX)(DX*8), Y0
@@ -2596,7 +2664,7 @@ l87:
 	VORPD        Y1, Y3, Y3
 	VMASKMOVPD   Y3, Y0, (AX)
 
-l88:
+l90:
 	VZEROUPPER
 	RET
 
@@ -2679,9 +2747,9 @@ TEXT ·expAVX2(SB), NOSPLIT, $0-40
 	MOVQ x+8(FP), CX
 	MOVQ n+16(FP), DX
 	CMPQ DX, $0x0000000c
-	JL   l90
+	JL   l92
 
-l89:
+l91:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      64(CX), Y2
@@ -2797,13 +2865,13 @@ l89:
 	ADDQ         $0x00000060, CX
 	SUBQ         $0x0000000c, DX
 	CMPQ         DX, $0x0000000c
-	JGE          l89
+	JGE          l91
 
-l90:
+l92:
 	CMPQ DX, $0x00000004
-	JL   l92
+	JL   l94
 
-l91:
+l93:
 	VMOVUPD      (CX), Y0
 	VBROADCASTSD least+24(FP), Y1
 	VBROADCASTSD most+32(FP), Y2
@@ -2855,11 +2923,11 @@ l91:
 	ADDQ         $0x00000020, CX
 	SUBQ         $0x00000004, DX
 	CMPQ         DX, $0x00000004
-	JGE          l91
+	JGE          l93
 
-l92:
+l94:
 	TESTQ        DX, DX
-	JE           l93
+	JE           l95
 	LEAQ         laneMasks<>+0(SB), BX
 	NEGQ         DX
 	VMOVUPD      64(BX)(DX*8), Y0
@@ -2911,7 +2979,7 @@ l92:
 	VMULPD       Y2, Y3, Y3
 	VMASKMOVPD   Y3, Y0, (AX)
 
-l93:
+l95:
 	VZEROUPPER
 	RET
 
@@ -2922,9 +2990,9 @@ TEXT ·logAVX2(SB), NOSPLIT, $0-24
 	MOVQ x+8(FP), CX
 	MOVQ n+16(FP), DX
 	CMPQ DX, $0x0000000c
-	JL   l95
+	JL   l97
 
-l94:
+l96:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      64(CX), Y2
@@ -3085,13 +3153,13 @@ l94:
 	ADDQ         $0x00000060, CX
 	SUBQ         $0x0000000c, DX
 	CMPQ         DX, $0x0000000c
-	JGE          l94
+	JGE          l96
 
-l95:
+l97:
 	CMPQ DX, $0x00000004
-	JL   l97
+	JL   l99
 
-l96:
+l98:
 	VMOVUPD      (CX), Y0
 	VBROADCASTSD k43300000000003ff<>+0(SB), Y2
 	VBROADCASTSD k4330000000000000<>+0(SB), Y1
@@ -3156,11 +3224,11 @@ l96:
 	ADDQ         $0x00000020, CX
 	SUBQ         $0x00000004, DX
 	CMPQ         DX, $0x00000004
-	JGE          l96
+	JGE          l98
 
-l97:
+l99:
 	TESTQ        DX, DX
-	JE           l98
+	JE           l100
 	LEAQ         laneMasks<>+0(SB), BX
 	NEGQ         DX
 	VMOVUPD      64(BX)(DX*8), Y0
@@ -3225,7 +3293,7 @@ l97:
 	VFMADD231PD  Y1, Y4, Y2
 	VMASKMOVPD   Y2, Y0, (AX)
 
-l98:
+l100:
 	VZEROUPPER
 	RET
 
@@ -3239,9 +3307,9 @@ TEXT ·sparseFlockAVX2(SB), NOSPLIT, $0-48
 	MOVQ widths+32(FP), SI
 	MOVQ slices+40(FP), DI
 	CMPQ DI, $0x00000001
-	JL   l100
+	JL   l102
 
-l99:
+l101:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -3254,9 +3322,9 @@ l99:
 	MOVQ   DX, R9
 	MOVQ   BX, R10
 	CMPQ   R8, $0x00000001
-	JL     l102
+	JL     l104
 
-l101:
+l103:
 	MOVL         (R10), R11
 	SHLQ         $0x06, R11
 	VBROADCASTSD (R9), Y8
@@ -3281,9 +3349,9 @@ l101:
 	ADDQ         $0x00000020, R10
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          l101
+	JGE          l103
 
-l102:
+l104:
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
 	VMOVUPD Y2, 64(AX)
@@ -3304,9 +3372,9 @@ l102:
 	MOVL    (SI), R8
 	MOVQ    BX, BX
 	CMPQ    R8, $0x00000001
-	JL      l104
+	JL      l106
 
-l103:
+l105:
 	MOVL         16(BX), R9
 	SHLQ         $0x06, R9
 	VBROADCASTSD 32(DX), Y8
@@ -3331,9 +3399,9 @@ l103:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          l103
+	JGE          l105
 
-l104:
+l106:
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
 	VMOVUPD Y2, 64(AX)
@@ -3347,9 +3415,9 @@ l104:
 	ADDQ    $0x00000004, SI
 	SUBQ    $0x00000001, DI
 	CMPQ    DI, $0x00000001
-	JGE     l99
+	JGE     l101
 
-l100:
+l102:
 	VZEROUPPER
 	RET
 
@@ -3370,9 +3438,9 @@ TEXT ·interleaveAVX2(SB), NOSPLIT, $0-32
 	XORQ DX, DX
 	MOVQ n+24(FP), R10
 	CMPQ R10, $0x00000004
-	JL   l106
+	JL   l108
 
-l105:
+l107:
 	VMOVUPD     (BX)(DX*1), X0
 	VINSERTF128 $0x01, (DI)(DX*1), Y0, Y0
 	VMOVUPD     (SI)(DX*1), X1
@@ -3394,9 +3462,9 @@ l105:
 	LEAQ        (R9)(CX*4), R9
 	SUBQ        $0x00000004, R10
 	CMPQ        R10, $0x00000004
-	JGE         l105
+	JGE         l107
 
-l106:
+l108:
 	MOVQ m+0(FP), AX
 	MOVQ stride+8(FP), CX
 	SHLQ $0x03, CX
@@ -3411,9 +3479,9 @@ l106:
 	XORQ DX, DX
 	MOVQ n+24(FP), R10
 	CMPQ R10, $0x00000004
-	JL   l108
+	JL   l110
 
-l107:
+l109:
 	VMOVUPD     (BX)(DX*1), X8
 	VINSERTF128 $0x01, (DI)(DX*1), Y8, Y8
 	VMOVUPD     (SI)(DX*1), X9
@@ -3435,9 +3503,9 @@ l107:
 	LEAQ        (R9)(CX*4), R9
 	SUBQ        $0x00000004, R10
 	CMPQ        R10, $0x00000004
-	JGE         l107
+	JGE         l109
 
-l108:
+l110:
 	VZEROUPPER
 	RET
 
@@ -3458,9 +3526,9 @@ TEXT ·addColumnsAVX2(SB), NOSPLIT, $0-32
 	XORQ DX, DX
 	MOVQ n+24(FP), R10
 	CMPQ R10, $0x00000004
-	JL   l110
+	JL   l112
 
-l109:
+l111:
 	VMOVUPD     (AX), X0
 	VINSERTF128 $0x01, (R9), Y0, Y0
 	VMOVUPD     (AX)(CX*1), X1
@@ -3486,9 +3554,9 @@ l109:
 	LEAQ        (R9)(CX*4), R9
 	SUBQ        $0x00000004, R10
 	CMPQ        R10, $0x00000004
-	JGE         l109
+	JGE         l111
 
-l110:
+l112:
 	MOVQ m+0(FP), AX
 	MOVQ stride+8(FP), CX
 	SHLQ $0x03, CX
@@ -3503,9 +3571,9 @@ l110:
 	XORQ DX, DX
 	MOVQ n+24(FP), R10
 	CMPQ R10, $0x00000004
-	JL   l112
+	JL   l114
 
-l111:
+l113:
 	VMOVUPD     (AX), X8
 	VINSERTF128 $0x01, (R9), Y8, Y8
 	VMOVUPD     (AX)(CX*1), X9
@@ -3531,9 +3599,9 @@ l111:
 	LEAQ        (R9)(CX*4), R9
 	SUBQ        $0x00000004, R10
 	CMPQ        R10, $0x00000004
-	JGE         l111
+	JGE         l113
 
-l112:
+l114:
 	VZEROUPPER
 	RET
 
@@ -3944,6 +4012,53 @@ l8:
 	VZEROUPPER
 	RET
 
+// func reflectAVX512(panel *float64, rows int, pivot int, next int, step *float64, dots *float64)
+// Requires: AVX, AVX512F
+TEXT ·reflectAVX512(SB), NOSPLIT, $0-48
+	MOVQ         panel+0(FP), AX
+	MOVQ         pivot+16(FP), CX
+	MOVQ         next+24(FP), DX
+	MOVQ         step+32(FP), BX
+	MOVQ         dots+40(FP), SI
+	VMOVUPD      (BX), Z0
+	VMOVUPD      64(BX), Z1
+	VMOVUPD      128(BX), Z2
+	VMOVUPD      (SI), Z3
+	VMOVUPD      64(SI), Z4
+	VMOVUPD      128(SI), Z5
+	VBROADCASTSD (BX)(DX*8), Z6
+	MOVQ         rows+8(FP), BX
+	CMPQ         BX, $0x00000001
+	JL           l10
+
+l9:
+	VBROADCASTSD (AX)(CX*8), Z7
+	VBROADCASTSD (AX)(DX*8), Z8
+	VFMADD231PD  Z6, Z7, Z8
+	VMOVUPD      (AX), Z9
+	VFMADD231PD  Z0, Z7, Z9
+	VMOVUPD      Z9, (AX)
+	VFMADD231PD  Z9, Z8, Z3
+	VMOVUPD      64(AX), Z9
+	VFMADD231PD  Z1, Z7, Z9
+	VMOVUPD      Z9, 64(AX)
+	VFMADD231PD  Z9, Z8, Z4
+	VMOVUPD      128(AX), Z9
+	VFMADD231PD  Z2, Z7, Z9
+	VMOVUPD      Z9, 128(AX)
+	VFMADD231PD  Z9, Z8, Z5
+	ADDQ         $0x000000c0, AX
+	SUBQ         $0x00000001, BX
+	CMPQ         BX, $0x00000001
+	JGE          l9
+
+l10:
+	VMOVUPD Z3, (SI)
+	VMOVUPD Z4, 64(SI)
+	VMOVUPD Z5, 128(SI)
+	VZEROUPPER
+	RET
+
 // func combineAVX512(dst *float64, start *float64, n int, m *float64, stride int, x *float64, rows int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·combineAVX512(SB), NOSPLIT, $0-56
@@ -3954,9 +4069,9 @@ TEXT ·combineAVX512(SB), NOSPLIT, $0-56
 	SHLQ $0x03, BX
 	MOVQ n+16(FP), SI
 	CMPQ SI, $0x00000040
-	JL   l10
+	JL   l12
 
-l9:
+l11:
 	VMOVUPD (CX), Z0
 	VMOVUPD 64(CX), Z1
 	VMOVUPD 128(CX), Z2
@@ -3969,9 +4084,9 @@ l9:
 	MOVQ    x+40(FP), R8
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $0x00000001
-	JL      l12
+	JL      l14
 
-l11:
+l13:
 	VBROADCASTSD (R8), Z8
 	VFMADD231PD  (DI), Z8, Z0
 	VFMADD231PD  64(DI), Z8, Z1
@@ -3985,9 +4100,9 @@ l11:
 	ADDQ         $0x00000008, R8
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          l11
+	JGE          l13
 
-l12:
+l14:
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -4001,13 +4116,13 @@ l12:
 	ADDQ    $0x00000200, DX
 	SUBQ    $0x00000040, SI
 	CMPQ    SI, $0x00000040
-	JGE     l9
+	JGE     l11
 
-l10:
+l12:
 	CMPQ SI, $0x00000018
-	JL   l14
+	JL   l16
 
-l13:
+l15:
 	VMOVUPD (CX), Z0
 	VMOVUPD 64(CX), Z1
 	VMOVUPD 128(CX), Z2
@@ -4015,9 +4130,9 @@ l13:
 	MOVQ    x+40(FP), R8
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $0x00000001
-	JL      l16
+	JL      l18
 
-l15:
+l17:
 	VBROADCASTSD (R8), Z3
 	VFMADD231PD  (DI), Z3, Z0
 	VFMADD231PD  64(DI), Z3, Z1
@@ -4026,9 +4141,9 @@ l15:
 	ADDQ         $0x00000008, R8
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          l15
+	JGE          l17
 
-l16:
+l18:
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -4037,41 +4152,41 @@ l16:
 	ADDQ    $0x000000c0, DX
 	SUBQ    $0x00000018, SI
 	CMPQ    SI, $0x00000018
-	JGE     l13
+	JGE     l15
 
-l14:
+l16:
 	CMPQ SI, $0x00000008
-	JL   l18
+	JL   l20
 
-l17:
+l19:
 	VMOVUPD (CX), Z0
 	MOVQ    DX, DI
 	MOVQ    x+40(FP), R8
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $0x00000001
-	JL      l20
+	JL      l22
 
-l19:
+l21:
 	VBROADCASTSD (R8), Z1
 	VFMADD231PD  (DI), Z1, Z0
 	ADDQ         BX, DI
 	ADDQ         $0x00000008, R8
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          l19
+	JGE          l21
 
-l20:
+l22:
 	VMOVUPD Z0, (AX)
 	ADDQ    $0x00000040, AX
 	ADDQ    $0x00000040, CX
 	ADDQ    $0x00000040, DX
 	SUBQ    $0x00000008, SI
 	CMPQ    SI, $0x00000008
-	JGE     l17
+	JGE     l19
 
-l18:
+l20:
 	TESTQ     SI, SI
-	JE        l21
+	JE        l23
 	LEAQ      laneMasks<>+0(SB), DI
 	NEGQ      SI
 	VMOVUPD   64(DI)(SI*8), Z0
@@ -4081,9 +4196,9 @@ l18:
 	MOVQ      x+40(FP), DX
 	MOVQ      rows+48(FP), SI
 	CMPQ      SI, $0x00000001
-	JL        l23
+	JL        l25
 
-l22:
+l24:
 	VBROADCASTSD (DX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z0
@@ -4091,12 +4206,12 @@ l22:
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, SI
 	CMPQ         SI, $0x00000001
-	JGE          l22
+	JGE          l24
 
-l23:
+l25:
 	VMOVUPD Z0, K1, (AX)
 
-l21:
+l23:
 	VZEROUPPER
 	RET
 
@@ -4109,9 +4224,9 @@ TEXT ·dotsAVX512(SB), NOSPLIT, $0-48
 	MOVQ stride+24(FP), BX
 	SHLQ $0x03, BX
 	CMPQ CX, $0x00000004
-	JL   l25
+	JL   l27
 
-l24:
+l26:
 	MOVQ   x+32(FP), SI
 	MOVQ   DX, DI
 	ADDQ   BX, DX
@@ -4131,9 +4246,9 @@ l24:
 	VXORPD Z7, Z7, Z7
 	MOVQ   n+40(FP), R11
 	CMPQ   R11, $0x00000020
-	JL     l27
+	JL     l29
 
-l26:
+l28:
 	VMOVUPD     (SI), Z8
 	VFMADD231PD (DI), Z8, Z0
 	VFMADD231PD (R8), Z8, Z2
@@ -4161,13 +4276,13 @@ l26:
 	ADDQ        $0x00000100, R10
 	SUBQ        $0x00000020, R11
 	CMPQ        R11, $0x00000020
-	JGE         l26
+	JGE         l28
 
-l27:
+l29:
 	CMPQ R11, $0x00000008
-	JL   l29
+	JL   l31
 
-l28:
+l30:
 	VMOVUPD     (SI), Z8
 	VFMADD231PD (DI), Z8, Z0
 	VFMADD231PD (R8), Z8, Z2
@@ -4180,11 +4295,11 @@ l28:
 	ADDQ        $0x00000040, R10
 	SUBQ        $0x00000008, R11
 	CMPQ        R11, $0x00000008
-	JGE         l28
+	JGE         l30
 
-l29:
+l31:
 	TESTQ       R11, R11
-	JE          l30
+	JE          l32
 	LEAQ        laneMasks<>+0(SB), R12
 	NEGQ        R11
 	VMOVUPD     64(R12)(R11*8), Z8
@@ -4199,7 +4314,7 @@ l29:
 	VMOVUPD.Z   (R10), K1, Z9
 	VFMADD231PD Z9, Z8, Z6
 
-l30:
+l32:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -4239,13 +4354,13 @@ l30:
 	ADDQ          $0x00000020, AX
 	SUBQ          $0x00000004, CX
 	CMPQ          CX, $0x00000004
-	JGE           l24
+	JGE           l26
 
-l25:
+l27:
 	CMPQ CX, $0x00000003
-	JL   l32
+	JL   l34
 
-l31:
+l33:
 	MOVQ   x+32(FP), SI
 	MOVQ   DX, DI
 	ADDQ   BX, DX
@@ -4261,9 +4376,9 @@ l31:
 	VXORPD Z5, Z5, Z5
 	MOVQ   n+40(FP), R10
 	CMPQ   R10, $0x00000020
-	JL     l34
+	JL     l36
 
-l33:
+l35:
 	VMOVUPD     (SI), Z6
 	VFMADD231PD (DI), Z6, Z0
 	VFMADD231PD (R8), Z6, Z2
@@ -4286,13 +4401,13 @@ l33:
 	ADDQ        $0x00000100, R9
 	SUBQ        $0x00000020, R10
 	CMPQ        R10, $0x00000020
-	JGE         l33
+	JGE         l35
 
-l34:
+l36:
 	CMPQ R10, $0x00000008
-	JL   l36
+	JL   l38
 
-l35:
+l37:
 	VMOVUPD     (SI), Z6
 	VFMADD231PD (DI), Z6, Z0
 	VFMADD231PD (R8), Z6, Z2
@@ -4303,11 +4418,11 @@ l35:
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000008, R10
 	CMPQ        R10, $0x00000008
-	JGE         l35
+	JGE         l37
 
-l36:
+l38:
 	TESTQ       R10, R10
-	JE          l37
+	JE          l39
 	LEAQ        laneMasks<>+0(SB), R11
 	NEGQ        R10
 	VMOVUPD     64(R11)(R10*8), Z6
@@ -4320,7 +4435,7 @@ l36:
 	VMOVUPD.Z   (R9), K1, Z7
 	VFMADD231PD Z7, Z6, Z4
 
-l37:
+l39:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -4351,13 +4466,13 @@ l37:
 	ADDQ          $0x00000018, AX
 	SUBQ          $0x00000003, CX
 	CMPQ          CX, $0x00000003
-	JGE           l31
+	JGE           l33
 
-l32:
+l34:
 	CMPQ CX, $0x00000002
-	JL   l39
+	JL   l41
 
-l38:
+l40:
 	MOVQ   x+32(FP), SI
 	MOVQ   DX, DI
 	ADDQ   BX, DX
@@ -4369,9 +4484,9 @@ l38:
 	VXORPD Z3, Z3, Z3
 	MOVQ   n+40(FP), R9
 	CMPQ   R9, $0x00000020
-	JL     l41
+	JL     l43
 
-l40:
+l42:
 	VMOVUPD     (SI), Z4
 	VFMADD231PD (DI), Z4, Z0
 	VFMADD231PD (R8), Z4, Z2
@@ -4389,13 +4504,13 @@ l40:
 	ADDQ        $0x00000100, R8
 	SUBQ        $0x00000020, R9
 	CMPQ        R9, $0x00000020
-	JGE         l40
+	JGE         l42
 
-l41:
+l43:
 	CMPQ R9, $0x00000008
-	JL   l43
+	JL   l45
 
-l42:
+l44:
 	VMOVUPD     (SI), Z4
 	VFMADD231PD (DI), Z4, Z0
 	VFMADD231PD (R8), Z4, Z2
@@ -4404,11 +4519,11 @@ l42:
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000008, R9
 	CMPQ        R9, $0x00000008
-	JGE         l42
+	JGE         l44
 
-l43:
+l45:
 	TESTQ       R9, R9
-	JE          l44
+	JE          l46
 	LEAQ        laneMasks<>+0(SB), R10
 	NEGQ        R9
 	VMOVUPD     64(R10)(R9*8), Z4
@@ -4419,7 +4534,7 @@ l43:
 	VMOVUPD.Z   (R8), K1, Z5
 	VFMADD231PD Z5, Z4, Z2
 
-l44:
+l46:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -4441,13 +4556,13 @@ l44:
 	ADDQ          $0x00000010, AX
 	SUBQ          $0x00000002, CX
 	CMPQ          CX, $0x00000002
-	JGE           l38
+	JGE           l40
 
-l39:
+l41:
 	CMPQ CX, $0x00000001
-	JL   l46
+	JL   l48
 
-l45:
+l47:
 	MOVQ   x+32(FP), SI
 	MOVQ   DX, DI
 	ADDQ   BX, DX
@@ -4455,9 +4570,9 @@ l45:
 	VXORPD Z1, Z1, Z1
 	MOVQ   n+40(FP), R8
 	CMPQ   R8, $0x00000020
-	JL     l48
+	JL     l50
 
-l47:
+l49:
 	VMOVUPD     (SI), Z2
 	VFMADD231PD (DI), Z2, Z0
 	VMOVUPD     64(SI), Z2
@@ -4470,24 +4585,24 @@ l47:
 	ADDQ        $0x00000100, DI
 	SUBQ        $0x00000020, R8
 	CMPQ        R8, $0x00000020
-	JGE         l47
+	JGE         l49
 
-l48:
+l50:
 	CMPQ R8, $0x00000008
-	JL   l50
+	JL   l52
 
-l49:
+l51:
 	VMOVUPD     (SI), Z2
 	VFMADD231PD (DI), Z2, Z0
 	ADDQ        $0x00000040, SI
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000008, R8
 	CMPQ        R8, $0x00000008
-	JGE         l49
+	JGE         l51
 
-l50:
+l52:
 	TESTQ       R8, R8
-	JE          l51
+	JE          l53
 	LEAQ        laneMasks<>+0(SB), R9
 	NEGQ        R8
 	VMOVUPD     64(R9)(R8*8), Z2
@@ -4496,7 +4611,7 @@ l50:
 	VMOVUPD.Z   (DI), K1, Z3
 	VFMADD231PD Z3, Z2, Z0
 
-l51:
+l53:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -4509,9 +4624,9 @@ l51:
 	ADDQ          $0x00000008, AX
 	SUBQ          $0x00000001, CX
 	CMPQ          CX, $0x00000001
-	JGE           l45
+	JGE           l47
 
-l46:
+l48:
 	VZEROUPPER
 	RET
 
@@ -4539,15 +4654,15 @@ TEXT ·sparseAVX512(SB), NOSPLIT, $0-48
 	KMOVW DI, K7
 	MOVQ  slices+40(FP), DI
 	CMPQ  DI, $0x00000001
-	JL    l53
+	JL    l55
 
-l52:
+l54:
 	VMOVUPD (AX), Z0
 	MOVL    (SI), R8
 	CMPQ    R8, $0x00000002
-	JL      l55
+	JL      l57
 
-l54:
+l56:
 	MOVQ         (BX), R10
 	MOVL         R10, R9
 	SHRQ         $0x20, R10
@@ -4594,13 +4709,13 @@ l54:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x00000002, R8
 	CMPQ         R8, $0x00000002
-	JGE          l54
+	JGE          l56
 
-l55:
+l57:
 	CMPQ R8, $0x00000001
-	JL   l57
+	JL   l59
 
-l56:
+l58:
 	MOVQ         (BX), R10
 	MOVL         R10, R9
 	SHRQ         $0x20, R10
@@ -4626,17 +4741,17 @@ l56:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          l56
+	JGE          l58
 
-l57:
+l59:
 	VMOVUPD Z0, (AX)
 	ADDQ    $0x00000040, AX
 	ADDQ    $0x00000004, SI
 	SUBQ    $0x00000001, DI
 	CMPQ    DI, $0x00000001
-	JGE     l52
+	JGE     l54
 
-l53:
+l55:
 	VZEROUPPER
 	RET
 
@@ -4648,9 +4763,9 @@ TEXT ·mulAVX512(SB), NOSPLIT, $0-32
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
 	CMPQ BX, $0x00000020
-	JL   l59
+	JL   l61
 
-l58:
+l60:
 	VMOVUPD (CX), Z0
 	VMULPD  (DX), Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -4668,13 +4783,13 @@ l58:
 	ADDQ    $0x00000100, DX
 	SUBQ    $0x00000020, BX
 	CMPQ    BX, $0x00000020
-	JGE     l58
+	JGE     l60
 
-l59:
+l61:
 	CMPQ BX, $0x00000008
-	JL   l61
+	JL   l63
 
-l60:
+l62:
 	VMOVUPD (CX), Z0
 	VMULPD  (DX), Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -4683,11 +4798,11 @@ l60:
 	ADDQ    $0x00000040, DX
 	SUBQ    $0x00000008, BX
 	CMPQ    BX, $0x00000008
-	JGE     l60
+	JGE     l62
 
-l61:
+l63:
 	TESTQ     BX, BX
-	JE        l62
+	JE        l64
 	LEAQ      laneMasks<>+0(SB), SI
 	NEGQ      BX
 	VMOVUPD   64(SI)(BX*8), Z0
@@ -4697,7 +4812,7 @@ l61:
 	VMULPD    Z1, Z0, Z0
 	VMOVUPD   Z0, K1, (AX)
 
-l62:
+l64:
 	VZEROUPPER
 	RET
 
@@ -4710,9 +4825,9 @@ TEXT ·tanhLeakAVX512(SB), NOSPLIT, $0-40
 	MOVQ leak+24(FP), BX
 	MOVQ n+32(FP), SI
 	CMPQ SI, $0x00000030
-	JL   l64
+	JL   l66
 
-l63:
+l65:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD      128(CX), Z2
@@ -4975,13 +5090,13 @@ l63:
 	ADDQ         $0x00000180, BX
 	SUBQ         $0x00000030, SI
 	CMPQ         SI, $0x00000030
-	JGE          l63
+	JGE          l65
 
-l64:
+l66:
 	CMPQ SI, $0x00000018
-	JL   l66
+	JL   l68
 
-l65:
+l67:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD      128(CX), Z2
@@ -5124,13 +5239,13 @@ l65:
 	ADDQ         $0x000000c0, BX
 	SUBQ         $0x00000018, SI
 	CMPQ         SI, $0x00000018
-	JGE          l65
+	JGE          l67
 
-l66:
+l68:
 	CMPQ SI, $0x00000008
-	JL   l68
+	JL   l70
 
-l67:
+l69:
 	VMOVUPD      (CX), Z0
 	VBROADCASTSD k7fffffffffffffff<>+0(SB), Z1
 	VANDPD       Z1, Z0, Z0
@@ -5193,11 +5308,11 @@ l67:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x00000008, SI
 	CMPQ         SI, $0x00000008
-	JGE          l67
+	JGE          l69
 
-l68:
+l70:
 	TESTQ        SI, SI
-	JE           l69
+	JE           l71
 	LEAQ         laneMasks<>+0(SB), DI
 	NEGQ         SI
 	VMOVUPD      64(DI)(SI*8), Z0
@@ -5260,7 +5375,7 @@ l68:
 	VFMADD231PD  Z0, Z2, Z1
 	VMOVUPD      Z1, K1, (AX)
 
-l69:
+l71:
 	VZEROUPPER
 	RET
 
@@ -5271,9 +5386,9 @@ TEXT ·powerAVX512(SB), NOSPLIT, $0-32
 	MOVQ x+8(FP), CX
 	MOVQ n+16(FP), DX
 	CMPQ DX, $0x00000028
-	JL   l71
+	JL   l73
 
-l70:
+l72:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD      128(CX), Z2
@@ -5722,13 +5837,13 @@ l70:
 	ADDQ         $0x00000140, CX
 	SUBQ         $0x00000028, DX
 	CMPQ         DX, $0x00000028
-	JGE          l70
+	JGE          l72
 
-l71:
+l73:
 	CMPQ DX, $0x00000008
-	JL   l73
+	JL   l75
 
-l72:
+l74:
 	VMOVUPD      (CX), Z0
 	VBROADCASTSD k7fffffffffffffff<>+0(SB), Z1
 	VANDPD       Z1, Z0, Z0
@@ -5845,11 +5960,11 @@ l72:
 	ADDQ         $0x00000040, CX
 	SUBQ         $0x00000008, DX
 	CMPQ         DX, $0x00000008
-	JGE          l72
+	JGE          l74
 
-l73:
+l75:
 	TESTQ        DX, DX
-	JE           l74
+	JE           l76
 	LEAQ         laneMasks<>+0(SB), BX
 	NEGQ         DX
 	VMOVUPD      64(BX)(DX*8), Z0
@@ -5968,7 +6083,7 @@ l73:
 	VORPD        Z0, Z2, Z2
 	VMOVUPD      Z2, K1, (AX)
 
-l74:
+l76:
 	VZEROUPPER
 	RET
 
@@ -5979,9 +6094,9 @@ TEXT ·expAVX512(SB), NOSPLIT, $0-40
 	MOVQ x+8(FP), CX
 	MOVQ n+16(FP), DX
 	CMPQ DX, $0x00000028
-	JL   l76
+	JL   l78
 
-l75:
+l77:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD      128(CX), Z2
@@ -6161,13 +6276,13 @@ l75:
 	ADDQ         $0x00000140, CX
 	SUBQ         $0x00000028, DX
 	CMPQ         DX, $0x00000028
-	JGE          l75
+	JGE          l77
 
-l76:
+l78:
 	CMPQ DX, $0x00000008
-	JL   l78
+	JL   l80
 
-l77:
+l79:
 	VMOVUPD      (CX), Z0
 	VBROADCASTSD least+24(FP), Z1
 	VBROADCASTSD most+32(FP), Z2
@@ -6219,11 +6334,11 @@ l77:
 	ADDQ         $0x00000040, CX
 	SUBQ         $0x00000008, DX
 	CMPQ         DX, $0x00000008
-	JGE          l77
+	JGE          l79
 
-l78:
+l80:
 	TESTQ        DX, DX
-	JE           l79
+	JE           l81
 	LEAQ         laneMasks<>+0(SB), BX
 	NEGQ         DX
 	VMOVUPD      64(BX)(DX*8), Z0
@@ -6276,7 +6391,7 @@ l78:
 	VMULPD       Z1, Z2, Z2
 	VMOVUPD      Z2, K1, (AX)
 
-l79:
+l81:
 	VZEROUPPER
 	RET
 
@@ -6287,9 +6402,9 @@ TEXT ·logAVX512(SB), NOSPLIT, $0-24
 	MOVQ x+8(FP), CX
 	MOVQ n+16(FP), DX
 	CMPQ DX, $0x00000028
-	JL   l81
+	JL   l83
 
-l80:
+l82:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD      128(CX), Z2
@@ -6546,13 +6661,13 @@ l80:
 	ADDQ         $0x00000140, CX
 	SUBQ         $0x00000028, DX
 	CMPQ         DX, $0x00000028
-	JGE          l80
+	JGE          l82
 
-l81:
+l83:
 	CMPQ DX, $0x00000008
-	JL   l83
+	JL   l85
 
-l82:
+l84:
 	VMOVUPD      (CX), Z0
 	VBROADCASTSD k43300000000003ff<>+0(SB), Z2
 	VBROADCASTSD k4330000000000000<>+0(SB), Z1
@@ -6617,11 +6732,11 @@ l82:
 	ADDQ         $0x00000040, CX
 	SUBQ         $0x00000008, DX
 	CMPQ         DX, $0x00000008
-	JGE          l82
+	JGE          l84
 
-l83:
+l85:
 	TESTQ        DX, DX
-	JE           l84
+	JE           l86
 	LEAQ         laneMasks<>+0(SB), BX
 	NEGQ         DX
 	VMOVUPD      64(BX)(DX*8), Z0
@@ -6687,7 +6802,7 @@ l83:
 	VFMADD231PD  Z0, Z3, Z1
 	VMOVUPD      Z1, K1, (AX)
 
-l84:
+l86:
 	VZEROUPPER
 	RET
 
@@ -6701,9 +6816,9 @@ TEXT ·sparseFlockAVX512(SB), NOSPLIT, $0-48
 	MOVQ widths+32(FP), SI
 	MOVQ slices+40(FP), DI
 	CMPQ DI, $0x00000001
-	JL   l86
+	JL   l88
 
-l85:
+l87:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6715,9 +6830,9 @@ l85:
 	MOVL   (SI), R8
 	MOVQ   BX, BX
 	CMPQ   R8, $0x00000001
-	JL     l88
+	JL     l90
 
-l87:
+l89:
 	MOVL         (BX), R9
 	SHLQ         $0x06, R9
 	VBROADCASTSD (DX), Z8
@@ -6754,9 +6869,9 @@ l87:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          l87
+	JGE          l89
 
-l88:
+l90:
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -6770,8 +6885,8 @@ l88:
 	ADDQ    $0x00000004, SI
 	SUBQ    $0x00000001, DI
 	CMPQ    DI, $0x00000001
-	JGE     l85
+	JGE     l87
 
-l86:
+l88:
 	VZEROUPPER
 	RET

@@ -11,6 +11,7 @@ func main() {
 	for _, v := range []*isa{{name: "AVX2", lanes: 4}, {name: "AVX512", lanes: 8}} {
 		v.tile()
 		v.center()
+		v.reflect()
 		v.combine()
 		v.dots()
 		v.sparse()
