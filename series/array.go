@@ -14,6 +14,7 @@ import (
 	"codeberg.org/sbinet/npyio/npy"
 
 	"github.com/tarn-rc/tarn/internal/memory"
+	"github.com/tarn-rc/tarn/internal/phrase"
 )
 
 // openArray reads a NumPy array of one or two dimensions. Its lines are its rows.
@@ -33,7 +34,7 @@ func (s *sheet) openArray(in *bufio.Reader) error {
 	}
 	// An array in column order has no whole row until its end.
 	data, down, across := make([]byte, size*cols), 0, size
-	errShort := fmt.Errorf("the file ends before the array's %s", count(rows, "row"))
+	errShort := fmt.Errorf("the file ends before the array's %s", phrase.Count(rows, "row"))
 	if header.Descr.Fortran {
 		if err := memory.Check("an array in Fortran order", float64(rows)*float64(cols)); err != nil {
 			return err

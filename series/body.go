@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tarn-rc/tarn/internal/phrase"
 )
 
 // maxFooter is the most lines that a footer can have.
@@ -201,7 +203,7 @@ func (b *body) checkWidth(r record) error {
 		slices.ContainsFunc(b.columns[len(r.cells):], func(c *column) bool { return c.kind == numeric || c.kind == dated })
 	long := len(r.cells) > len(b.columns) && len(record{cells: r.cells[len(b.columns):]}.filled()) > 0
 	if short || long {
-		return fmt.Errorf("line %d has %s, and the table has %s: %s", r.line, count(len(r.cells), "cell"), count(len(b.columns), "column"), r.text())
+		return fmt.Errorf("line %d has %s, and the table has %s: %s", r.line, phrase.Count(len(r.cells), "cell"), phrase.Count(len(b.columns), "column"), r.text())
 	}
 	return nil
 }

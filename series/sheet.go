@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/tarn-rc/tarn/internal/phrase"
 )
 
 // sheet reads the body of a table as rows of numbers. Slot 0 of a row is its
@@ -114,7 +116,7 @@ func (s *sheet) begin(src *source) error {
 		return header != nil && r.line == header.line || len(r.filled()) == 0
 	})
 	if len(skipped) > 0 {
-		s.notice("skipped %s above the data, from line %d: %s", count(len(skipped), "line"), skipped[0].line, skipped[0].text())
+		s.notice("skipped %s above the data, from line %d: %s", phrase.Count(len(skipped), "line"), skipped[0].line, skipped[0].text())
 	}
 	s.judge(rows)
 	if err := s.checkAcross(cmp.Or(header, &src.sample[min(first, len(src.sample)-1)])); err != nil {
@@ -184,7 +186,7 @@ func (s *sheet) name(names []string, width int) error {
 	schema := s.options.Schema
 	if s.named = names != nil; !s.named && schema != nil {
 		if names = schema.namesFor(width); names == nil {
-			return fmt.Errorf("it has no header and %s, and the model reads %s", count(width, "column"), quoteAll(schema.namesFor(len(schema.Columns)+len(schema.Drivers))))
+			return fmt.Errorf("it has no header and %s, and the model reads %s", phrase.Count(width, "column"), quoteAll(schema.namesFor(len(schema.Columns)+len(schema.Drivers))))
 		}
 		if names[0] != placeName(0) {
 			s.notice("there is no header, so the columns are taken as %s", quoteAll(names))
@@ -225,21 +227,10 @@ func (s *sheet) judge(rows []record) {
 	}
 }
 
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
-}
-
 func quoteAll(names []string) string {
-	const most = 8
-	var quoted []string
-	for _, name := range names[:min(len(names), most)] {
-		quoted = append(quoted, quote(name))
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = quote(name)
 	}
-	if len(names) > most {
-		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-most))
-	}
-	return strings.Join(quoted, ", ")
+	return phrase.List(quoted)
 }

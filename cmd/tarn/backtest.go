@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/tarn-rc/tarn/internal/phrase"
 	"github.com/tarn-rc/tarn/metrics"
 	"github.com/tarn-rc/tarn/series"
 )
@@ -77,8 +78,8 @@ func (v *backtestVerb) run(ctx context.Context, path string) error {
 	v.trainer.summarise(v.console, fitted, began)
 	first, last := results[0], len(results[0].Origins)-1
 	if len(results) == 1 {
-		v.note("%s from %s %s to %s; the season is %s", count(last+1, "origin"), table.TimeName(),
-			table.Series[0].Time(first.Origins[0]), table.Series[0].Time(first.Origins[last]), count(first.Season, "row"))
+		v.note("%s from %s %s to %s; the season is %s", phrase.Count(last+1, "origin"), table.TimeName(),
+			table.Series[0].Time(first.Origins[0]), table.Series[0].Time(first.Origins[last]), phrase.Count(first.Season, "row"))
 	}
 	if v.plot != "" {
 		if err := v.plotForecast(ctx, v.plot, path, table, first.Origins[last], first.last); err != nil {

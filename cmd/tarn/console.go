@@ -86,19 +86,3 @@ func (p *progress) stop() {
 		p.bars.Wait()
 	}
 }
-
-func count(n int, noun string) string {
-	if n != 1 && !strings.HasSuffix(noun, "s") {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
-}
-
-// some lists the first few names.
-func some(names []string) string {
-	const most = 8
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
-}

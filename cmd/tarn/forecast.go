@@ -11,6 +11,7 @@ import (
 
 	"github.com/tarn-rc/tarn/auto"
 	"github.com/tarn-rc/tarn/graph"
+	"github.com/tarn-rc/tarn/internal/phrase"
 	"github.com/tarn-rc/tarn/series"
 	"github.com/tarn-rc/tarn/trainers"
 )
@@ -75,7 +76,7 @@ func (v *forecastVerb) run(ctx context.Context, path string) error {
 	if job.saved.graph == nil {
 		v.trainer.summarise(v.console, fitted, began)
 	} else {
-		v.note("forecast %s with %s on %v", count(v.trainer.horizon, "row"), v.modelPath, &v.trainer.device)
+		v.note("forecast %s with %s on %v", phrase.Count(v.trainer.horizon, "row"), v.modelPath, &v.trainer.device)
 	}
 	if first := table.Series[0]; v.plot != "" {
 		if err := v.plotForecast(ctx, v.plot, path, table, first.Observed, forecasts[0]); err != nil {
@@ -187,7 +188,7 @@ func (m *model) forecast(ctx context.Context, schema *series.Schema, past span, 
 		return none, err
 	}
 	if past.rows < m.history.Rows {
-		return none, fmt.Errorf("the history has %s, too short to synchronise the model, which needs %d", count(past.rows, "row"), m.history.Rows)
+		return none, fmt.Errorf("the history has %s, too short to synchronise the model, which needs %d", phrase.Count(past.rows, "row"), m.history.Rows)
 	}
 	if m.history.Scale == scaleEach {
 		if past.scale, err = past.Scale(past.rows); err != nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tarn-rc/tarn/auto"
+	"github.com/tarn-rc/tarn/internal/phrase"
 	"github.com/tarn-rc/tarn/internal/settings"
 	"github.com/tarn-rc/tarn/series"
 	"github.com/tarn-rc/tarn/trainers"
@@ -100,7 +101,7 @@ func (n inspection) text() string {
 	if s := n.Schema; s != nil {
 		line("columns", s.Columns...)
 		for _, driver := range s.Drivers {
-			line("driver", strings.TrimSuffix(driver.Name+": "+some(driver.Categories), ": "))
+			line("driver", strings.TrimSuffix(driver.Name+": "+phrase.List(driver.Categories), ": "))
 		}
 		line("targets", s.Targets...)
 		line("id", s.ID)
@@ -110,24 +111,24 @@ func (n inspection) text() string {
 		}
 	}
 	if line("classes", n.Classes...); n.History != nil {
-		line("history", "at least "+count(n.History.Rows, "row"))
+		line("history", "at least "+phrase.Count(n.History.Rows, "row"))
 		line("scale", string(n.History.Scale))
 	}
 	if r := n.Report; r != nil {
-		line("data", count(r.Rows, "row")+" in "+count(r.Sequences, "sequence"))
+		line("data", phrase.Count(r.Rows, "row")+" in "+phrase.Count(r.Sequences, "sequence"))
 		for _, head := range r.Heads {
 			line("fit", fmt.Sprintf("%s: %s by %s, penalty %v; rows: %d used, %d washout, %d missing, %d filled", head.Name,
-				count(head.Fit.Features, "feature"), head.Fit.Solver, head.Fit.Alpha, head.Rows.Used, head.Rows.Washout, head.Rows.Missing, head.Rows.Filled))
+				phrase.Count(head.Fit.Features, "feature"), head.Fit.Solver, head.Fit.Alpha, head.Rows.Used, head.Rows.Washout, head.Rows.Missing, head.Rows.Filled))
 		}
 		if v := r.Validation; v != nil {
-			line("penalty", fmt.Sprintf("%v, chosen among %d by %s on %s", v.Penalty, len(v.Candidates), validationName(v), count(v.Windows, "window")))
+			line("penalty", fmt.Sprintf("%v, chosen among %d by %s on %s", v.Penalty, len(v.Candidates), validationName(v), phrase.Count(v.Windows, "window")))
 		}
 	}
 	if n.Intervals {
 		line("intervals", "yes")
 	}
 	if r := n.Tuning; r != nil {
-		line("tuning", count(r.Trials, "trial")+" at effort "+string(r.Effort))
+		line("tuning", phrase.Count(r.Trials, "trial")+" at effort "+string(r.Effort))
 		for k, summary := range describeTuning(r, n.Schema) {
 			line("tuning", summary)
 			for _, member := range r.Groups[k].Members {

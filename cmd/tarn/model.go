@@ -8,6 +8,7 @@ import (
 
 	"github.com/tarn-rc/tarn/auto"
 	"github.com/tarn-rc/tarn/graph"
+	"github.com/tarn-rc/tarn/internal/phrase"
 	"github.com/tarn-rc/tarn/modelfile"
 	"github.com/tarn-rc/tarn/series"
 	"github.com/tarn-rc/tarn/trainers"
@@ -123,15 +124,15 @@ func (m *model) forTable(schema *series.Schema) (*graph.Model, error) {
 	reads := plan.InputWidth - len(m.start)
 	if reads != schema.InputWidth() && !m.forecasts() {
 		return nil, fmt.Errorf("the graph reads %s, and the table has %d (%s); choose them with --columns or --ignore",
-			count(reads, "column"), schema.InputWidth(), some(schema.Columns))
+			phrase.Count(reads, "column"), schema.InputWidth(), phrase.List(schema.Columns))
 	}
 	if m.forecasts() && (reads != schema.InputWidth() || len(fed) != len(schema.Columns) || fed[len(fed)-1] != len(fed)-1) {
 		return nil, fmt.Errorf("the graph reads %s, of which %d are fed back and must come first; the table has %d (%s) and %s; see --columns and --drivers",
-			count(plan.InputWidth, "column"), len(fed), len(schema.Columns), some(schema.Columns), count(schema.DriverWidth(), "driver"))
+			phrase.Count(plan.InputWidth, "column"), len(fed), len(schema.Columns), phrase.List(schema.Columns), phrase.Count(schema.DriverWidth(), "driver"))
 	}
 	if !m.forecasts() {
 		if want := len(schema.Targets) + len(m.classes); want > 0 && want != m.graph.OutputWidth() {
-			return nil, fmt.Errorf("the graph has %s, and the data %d targets or classes", count(m.graph.OutputWidth(), "output"), want)
+			return nil, fmt.Errorf("the graph has %s, and the data %d targets or classes", phrase.Count(m.graph.OutputWidth(), "output"), want)
 		}
 		return m.graph, nil
 	}

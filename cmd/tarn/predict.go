@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tarn-rc/tarn/internal/phrase"
 	"github.com/tarn-rc/tarn/series"
 )
 
@@ -114,7 +115,7 @@ func (v *predictVerb) answer(ctx context.Context, m *model, path string, in rowS
 	}
 	for c, tally := range p.errors[:min(len(p.errors), 8)] {
 		if tally.Count > 0 {
-			v.note("%s: RMSE %.4g and MAE %.4g over %s", p.names[c], tally.RMSE(), tally.MAE(), count(tally.Count, "row"))
+			v.note("%s: RMSE %.4g and MAE %.4g over %s", p.names[c], tally.RMSE(), tally.MAE(), phrase.Count(tally.Count, "row"))
 		}
 	}
 	if v.plot == "" {
@@ -148,7 +149,7 @@ func (v *predictVerb) classify(p *predictor, path string, in rowSource, w *serie
 		}
 	}
 	if labelled > 0 {
-		v.note("%d of %s match the table's (%.1f%%)", right, count(labelled, "label"), 100*float64(right)/float64(labelled))
+		v.note("%d of %s match the table's (%.1f%%)", right, phrase.Count(labelled, "label"), 100*float64(right)/float64(labelled))
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tarn-rc/tarn/internal/phrase"
 	"github.com/tarn-rc/tarn/series"
 	"github.com/tarn-rc/tarn/trainers"
 )
@@ -15,22 +16,22 @@ func describeTable(t *series.Table) string {
 	for _, s := range t.Series {
 		rows, absent, empty = rows+s.Len-s.Absent, absent+s.Absent, empty+s.Empty
 	}
-	text := "read " + count(rows, "row")
+	text := "read " + phrase.Count(rows, "row")
 	if t.Schema.Columns != nil {
-		text += " of " + some(t.Schema.Columns)
+		text += " of " + phrase.List(t.Schema.Columns)
 	}
 	var drivers []string
 	for _, driver := range t.Schema.Drivers {
 		drivers = append(drivers, driver.Name)
 	}
 	if drivers != nil {
-		text += " (drivers: " + some(drivers) + ")"
+		text += " (drivers: " + phrase.List(drivers) + ")"
 	}
 	if t.Schema.Targets != nil {
-		text += " (targets: " + some(t.Schema.Targets) + ")"
+		text += " (targets: " + phrase.List(t.Schema.Targets) + ")"
 	}
 	if t.Schema.ID != "" {
-		text += " in " + count(len(t.Series), "series")
+		text += " in " + phrase.Count(len(t.Series), "series")
 	}
 	if t.Schema.Step != nil {
 		text += fmt.Sprint(", with a step of ", t.Schema.Step)
@@ -39,10 +40,10 @@ func describeTable(t *series.Table) string {
 		text += "; gaps:"
 	}
 	if absent > 0 {
-		text += " " + count(absent, "absent time stamp") + ","
+		text += " " + phrase.Count(absent, "absent time stamp") + ","
 	}
 	if empty > 0 {
-		text += " " + count(empty, "empty cell")
+		text += " " + phrase.Count(empty, "empty cell")
 	}
 	return strings.TrimSuffix(text, ",")
 }
@@ -54,7 +55,7 @@ func (t *trainer) summarise(c *console, models []*model, began time.Time) {
 		for _, m := range models {
 			trials += m.tuning.Trials
 		}
-		c.note("tuned %s in %s, taking %v on %v", count(len(models), "model"), count(trials, "trial"), time.Since(began).Round(time.Millisecond), &t.device)
+		c.note("tuned %s in %s, taking %v on %v", phrase.Count(len(models), "model"), phrase.Count(trials, "trial"), time.Since(began).Round(time.Millisecond), &t.device)
 		summariseTuning(c, models)
 		return
 	}
@@ -72,13 +73,13 @@ func (t *trainer) summarise(c *console, models []*model, began time.Time) {
 			penalties = append(penalties, report.Validation.Penalty)
 		}
 	}
-	text := fmt.Sprintf("fitted %s to %s", t.design.name, count(rows.Used, "row"))
+	text := fmt.Sprintf("fitted %s to %s", t.design.name, phrase.Count(rows.Used, "row"))
 	if len(reports) > 1 {
-		text = fmt.Sprintf("fitted %s %d times, to %s in all,", t.design.name, len(reports), count(rows.Used, "row"))
+		text = fmt.Sprintf("fitted %s %d times, to %s in all,", t.design.name, len(reports), phrase.Count(rows.Used, "row"))
 	}
 	text += fmt.Sprintf(" in %v on %v", time.Since(began).Round(time.Millisecond), &t.device)
 	if rows.Missing > 0 {
-		text += fmt.Sprintf("; %s left out at gaps", count(rows.Missing, "row"))
+		text += fmt.Sprintf("; %s left out at gaps", phrase.Count(rows.Missing, "row"))
 	}
 	c.note("%s", text)
 	if penalties != nil {

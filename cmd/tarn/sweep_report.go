@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tarn-rc/tarn/internal/phrase"
 	"github.com/tarn-rc/tarn/sweep"
 	"github.com/tarn-rc/tarn/viz/plots"
 )
@@ -52,7 +53,7 @@ func (v *sweepVerb) checkFiles(data string) error {
 
 // summarise says what a run did. Some of its trials are of earlier runs.
 func (v *sweepVerb) summarise(result *sweep.Result, earlier int, began time.Time) {
-	text := fmt.Sprintf("ran %s in %v", count(len(result.Trials)-earlier, "trial"), time.Since(began).Round(10*time.Millisecond))
+	text := fmt.Sprintf("ran %s in %v", phrase.Count(len(result.Trials)-earlier, "trial"), time.Since(began).Round(10*time.Millisecond))
 	if earlier > 0 {
 		text += fmt.Sprintf(", after %d that the study had", earlier)
 	}

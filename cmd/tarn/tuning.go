@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/tarn-rc/tarn/auto"
+	"github.com/tarn-rc/tarn/internal/phrase"
 	"github.com/tarn-rc/tarn/series"
 )
 
@@ -74,7 +75,7 @@ func (t *trainer) tune(ctx context.Context, m *model, spans []span, bar *progres
 	options := t.autoOptions(m.schema)
 	options.Progress = func(trials int) {
 		const typical = 90
-		bar.rename("tuning, " + count(trials, "trial"))
+		bar.rename("tuning, " + phrase.Count(trials, "trial"))
 		bar.set(trials, max(typical, trials+10))
 	}
 	most := options.Effort.Rows()
@@ -154,7 +155,7 @@ func summariseTuning(c *console, models []*model) {
 		used, all = used+m.report.Rows, all+m.tuning.Rows
 	}
 	if used < all {
-		c.note("fitted the latest %d of %s, which is what --effort %s allows", used, count(all, "row"), models[0].tuning.Effort)
+		c.note("fitted the latest %d of %s, which is what --effort %s allows", used, phrase.Count(all, "row"), models[0].tuning.Effort)
 	}
 	if lines := describeTuning(models[0].tuning, models[0].schema); len(models) == 1 && len(lines) <= 8 {
 		for _, line := range lines {

@@ -1,0 +1,24 @@
+// Package phrase words the parts that messages have in common.
+package phrase
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Count returns a number with its noun: "1 row", "2 rows", "2 series".
+func Count(n int, noun string) string {
+	if n != 1 && !strings.HasSuffix(noun, "s") {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}
+
+// List returns the first few names, and how many more there are.
+func List(names []string) string {
+	const most = 8
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
