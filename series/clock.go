@@ -40,14 +40,15 @@ var periodLayouts = map[string]string{"quarter": quarterLayout, "qtr": quarterLa
 
 // isCalendar reports whether a column only repeats what a date says.
 func isCalendar(c *column) bool {
-	return slices.Contains([]string{"year", "quarter", "month", "week", "day", "weekday", "hour", "minute"}, strings.ToLower(c.name))
+	return c.isUnix || slices.Contains([]string{"year", "quarter", "month", "week", "day", "weekday", "hour", "minute"}, strings.ToLower(c.name))
 }
 
 // clock reads the time stamp of a row from one column or several: a number; a
-// date, perhaps with a time of day, or an hour and so on, beside it; or the parts of a date.
+// Unix time; a date, perhaps with a time of day, or an hour and so on, beside it; or the parts of a date.
 type clock struct {
 	columns []*column
 	zone    *time.Location
+	ticks   float64 // to the second, for Unix times
 }
 
 // findClock chooses the columns of the time axis. Without profiles, a numeric
@@ -85,6 +86,10 @@ func (r *roles) findClock(profiles map[*column]*profile) error {
 	}
 	if first := r.clock.columns[0]; len(names) > len(dateParts) || first.kind == dated && len(names) > 4 {
 		return fmt.Errorf("the time columns are %s; want a date, a date and a time, or year, month, day and so on", quoteAll(names))
+	}
+	// A model that counts its step in plain numbers keeps to them.
+	if len(names) == 1 && (o.Schema == nil || o.Schema.Step == nil || o.Schema.Step.Unit != Number) {
+		r.clock.ticks = r.clock.columns[0].ticks
 	}
 	return nil
 }
@@ -152,6 +157,10 @@ func (r *roles) likelyClock(profiles map[*column]*profile) []*column {
 	if len(date) > 1 {
 		return date
 	}
+	valued := slices.ContainsFunc(r.columns, func(c *column) bool { return c.kind == numeric && !c.isUnix })
+	if unix := first(func(c *column) bool { return valued && c.isUnix && !c.constant }); unix != nil {
+		return unix
+	}
 	if times != nil {
 		return times
 	}
@@ -173,7 +182,9 @@ func (k *clock) name() string {
 	return k.columns[0].name
 }
 
-func (k *clock) hasDates() bool { return len(k.columns) > 1 || k.columns[0].kind == dated }
+func (k *clock) hasDates() bool {
+	return len(k.columns) > 1 || k.columns[0].kind == dated || k.ticks > 0
+}
 
 // format returns how to write the stamps, given the cells read so far.
 func (k *clock) format() stampFormat {
@@ -185,7 +196,7 @@ func (k *clock) format() stampFormat {
 			f.offset = k.columns[1].kind == dated && k.columns[1].dates.format.offset
 		}
 	case len(k.columns) == 1:
-		return stampFormat{}
+		return stampFormat{ticks: k.ticks}
 	case len(k.columns) == 2:
 		f.date = cmp.Or(periodLayouts[strings.ToLower(k.columns[1].name)], "2006-01")
 	}
@@ -233,6 +244,9 @@ func (k *clock) combine(row []float64) (stamp, error) {
 	if first.kind != dated {
 		if len(k.columns) > 1 {
 			return k.fromParts(row)
+		}
+		if k.ticks > 0 {
+			s = stamp{s.wall / k.ticks, 0}
 		}
 		return s, nil
 	}

@@ -34,6 +34,10 @@ type column struct {
 	stray *CellError
 
 	dates *dateReader
+	// ticks is how many of its units make a second, if its numbers could be Unix
+	// times, and isUnix says that they are.
+	ticks  float64
+	isUnix bool
 	// repeats says that some neighbouring cells of the sample are equal, and
 	// constant that all are.
 	repeats, constant bool
@@ -184,7 +188,11 @@ func (c *column) judge(cells []string, order DateOrder) {
 		spread = append(spread, respell(cells[i*len(cells)/min(len(cells), enough)]))
 	}
 	numbers, others := 0, map[string]bool{}
+	var large []float64 // enough to be a date's digits or a Unix time
 	for _, cell := range cells {
+		if v, ok := parsePlain(cell, '.'); ok && v > 1e7 {
+			large = append(large, v)
+		}
 		if isNumber(cell) {
 			numbers++
 		} else {
@@ -198,6 +206,9 @@ func (c *column) judge(cells []string, order DateOrder) {
 	if c.unnamed && c.index == 0 {
 		name = ""
 	}
+	if len(large) == numbers && len(strides(large)) >= enough/2 && !isTimeName(name) {
+		name = "time" // so many would not be like 20240131 by chance
+	}
 	if c.kind == textual || isTimeName(name) || name == "" {
 		if c.dates = newDateReader(name, spread, order); c.dates != nil && (c.kind == textual || !isSpelled(c.dates.layout)) {
 			c.kind = dated
@@ -205,6 +216,9 @@ func (c *column) judge(cells []string, order DateOrder) {
 		if c.kind == dated && c.dates.layout == "Jan 06" && countsDays(runs) {
 			c.kind = textual
 		}
+	}
+	if c.kind == numeric && len(large) == numbers {
+		c.judgeUnix(large)
 	}
 }
 

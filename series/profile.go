@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -20,9 +21,11 @@ type profile struct {
 	// isID says that it has an id's name, and isStep a step counter's, in a table
 	// read as one series. recurs says that a value came back after its block.
 	isID, isStep, recurs bool
+	single               bool // the table is read as one series
 	changes, longRuns    int
 	run                  int
 	seen                 map[float64]bool
+	turns                *turns // nil unless it could be an id
 }
 
 func (r *roles) newProfile(c *column) *profile {
@@ -30,8 +33,12 @@ func (r *roles) newProfile(c *column) *profile {
 	p := &profile{column: c, counts: number, rises: number, falls: number, whole: number, seen: map[float64]bool{}}
 	p.isIndex = c.index == 0 && c.unnamed && r.named
 	p.blocks = r.id == nil && (!number || idName.MatchString(c.name))
+	if p.blocks {
+		p.turns = &turns{next: map[float64]float64{}, live: r.live}
+	}
+	p.blocks = p.blocks && (!r.live || idName.MatchString(c.name)) // a stream's first rows are often alike
 	p.isID = p.blocks && idName.MatchString(c.name) && (!number || strings.HasSuffix(strings.ToLower(c.name), "id"))
-	p.isStep = r.id == nil && stepName.MatchString(c.name)
+	p.single, p.isStep = r.id == nil, r.id == nil && stepName.MatchString(c.name)
 	return p
 }
 
@@ -80,7 +87,7 @@ func (p *profile) add(series int, v float64) bool {
 	if math.IsNaN(v) {
 		// A time axis with an empty cell is still one, and the cell an error.
 		p.counts, p.blocks = false, false
-		return p.rises || p.falls
+		return p.rises || p.falls || p.turns.open()
 	}
 	p.whole = p.whole && v == math.Trunc(v)
 	if len(p.previous) == 0 {
@@ -93,6 +100,9 @@ func (p *profile) add(series int, v float64) bool {
 	if p.previous[series] = v; !math.IsNaN(before) {
 		p.counts = p.counts && p.whole && (v == before+1 || v == p.start && p.run == 0 && before > v+1)
 		p.rises, p.falls = p.rises && v >= before, p.falls && v <= before
+		if p.turns.open() && (p.kind != textual || int(max(v, before)) < p.limit) {
+			p.turns.add(before, v)
+		}
 		if v != before {
 			p.changes, p.run = p.changes+1, 0
 		} else if p.run++; p.run == 1 {
@@ -103,7 +113,48 @@ func (p *profile) add(series int, v float64) bool {
 		p.recurs, p.seen[v] = p.seen[v], true
 		p.blocks = !p.recurs && len(p.seen) <= maxTexts
 	}
-	return p.counts || p.rises || p.falls || p.blocks
+	return p.counts || p.rises || p.falls || p.blocks || p.turns.open()
+}
+
+// turns finds values that come round in a fixed order: a, b, c, a, b, c.
+type turns struct {
+	next         map[float64]float64 // what last followed each value
+	kept, broken int                 // how often the same followed it again, and how often not
+	live         bool                // more rows may come
+}
+
+// open reports whether more rows could matter.
+func (t *turns) open() bool {
+	const enough = 10_000
+	return t != nil && t.kept+t.broken < enough && len(t.next) < maxTexts
+}
+
+func (t *turns) add(before, v float64) {
+	switch last, ok := t.next[before]; {
+	case v == before:
+		t.broken++
+	case ok && v == last:
+		t.kept++
+	case ok:
+		t.broken++
+	}
+	t.next[before] = v
+}
+
+// taken allows for absent rows and series that end early. Categories drawn at
+// random keep their turn a quarter of the time or less.
+func (t *turns) taken() bool {
+	return t != nil && (t.kept >= 20 && t.kept >= 2*t.broken || !t.live && t.kept > 1 && t.broken == 0)
+}
+
+// cycleName is a name for a place in a cycle of time.
+var cycleName = regexp.MustCompile(`(?i)day|dow|doy|week|month|quarter|season|hour|hod|minute|second|period|phase|^(?:h|hr|hh|mm|dd|mon|qtr)$`)
+
+// isCycle reports whether a column's values come round because time does.
+func (p *profile) isCycle() bool {
+	return cycleName.MatchString(p.name) || len(p.texts) > 1 && !slices.ContainsFunc(p.texts, func(text string) bool {
+		return monthNumber(text) == 0 && !slices.Contains(fillers, strings.ToLower(text))
+	})
 }
 
 // isOrdered reports whether the values run one way, with few repeats.
@@ -114,15 +165,16 @@ func (p *profile) isCounter() bool {
 }
 
 // glues returns an error if the column shows that the table holds several series.
-// Those that take turns on a time axis show by their repeated stamps.
-func (p *profile) glues(timed bool) error {
+// Those that take turns on a time axis show by their repeated stamps. A counter
+// is the data itself, unless the table has other values.
+func (p *profile) glues(timed, valued bool) error {
 	runs := p.changes > 0 && 2*p.longRuns > p.changes+1
 	switch {
 	case p.blocks && runs:
-	case !timed && p.isID && p.recurs:
+	case !timed && (p.isID && p.recurs || p.turns.taken() && !p.isCycle()):
 		return fmt.Errorf("the column %s has values that take turns, as if the table held several series; give --id %[1]s, or --ignore %[1]s to read them as one",
 			quote(p.name))
-	case !timed && p.isStep && (p.rises && runs || p.counts && !p.rises):
+	case !timed && (p.isStep && p.rises && runs || p.counts && !p.rises && p.single && (p.isStep || valued && !p.isCycle())):
 		return fmt.Errorf("the column %s counts steps and repeats them, as if the table held several series; give --id with the column that tells them apart, or --ignore %[1]s to read them as one",
 			quote(p.name))
 	default:

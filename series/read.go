@@ -92,10 +92,13 @@ func (r *roles) decide(ctx context.Context, rows *store) error {
 		return err
 	}
 	counters := map[*column]bool{}
+	valued := slices.ContainsFunc(r.columns, func(c *column) bool {
+		return c.kind == numeric && (r.wanted[c] || profiles[c] != nil && !profiles[c].isCounter())
+	})
 	for _, c := range r.columns {
 		counters[c] = r.clock != nil && r.clock.hasDates() && isCalendar(c)
 		if p := profiles[c]; p != nil && r.isFree(c) {
-			if err := p.glues(r.clock != nil); err != nil {
+			if err := p.glues(r.clock != nil, valued); err != nil {
 				return err
 			}
 			counters[c] = counters[c] || p.isCounter()

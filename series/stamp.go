@@ -56,6 +56,7 @@ type stampFormat struct {
 	date                   string // a layout, or empty for a numeric axis
 	between                string // the date and the clock
 	clock, seconds, offset bool
+	ticks                  float64 // to the second, if they are to stay Unix times
 }
 
 func formatOf(layout, cell string) stampFormat {
@@ -73,6 +74,10 @@ func formatOf(layout, cell string) stampFormat {
 }
 
 func (f stampFormat) text(s stamp) string {
+	if f.ticks > 0 {
+		whole, part := math.Modf(s.instant())
+		return strconv.FormatFloat(whole*f.ticks+math.Round(1e6*part)*f.ticks/1e6, 'f', -1, 64)
+	}
 	if f.date == "" {
 		return strconv.FormatFloat(s.wall, 'f', -1, 64)
 	}

@@ -58,7 +58,7 @@ func NewStream(in io.Reader, options Options) (_ *Stream, err error) {
 	}
 	stream := &Stream{Schema: r.schema, roles: r}
 	for _, c := range r.columns {
-		if c.kind == textual && r.isFree(c) && r.clock == nil && idName.MatchString(c.name) {
+		if c.kind == textual && r.isFree(c) && r.clock == nil && r.id == nil {
 			stream.ids = append(stream.ids, r.newProfile(c))
 		}
 	}
@@ -102,7 +102,7 @@ func (s *Stream) fill(row *Row, parsed, picked []float64) (err error) {
 	}
 	for _, p := range s.ids {
 		p.add(0, parsed[p.slot])
-		if err := p.glues(false); err != nil {
+		if err := p.glues(false, true); err != nil {
 			return err
 		}
 	}

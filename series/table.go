@@ -128,7 +128,7 @@ func (s *Series) Time(row int) string {
 // seconds from 1970 on the table's own clock.
 func (s *Series) Position(row int) (x float64, date bool) {
 	at, ok := s.stampAt(row)
-	return at.wall, ok && s.table.format.date != ""
+	return at.wall, ok && s.table.roles.clock.hasDates()
 }
 
 // Row is one row of a file. It is valid until the next is read.

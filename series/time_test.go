@@ -186,3 +186,65 @@ func TestScales(t *testing.T) {
 	far[0].Undo(row)
 	assert.Equal(t, []float64{7, 42}, row)
 }
+
+func TestUnixTimesFollowTheCalendar(t *testing.T) {
+	unix := func(ticks int64, at func(i int) time.Time) (stamps []string) {
+		for i := range 14 {
+			stamps = append(stamps, fmt.Sprint(at(i).Unix()*ticks))
+		}
+		return stamps
+	}
+	for step, at := range map[string]func(i int) time.Time{
+		"1 month":                          func(i int) time.Time { return time.Date(2023, time.Month(1+i), 1, 0, 0, 0, 0, time.UTC) },
+		"5 minutes":                        func(i int) time.Time { return time.Unix(1700000000+300*int64(i), 0) },
+		"36 hours":                         func(i int) time.Time { return time.Unix(1700000000+36*3600*int64(i), 0) },
+		"1 day on Mon, Tue, Wed, Thu, Fri": func(i int) time.Time { return time.Date(2024, 1, 1+(i+3)/5*7+(i+3)%5, 0, 0, 0, 0, time.UTC) },
+	} {
+		for _, ticks := range []int64{1, 1e3, 1e6, 1e9} {
+			for _, name := range []string{"timestamp", "created_at", "v1"} {
+				stamps := unix(ticks, at)
+				table := read(t, stamped(name, strings.Join(stamps[:12], "|")), Options{})
+				assert.Equal(t, []string{"x"}, table.Schema.Columns, name, step)
+				assert.Equal(t, step, table.Schema.Step.String())
+				assert.Equal(t, stamps[12:], []string{table.Series[0].Time(12), table.Series[0].Time(13)}, step)
+			}
+		}
+	}
+}
+
+func TestWhichLargeNumbersAreTimes(t *testing.T) {
+	const minutes = "1700000000|1700000061|1700000120|1700000179|1700000240|1700000300"
+	days := "20240125|20240126|20240127|20240128|20240129|20240130|20240131|20240201|20240202|20240203|20240204"
+	for text, want := range map[string]string{
+		stamped("v1", minutes):                           "x",
+		stamped("v1", days):                              "x",
+		strings.TrimPrefix(stamped("", minutes), ",x\n"): "x2",
+		stamped("date,unix", "2024-01-01,1704067200|2024-01-02,1704153600|2024-01-03,1704240000"):        "x",
+		stamped("people", "1322866505|1338636340|1354195680|1369003306|1383112050|1396387127"):           "people,x",
+		stamped("wait_time", "300000000|2100000000|900000000|450000000|1300000000|700000000"):            "wait_time,x",
+		stamped("hertz", "1000000001|1000000002|1000000001|1000000000|1000000001|1000000000|1000000001"): "hertz,x",
+	} {
+		assert.Equal(t, want, strings.Join(read(t, text, Options{}).Schema.Columns, ","), text)
+	}
+	inNumbers := &Schema{Columns: []string{"x"}, Time: []string{"ts"}, Step: &Step{Unit: Number, Size: 60}}
+	assert.Equal(t, "1700000360", read(t, stamped("ts", minutes), Options{Schema: inNumbers}).Series[0].Time(6))
+}
+
+func TestSeriesThatTakeTurnsAreNotGlued(t *testing.T) {
+	cycle := func(name, values string, rounds int) string {
+		return stamped(name, strings.Repeat("|"+values, rounds)[1:])
+	}
+	ragged := stamped("city", strings.Repeat("a|b|c|", 20)+"a|c|"+strings.Repeat("a|b|", 20)+"a")
+	for _, text := range []string{cycle("city", "a|b|c", 2), cycle("city", "Oslo|Rome", 50), cycle("store", "17|4|9", 5), cycle("k", "1|2|3", 5), cycle("", "0|1|2|3", 2), ragged} {
+		assert.Contains(t, refusal(t, text, Options{}), "as if the table held several series", text)
+	}
+	for _, text := range []string{cycle("d", "Mon|Tue|Wed", 9), cycle("season", "wet|dry", 20), cycle("hour", "0|1|2|3", 9), cycle("sky", "sun|sun|rain|sun|fog|rain|rain", 9)} {
+		assert.Equal(t, []string{"x"}, read(t, text, Options{}).Schema.Columns, text)
+	}
+	stream, err := NewStream(strings.NewReader(ragged), Options{})
+	require.NoError(t, err)
+	for _, failure := range stream.Rows() {
+		err = failure
+	}
+	assert.ErrorContains(t, err, `give --id "city"`)
+}

@@ -110,7 +110,7 @@ func (v *backtestVerb) backtest(ctx context.Context, schema *series.Schema, s *s
 	b := metrics.Backtest{Horizon: v.trainer.horizon, Origins: v.origins, Drivers: schema.DriverWidth()}
 	if seasons := v.trainer.tuning.seasons; len(seasons) > 0 {
 		b.Season = int(math.Round(seasons[0]))
-	} else if season := schema.Step.Season(); season > 1 {
+	} else if season := schema.Step.Season(); season > 1 && 2*season < s.Observed {
 		b.Season = season
 	}
 	for range schema.Columns {

@@ -83,7 +83,7 @@ func (v *forecastVerb) run(ctx context.Context, path string) error {
 			return err
 		}
 	}
-	return v.writeCSV(ctx, v.out, func(w *series.Writer) error { return writeForecasts(w, table, v.levels, forecasts) })
+	return v.writeCSV(ctx, v.out, func(w *series.Writer) error { return v.writeForecasts(w, table, forecasts) })
 }
 
 // forecastJob is all that was read, here or on a worker.
@@ -218,14 +218,14 @@ func (m *model) forecast(ctx context.Context, schema *series.Schema, past span, 
 	return m.surround(past, rows, wanted)
 }
 
-func writeForecasts(w *series.Writer, table *series.Table, wanted levels, forecasts []prediction) error {
+func (v *forecastVerb) writeForecasts(w *series.Writer, table *series.Table, forecasts []prediction) error {
 	schema := &table.Schema
-	err := w.Write(append(heading(schema, schema.ID, table.TimeName()), wanted.names(schema.Columns)...), nil)
+	err := w.Write(v.header(schema, table.TimeName(), schema.Columns, v.levels.names(schema.Columns)), nil)
 	var values []float64
 	for i, s := range table.Series {
 		for r := 0; err == nil && r < forecasts[i].Rows.RawMatrix().Rows; r++ {
 			values = forecasts[i].appendRow(values[:0], r)
-			err = w.Write(heading(schema, s.ID, s.Time(timeRow(table, s.Observed, r))), values)
+			err = w.Write(withID(schema, s.ID, s.Time(timeRow(table, s.Observed, r))), values)
 		}
 	}
 	return err

@@ -102,3 +102,17 @@ func TestDivergenceIsAnError(t *testing.T) {
 	f.fails(1, "forecast growth.csv --horizon 500 --out next.csv --set readout_alpha=1e-9 --set input_scale=0"+small, "ran away at row")
 	assert.Equal(t, []string{"growth.csv"}, f.files())
 }
+
+func TestResultsNameEachColumnOnce(t *testing.T) {
+	t.Parallel()
+	f, values := newFolder(t), noise(243)
+	header := func(line string) string { return strings.SplitN(f.ok(line).out, "\n", 2)[0] }
+	f.write("a.csv", table("step,x,x_lo80", 80, func(i int) []any { return []any{values[i], values[80+i], values[160+i]} }))
+	f.ok("fit a.csv --out a.tarn" + small)
+	require.Equal(t, "step_,step,x,x_lo80,step_lo80,step_hi80,x_lo80_,x_hi80,x_lo80_lo80,x_lo80_hi80", header("forecast a.csv --model a.tarn --horizon 2 --level 80"))
+	require.Equal(t, "step_,step,x,x_lo80", header("predict a.csv --model a.tarn"))
+
+	f.write("b.csv", table("take,kind,x", 240, func(i int) []any { return []any{i / 10, []string{"label", "take"}[i/10%2], values[i]} }))
+	f.ok("fit b.csv --id take --label kind --factory classifier --set reservoir_size=10 --out b.tarn")
+	require.Equal(t, "take,label,label_,take_", header("predict b.csv --model b.tarn"))
+}

@@ -103,9 +103,8 @@ func (m *model) surround(past span, rows *mat.Dense, wanted levels) (p predictio
 	return p, nil
 }
 
-// names returns the columns of a forecast's output.
-func (l levels) names(columns []string) []string {
-	names := slices.Clone(columns)
+// names returns the columns of a forecast's intervals.
+func (l levels) names(columns []string) (names []string) {
 	for _, column := range columns {
 		for _, level := range l {
 			names = append(names, fmt.Sprint(column, "_lo", levelName(level)), fmt.Sprint(column, "_hi", levelName(level)))
@@ -114,7 +113,7 @@ func (l levels) names(columns []string) []string {
 	return names
 }
 
-// appendRow appends the values of a row, in the order of [levels.names].
+// appendRow appends the values of a row, then its intervals in the order of [levels.names].
 func (p prediction) appendRow(values []float64, r int) []float64 {
 	values = append(values, p.Rows.RawRowView(r)...)
 	for c := range p.Rows.RawMatrix().Cols {

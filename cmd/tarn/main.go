@@ -3,6 +3,8 @@
 package main
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -65,7 +67,8 @@ func run(ctx context.Context, c *console, args []string) int {
 		SilenceUsage:  true,
 	}
 	root.PersistentFlags().BoolVarP(&c.quiet, "quiet", "q", false, "print only errors on standard error")
-	root.SetOut(c.out)
+	help := bufio.NewWriter(c.out) // it keeps the error of a write, which cobra drops
+	root.SetOut(help)
 	root.SetErr(c.log)
 	root.SetArgs(args)
 	started := false // whether the flags and arguments were accepted
@@ -79,6 +82,7 @@ func run(ctx context.Context, c *console, args []string) int {
 		root.AddCommand(cmd)
 	}
 	cmd, err := root.ExecuteContextC(ctx)
+	err = cmp.Or(err, help.Flush())
 	_, misused := errors.AsType[usageError](err)
 	_, inFile := errors.AsType[*fs.PathError](err)
 	switch {

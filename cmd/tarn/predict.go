@@ -96,7 +96,7 @@ func (v *predictVerb) answer(ctx context.Context, m *model, path string, in rowS
 	if m.classes != nil {
 		return v.classify(p, path, in, w)
 	}
-	if err := w.Write(append(heading(in.schema, in.schema.ID, in.timeName), p.names...), nil); err != nil {
+	if err := w.Write(v.header(in.schema, in.timeName, p.names[:len(p.errors)], p.names[len(p.errors):]), nil); err != nil {
 		return err
 	}
 	var drawn recent
@@ -129,7 +129,7 @@ func (v *predictVerb) classify(p *predictor, path string, in rowSource, w *serie
 	if err := p.each(path, in.rows, func(*series.Row, []float64) error { return nil }); err != nil {
 		return err
 	}
-	if err := w.Write(append(heading(in.schema, in.schema.ID, "label"), p.classes...), nil); err != nil {
+	if err := w.Write(v.header(in.schema, "label", nil, p.classes), nil); err != nil {
 		return err
 	}
 	right, labelled := 0, 0
@@ -138,7 +138,7 @@ func (v *predictVerb) classify(p *predictor, path string, in rowSource, w *serie
 		if err != nil {
 			return fmt.Errorf("sequence %q cannot be classified, since some column never has a value", t.id)
 		}
-		if err := w.Write(heading(in.schema, t.id, decision.Label), decision.Probabilities); err != nil {
+		if err := w.Write(withID(in.schema, t.id, decision.Label), decision.Probabilities); err != nil {
 			return err
 		}
 		if t.label != "" {

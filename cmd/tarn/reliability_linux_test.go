@@ -17,7 +17,7 @@ import (
 var printers = []string{
 	"forecast wave.csv --model m.tarn --horizon 5", "predict wave.csv --model m.tarn", "backtest wave.csv --horizon 5" + small,
 	"sweep wave.csv --horizon 5 --param leak_rate=0.5,1" + small, "fit wave.csv --json --out n.tarn" + small,
-	"graph --model m.tarn --out -", "inspect m.tarn", "generate lorenz --steps 5", "list", "--version",
+	"graph --model m.tarn --out -", "inspect m.tarn", "generate lorenz --steps 5", "list", "--version", "--help", "help fit", "completion bash",
 }
 
 // shell runs a script in which tarn is the command, and returns its status and errors.

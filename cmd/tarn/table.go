@@ -127,10 +127,29 @@ func inputName(path string) string {
 	return path
 }
 
-// heading returns the header of a result, or with an id and a time one of its rows.
-func heading(schema *series.Schema, id string, rest ...string) []string {
+// withID returns the texts of a row of a result, after its id if the table has one.
+func withID(schema *series.Schema, id string, rest ...string) []string {
 	if schema.ID == "" {
 		return rest
 	}
 	return append([]string{id}, rest...)
+}
+
+// header returns the names of a result's columns, all different. The id and the
+// table's own columns keep theirs, and any other that is taken gains underscores.
+func (c *console) header(schema *series.Schema, first string, own, others []string) []string {
+	taken := map[string]bool{}
+	for _, name := range withID(schema, schema.ID, own...) {
+		taken[name] = true
+	}
+	made := append([]string{first}, others...)
+	for i, name := range made {
+		for taken[made[i]] {
+			made[i] += "_"
+		}
+		if taken[made[i]] = true; made[i] != name {
+			c.note("the result has two columns for the name %q, so the one that Tarn adds is %q", name, made[i])
+		}
+	}
+	return withID(schema, schema.ID, slices.Concat(made[:1], own, made[1:])...)
 }
