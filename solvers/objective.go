@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/tarn-rc/tarn/internal/linalg"
@@ -112,7 +113,8 @@ func Fit(ctx context.Context, objective Objective, x, y mat.Matrix, weights []fl
 		return nil, Report{}, fmt.Errorf("solvers: %d rows of features, %d of targets and %d weights; want as many of each, and at least one",
 			features.Rows, targets.Rows, len(weights))
 	}
-	fit, err := Begin(objective, Problem{Features: features.Cols, Targets: targets.Cols, Repeatable: true})
+	rows := features.Rows - floats.Count(func(w float64) bool { return w == 0 }, weights)
+	fit, err := Begin(objective, Problem{Features: features.Cols, Targets: targets.Cols, Rows: rows, Repeatable: true})
 	if err != nil {
 		return nil, Report{}, err
 	}
