@@ -86,8 +86,8 @@ func (s *Softmax) Kernel() func(y, x []float64) {
 	}
 }
 
-// softmax turns scores z into probabilities, and returns log Σ exp(z - max z).
-func softmax(z []float64) float64 {
+// softmax turns scores z into probabilities.
+func softmax(z []float64) {
 	top := floats.MaxIdx(z)
 	most, others := z[top], 0.0
 	for k, v := range z {
@@ -98,7 +98,6 @@ func softmax(z []float64) float64 {
 	for k := range z {
 		z[k] /= 1 + others
 	}
-	return math.Log1p(others)
 }
 
 type logisticFit struct {
@@ -121,18 +120,19 @@ func (f *logisticFit) Add(x, y mat.Matrix, weights []float64) error {
 	return f.store.Add(x, y, weights)
 }
 
-// classes returns the targets with a column for each class, and rows that sum to 1.
+// classes returns the targets with a row for each class, and columns that sum to 1.
 func (f *logisticFit) classes() (linalg.Matrix, error) {
-	width := max(f.problem.Targets, 2)
-	y, totals := contiguous(make([]float64, f.rows*width), width), make([]float64, width)
+	y := linalg.New(max(f.problem.Targets, 2), f.rows)
+	totals := make([]float64, y.Rows)
 	for r := range f.rows {
-		row, given := linalg.Row(y, r), linalg.Row(f.targets(), r)
+		given := linalg.Row(f.targets(), r)
 		if len(given) == 1 {
-			row[0], row[1] = 1-given[0], given[0]
-		} else {
-			floats.ScaleTo(row, 1/floats.Sum(given), given)
+			given = []float64{1 - given[0], given[0]}
 		}
-		floats.Add(totals, row)
+		sum := floats.Sum(given)
+		for k, p := range given {
+			y.Data[k*y.Stride+r], totals[k] = p/sum, totals[k]+p
+		}
 	}
 	if floats.Count(func(total float64) bool { return total > 0 }, totals) < 2 {
 		return y, errors.New("solvers: logistic regression needs rows of at least two classes")
@@ -155,9 +155,7 @@ func (f *logisticFit) Penalties() (low, high float64, err error) {
 		return 0, 0, errNoRows
 	}
 	x, _ := f.about(f.features(), *f.settings.Intercept)
-	for r, w := range f.weights {
-		high += w * squares(linalg.View(x, r, 0, 1, x.Cols))
-	}
+	high = weightedSquares(x, f.weights)
 	return 1e-10 * high, high, nil
 }
 
@@ -180,10 +178,13 @@ func (f *logisticFit) SolveWith(ctx context.Context, alpha float64) (Predictor, 
 			return nil, report, err
 		}
 	}
-	w, b, err := newLogLoss(x, y, f.weights, alpha, *f.settings.Intercept).minimise(ctx, f.settings, &report)
+	loss := newLogLoss(x, y, f.weights, *f.settings.Intercept)
+	v, err := loss.minimise(ctx, alpha, f.settings, &report)
 	if err != nil {
 		return nil, report, err
 	}
+	w, whole := loss.split(v)
+	b := mat.Col(nil, w.Cols, linalg.Dense(whole))
 	if turned != nil {
 		w = turned.expand(w)
 	}

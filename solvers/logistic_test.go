@@ -33,6 +33,17 @@ func (s sample) classes() sample {
 	return sample{s.x, oneHot(likeliest(y), y.RawMatrix().Cols), s.weights}
 }
 
+// withRareFeatures leaves most features in only a few rows, which a sample misses.
+func (s sample) withRareFeatures() sample {
+	s.x.Apply(func(r, j int, v float64) float64 {
+		if j > 3 && r%499 != j {
+			return 0
+		}
+		return v
+	}, s.x)
+	return s
+}
+
 // At the minimum, W = C·Σ weight·(y - P)·xᵀ and Σ weight·(y - P) = 0.
 func TestLogisticIsStationary(t *testing.T) {
 	for name, s := range map[string]sample{
@@ -40,6 +51,7 @@ func TestLogisticIsStationary(t *testing.T) {
 		"five":        noisyPlane(700, 41, 5).classes(),
 		"wide":        noisyPlane(37, 290, 3).classes(),
 		"collinear":   echoes(600, 60, 4).classes(),
+		"rare":        noisyPlane(1500, 30, 3).classes().withRareFeatures(),
 	} {
 		for _, c := range []float64{1e-3, 1, 1e5} {
 			t.Run(fmt.Sprint(name, " ", c), func(t *testing.T) {

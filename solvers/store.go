@@ -29,13 +29,8 @@ func (s *store) Add(x, y mat.Matrix, weights []float64) error {
 	if err := checkValues(features, targets, weights); err != nil {
 		return err
 	}
-	// Growing the rows, and solving from them, each hold three copies at most.
-	what := fmt.Sprintf("solvers: keeping %d rows of %d features", after.rows, s.problem.Features)
-	if err := memory.Check(what, 3*float64(after.rows)*float64(s.problem.Features+s.problem.Targets)); err != nil {
+	if err := s.reserve(after.rows); err != nil {
 		return err
-	}
-	if need := after.rows * s.problem.Features; need > cap(s.x) {
-		s.x = slices.Grow(s.x, max(need, 2*len(s.x))-len(s.x))
 	}
 	for r, w := range weights {
 		if w > 0 {
@@ -44,6 +39,21 @@ func (s *store) Add(x, y mat.Matrix, weights []float64) error {
 		}
 	}
 	s.tally = after
+	return nil
+}
+
+// reserve makes room for that many rows, and for all that are expected.
+func (s *store) reserve(rows int) error {
+	rows = max(rows, s.problem.Rows)
+	// Growing the rows, and solving from them, each hold three copies at most.
+	what := fmt.Sprintf("solvers: keeping %d rows of %d features", rows, s.problem.Features)
+	if err := memory.Check(what, 3*float64(rows)*float64(s.problem.Features+s.problem.Targets)); err != nil {
+		return err
+	}
+	if rows > cap(s.weights) {
+		more := max(rows-s.rows, s.rows)
+		s.x, s.y, s.weights = slices.Grow(s.x, more*s.problem.Features), slices.Grow(s.y, more*s.problem.Targets), slices.Grow(s.weights, more)
+	}
 	return nil
 }
 
@@ -58,17 +68,26 @@ func contiguous(data []float64, cols int) linalg.Matrix {
 // about returns a copy of the rows of m less their weighted mean, and that
 // mean, which is zero unless centred. A constant column gives exact zeros.
 func (s *store) about(m linalg.Matrix, centred bool) (linalg.Matrix, []float64) {
-	z, mean := linalg.Clone(m), make([]float64, m.Cols)
+	mean := make([]float64, m.Cols)
 	if !centred {
-		return z, mean
+		return linalg.Clone(m), mean
 	}
+	z, first, back := linalg.New(m.Rows, m.Cols), linalg.Row(m, 0), []float64{-1}
 	for r, w := range s.weights {
-		simd.Axpy(linalg.Row(z, r), -1, linalg.Row(m, 0))
+		simd.Combine(linalg.Row(z, r), linalg.Row(m, r), first, 0, back)
 		simd.Axpy(mean, w/s.weight, linalg.Row(z, r))
 	}
 	for r := range z.Rows {
 		simd.Axpy(linalg.Row(z, r), -1, mean)
 	}
-	simd.Axpy(mean, 1, linalg.Row(m, 0))
+	simd.Axpy(mean, 1, first)
 	return z, mean
+}
+
+// weightedSquares returns Σ weight·|row|².
+func weightedSquares(m linalg.Matrix, weights []float64) (sum float64) {
+	for r, w := range weights {
+		sum += w * simd.Dot(linalg.Row(m, r), linalg.Row(m, r))
+	}
+	return sum
 }

@@ -11,7 +11,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/tarn-rc/tarn/internal/linalg"
-	"github.com/tarn-rc/tarn/internal/simd"
 )
 
 func init() { Register("svr", SVR{}) }
@@ -118,10 +117,7 @@ func (f *svrFit) Solve(ctx context.Context) (Predictor, Report, error) {
 
 // inverseSquare returns one over the rows' mean squared length, or 1 for zeros.
 func (f *svrFit) inverseSquare(m linalg.Matrix) float64 {
-	square := 0.0
-	for r, w := range f.weights {
-		square += w / f.weight * simd.Dot(linalg.Row(m, r), linalg.Row(m, r))
-	}
+	square := weightedSquares(m, f.weights) / f.weight
 	if square < 1e-300 {
 		return 1
 	}
