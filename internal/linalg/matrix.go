@@ -72,12 +72,7 @@ func View(m Matrix, top, left, rows, cols int) Matrix {
 
 // CopyRows copies rows × cols values between arrays whose rows are so far apart.
 func CopyRows(dst []float64, dstStride int, src []float64, srcStride, rows, cols int) {
-	if dstStride == cols && srcStride == cols {
-		rows, cols = 1, rows*cols
-	}
-	for r := range rows {
-		copy(dst[r*dstStride:][:cols], src[r*srcStride:])
-	}
+	simd.CopyRows(dst, dstStride, src, srcStride, rows, cols)
 }
 
 // Clone returns a copy of m.

@@ -66,6 +66,17 @@ func combine(dst, start, m []float64, stride int, x []float64) {
 	}
 }
 
+func copyRows(dst []float64, dstStride int, src []float64, srcStride, rows, cols int) {
+	switch active {
+	case avx512:
+		copyRowsAVX512(&dst[0], dstStride, &src[0], srcStride, rows, cols)
+	case avx2:
+		copyRowsAVX2(&dst[0], dstStride, &src[0], srcStride, rows, cols)
+	default:
+		copyRowsPlain(dst, dstStride, src, srcStride, rows, cols)
+	}
+}
+
 func dots(dst, m []float64, stride int, x []float64) {
 	switch active {
 	case avx512:

@@ -16,6 +16,10 @@ func combine(dst, start, m []float64, stride int, x []float64) {
 	combinePlain(dst, start, m, stride, x)
 }
 
+func copyRows(dst []float64, dstStride int, src []float64, srcStride, rows, cols int) {
+	copyRowsPlain(dst, dstStride, src, srcStride, rows, cols)
+}
+
 func dots(dst, m []float64, stride int, x []float64) {
 	dotsPlain(dst, m, stride, x)
 }

@@ -17,6 +17,9 @@ func reflectAVX2(panel *float64, rows int, pivot int, next int, step *float64, d
 func combineAVX2(dst *float64, start *float64, n int, m *float64, stride int, x *float64, rows int)
 
 //go:noescape
+func copyRowsAVX2(dst *float64, dstStride int, src *float64, stride int, rows int, cols int)
+
+//go:noescape
 func dotsAVX2(dst *float64, rows int, m *float64, stride int, x *float64, n int)
 
 //go:noescape
@@ -57,6 +60,9 @@ func reflectAVX512(panel *float64, rows int, pivot int, next int, step *float64,
 
 //go:noescape
 func combineAVX512(dst *float64, start *float64, n int, m *float64, stride int, x *float64, rows int)
+
+//go:noescape
+func copyRowsAVX512(dst *float64, dstStride int, src *float64, stride int, rows int, cols int)
 
 //go:noescape
 func dotsAVX512(dst *float64, rows int, m *float64, stride int, x *float64, n int)

@@ -1030,74 +1030,10 @@ l30:
 	JGE     l27
 
 l28:
-	CMPQ SI, $0x0000000c
-	JL   l32
-
-l31:
-	VMOVUPD (CX), Y0
-	VMOVUPD 32(CX), Y1
-	VMOVUPD 64(CX), Y2
-	MOVQ    DX, DI
-	MOVQ    x+40(FP), R8
-	MOVQ    rows+48(FP), R9
-	CMPQ    R9, $0x00000001
-	JL      l34
-
-l33:
-	VBROADCASTSD (R8), Y3
-	VFMADD231PD  (DI), Y3, Y0
-	VFMADD231PD  32(DI), Y3, Y1
-	VFMADD231PD  64(DI), Y3, Y2
-	ADDQ         BX, DI
-	ADDQ         $0x00000008, R8
-	SUBQ         $0x00000001, R9
-	CMPQ         R9, $0x00000001
-	JGE          l33
-
-l34:
-	VMOVUPD Y0, (AX)
-	VMOVUPD Y1, 32(AX)
-	VMOVUPD Y2, 64(AX)
-	ADDQ    $0x00000060, AX
-	ADDQ    $0x00000060, CX
-	ADDQ    $0x00000060, DX
-	SUBQ    $0x0000000c, SI
-	CMPQ    SI, $0x0000000c
-	JGE     l31
-
-l32:
-	CMPQ SI, $0x00000004
-	JL   l36
-
-l35:
-	VMOVUPD (CX), Y0
-	MOVQ    DX, DI
-	MOVQ    x+40(FP), R8
-	MOVQ    rows+48(FP), R9
-	CMPQ    R9, $0x00000001
-	JL      l38
-
-l37:
-	VBROADCASTSD (R8), Y1
-	VFMADD231PD  (DI), Y1, Y0
-	ADDQ         BX, DI
-	ADDQ         $0x00000008, R8
-	SUBQ         $0x00000001, R9
-	CMPQ         R9, $0x00000001
-	JGE          l37
-
-l38:
-	VMOVUPD Y0, (AX)
-	ADDQ    $0x00000020, AX
-	ADDQ    $0x00000020, CX
-	ADDQ    $0x00000020, DX
-	SUBQ    $0x00000004, SI
-	CMPQ    SI, $0x00000004
-	JGE     l35
-
-l36:
 	TESTQ      SI, SI
-	JE         l39
+	JE         l31
+	CMPQ       SI, $0x00000004
+	JG         l32
 	LEAQ       laneMasks<>+0(SB), DI
 	NEGQ       SI
 	VMOVUPD    64(DI)(SI*8), Y0
@@ -1106,9 +1042,9 @@ l36:
 	MOVQ       x+40(FP), DX
 	MOVQ       rows+48(FP), SI
 	CMPQ       SI, $0x00000001
-	JL         l41
+	JL         l34
 
-l40:
+l33:
 	VBROADCASTSD (DX), Y2
 	VMASKMOVPD   (CX), Y0, Y3
 	VFMADD231PD  Y3, Y2, Y1
@@ -1116,12 +1052,296 @@ l40:
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, SI
 	CMPQ         SI, $0x00000001
-	JGE          l40
+	JGE          l33
 
-l41:
+l34:
 	VMASKMOVPD Y1, Y0, (AX)
+	JMP        l31
+
+l32:
+	SUBQ       $0x00000004, SI
+	CMPQ       SI, $0x00000004
+	JG         l35
+	LEAQ       laneMasks<>+0(SB), DI
+	NEGQ       SI
+	VMOVUPD    64(DI)(SI*8), Y0
+	VMOVUPD    (CX), Y1
+	VMASKMOVPD 32(CX), Y0, Y2
+	MOVQ       DX, CX
+	MOVQ       x+40(FP), DX
+	MOVQ       rows+48(FP), SI
+	CMPQ       SI, $0x00000001
+	JL         l37
+
+l36:
+	VBROADCASTSD (DX), Y3
+	VFMADD231PD  (CX), Y3, Y1
+	VMASKMOVPD   32(CX), Y0, Y4
+	VFMADD231PD  Y4, Y3, Y2
+	ADDQ         BX, CX
+	ADDQ         $0x00000008, DX
+	SUBQ         $0x00000001, SI
+	CMPQ         SI, $0x00000001
+	JGE          l36
+
+l37:
+	VMOVUPD    Y1, (AX)
+	VMASKMOVPD Y2, Y0, 32(AX)
+	JMP        l31
+
+l35:
+	SUBQ       $0x00000004, SI
+	CMPQ       SI, $0x00000004
+	JG         l38
+	LEAQ       laneMasks<>+0(SB), DI
+	NEGQ       SI
+	VMOVUPD    64(DI)(SI*8), Y0
+	VMOVUPD    (CX), Y1
+	VMOVUPD    32(CX), Y2
+	VMASKMOVPD 64(CX), Y0, Y3
+	MOVQ       DX, CX
+	MOVQ       x+40(FP), DX
+	MOVQ       rows+48(FP), SI
+	CMPQ       SI, $0x00000001
+	JL         l40
 
 l39:
+	VBROADCASTSD (DX), Y4
+	VFMADD231PD  (CX), Y4, Y1
+	VFMADD231PD  32(CX), Y4, Y2
+	VMASKMOVPD   64(CX), Y0, Y5
+	VFMADD231PD  Y5, Y4, Y3
+	ADDQ         BX, CX
+	ADDQ         $0x00000008, DX
+	SUBQ         $0x00000001, SI
+	CMPQ         SI, $0x00000001
+	JGE          l39
+
+l40:
+	VMOVUPD    Y1, (AX)
+	VMOVUPD    Y2, 32(AX)
+	VMASKMOVPD Y3, Y0, 64(AX)
+	JMP        l31
+
+l38:
+	SUBQ       $0x00000004, SI
+	CMPQ       SI, $0x00000004
+	JG         l41
+	LEAQ       laneMasks<>+0(SB), DI
+	NEGQ       SI
+	VMOVUPD    64(DI)(SI*8), Y0
+	VMOVUPD    (CX), Y1
+	VMOVUPD    32(CX), Y2
+	VMOVUPD    64(CX), Y3
+	VMASKMOVPD 96(CX), Y0, Y4
+	MOVQ       DX, CX
+	MOVQ       x+40(FP), DX
+	MOVQ       rows+48(FP), SI
+	CMPQ       SI, $0x00000001
+	JL         l43
+
+l42:
+	VBROADCASTSD (DX), Y5
+	VFMADD231PD  (CX), Y5, Y1
+	VFMADD231PD  32(CX), Y5, Y2
+	VFMADD231PD  64(CX), Y5, Y3
+	VMASKMOVPD   96(CX), Y0, Y6
+	VFMADD231PD  Y6, Y5, Y4
+	ADDQ         BX, CX
+	ADDQ         $0x00000008, DX
+	SUBQ         $0x00000001, SI
+	CMPQ         SI, $0x00000001
+	JGE          l42
+
+l43:
+	VMOVUPD    Y1, (AX)
+	VMOVUPD    Y2, 32(AX)
+	VMOVUPD    Y3, 64(AX)
+	VMASKMOVPD Y4, Y0, 96(AX)
+	JMP        l31
+
+l41:
+	SUBQ       $0x00000004, SI
+	CMPQ       SI, $0x00000004
+	JG         l44
+	LEAQ       laneMasks<>+0(SB), DI
+	NEGQ       SI
+	VMOVUPD    64(DI)(SI*8), Y0
+	VMOVUPD    (CX), Y1
+	VMOVUPD    32(CX), Y2
+	VMOVUPD    64(CX), Y3
+	VMOVUPD    96(CX), Y4
+	VMASKMOVPD 128(CX), Y0, Y5
+	MOVQ       DX, CX
+	MOVQ       x+40(FP), DX
+	MOVQ       rows+48(FP), SI
+	CMPQ       SI, $0x00000001
+	JL         l46
+
+l45:
+	VBROADCASTSD (DX), Y6
+	VFMADD231PD  (CX), Y6, Y1
+	VFMADD231PD  32(CX), Y6, Y2
+	VFMADD231PD  64(CX), Y6, Y3
+	VFMADD231PD  96(CX), Y6, Y4
+	VMASKMOVPD   128(CX), Y0, Y7
+	VFMADD231PD  Y7, Y6, Y5
+	ADDQ         BX, CX
+	ADDQ         $0x00000008, DX
+	SUBQ         $0x00000001, SI
+	CMPQ         SI, $0x00000001
+	JGE          l45
+
+l46:
+	VMOVUPD    Y1, (AX)
+	VMOVUPD    Y2, 32(AX)
+	VMOVUPD    Y3, 64(AX)
+	VMOVUPD    Y4, 96(AX)
+	VMASKMOVPD Y5, Y0, 128(AX)
+	JMP        l31
+
+l44:
+	SUBQ       $0x00000004, SI
+	CMPQ       SI, $0x00000004
+	JG         l47
+	LEAQ       laneMasks<>+0(SB), DI
+	NEGQ       SI
+	VMOVUPD    64(DI)(SI*8), Y0
+	VMOVUPD    (CX), Y1
+	VMOVUPD    32(CX), Y2
+	VMOVUPD    64(CX), Y3
+	VMOVUPD    96(CX), Y4
+	VMOVUPD    128(CX), Y5
+	VMASKMOVPD 160(CX), Y0, Y6
+	MOVQ       DX, CX
+	MOVQ       x+40(FP), DX
+	MOVQ       rows+48(FP), SI
+	CMPQ       SI, $0x00000001
+	JL         l49
+
+l48:
+	VBROADCASTSD (DX), Y7
+	VFMADD231PD  (CX), Y7, Y1
+	VFMADD231PD  32(CX), Y7, Y2
+	VFMADD231PD  64(CX), Y7, Y3
+	VFMADD231PD  96(CX), Y7, Y4
+	VFMADD231PD  128(CX), Y7, Y5
+	VMASKMOVPD   160(CX), Y0, Y8
+	VFMADD231PD  Y8, Y7, Y6
+	ADDQ         BX, CX
+	ADDQ         $0x00000008, DX
+	SUBQ         $0x00000001, SI
+	CMPQ         SI, $0x00000001
+	JGE          l48
+
+l49:
+	VMOVUPD    Y1, (AX)
+	VMOVUPD    Y2, 32(AX)
+	VMOVUPD    Y3, 64(AX)
+	VMOVUPD    Y4, 96(AX)
+	VMOVUPD    Y5, 128(AX)
+	VMASKMOVPD Y6, Y0, 160(AX)
+	JMP        l31
+
+l47:
+	SUBQ       $0x00000004, SI
+	CMPQ       SI, $0x00000004
+	JG         l50
+	LEAQ       laneMasks<>+0(SB), DI
+	NEGQ       SI
+	VMOVUPD    64(DI)(SI*8), Y0
+	VMOVUPD    (CX), Y1
+	VMOVUPD    32(CX), Y2
+	VMOVUPD    64(CX), Y3
+	VMOVUPD    96(CX), Y4
+	VMOVUPD    128(CX), Y5
+	VMOVUPD    160(CX), Y6
+	VMASKMOVPD 192(CX), Y0, Y7
+	MOVQ       DX, CX
+	MOVQ       x+40(FP), DX
+	MOVQ       rows+48(FP), SI
+	CMPQ       SI, $0x00000001
+	JL         l52
+
+l51:
+	VBROADCASTSD (DX), Y8
+	VFMADD231PD  (CX), Y8, Y1
+	VFMADD231PD  32(CX), Y8, Y2
+	VFMADD231PD  64(CX), Y8, Y3
+	VFMADD231PD  96(CX), Y8, Y4
+	VFMADD231PD  128(CX), Y8, Y5
+	VFMADD231PD  160(CX), Y8, Y6
+	VMASKMOVPD   192(CX), Y0, Y9
+	VFMADD231PD  Y9, Y8, Y7
+	ADDQ         BX, CX
+	ADDQ         $0x00000008, DX
+	SUBQ         $0x00000001, SI
+	CMPQ         SI, $0x00000001
+	JGE          l51
+
+l52:
+	VMOVUPD    Y1, (AX)
+	VMOVUPD    Y2, 32(AX)
+	VMOVUPD    Y3, 64(AX)
+	VMOVUPD    Y4, 96(AX)
+	VMOVUPD    Y5, 128(AX)
+	VMOVUPD    Y6, 160(AX)
+	VMASKMOVPD Y7, Y0, 192(AX)
+	JMP        l31
+
+l50:
+	SUBQ       $0x00000004, SI
+	CMPQ       SI, $0x00000004
+	JG         l53
+	LEAQ       laneMasks<>+0(SB), DI
+	NEGQ       SI
+	VMOVUPD    64(DI)(SI*8), Y0
+	VMOVUPD    (CX), Y1
+	VMOVUPD    32(CX), Y2
+	VMOVUPD    64(CX), Y3
+	VMOVUPD    96(CX), Y4
+	VMOVUPD    128(CX), Y5
+	VMOVUPD    160(CX), Y6
+	VMOVUPD    192(CX), Y7
+	VMASKMOVPD 224(CX), Y0, Y8
+	MOVQ       DX, CX
+	MOVQ       x+40(FP), DX
+	MOVQ       rows+48(FP), SI
+	CMPQ       SI, $0x00000001
+	JL         l55
+
+l54:
+	VBROADCASTSD (DX), Y9
+	VFMADD231PD  (CX), Y9, Y1
+	VFMADD231PD  32(CX), Y9, Y2
+	VFMADD231PD  64(CX), Y9, Y3
+	VFMADD231PD  96(CX), Y9, Y4
+	VFMADD231PD  128(CX), Y9, Y5
+	VFMADD231PD  160(CX), Y9, Y6
+	VFMADD231PD  192(CX), Y9, Y7
+	VMASKMOVPD   224(CX), Y0, Y10
+	VFMADD231PD  Y10, Y9, Y8
+	ADDQ         BX, CX
+	ADDQ         $0x00000008, DX
+	SUBQ         $0x00000001, SI
+	CMPQ         SI, $0x00000001
+	JGE          l54
+
+l55:
+	VMOVUPD    Y1, (AX)
+	VMOVUPD    Y2, 32(AX)
+	VMOVUPD    Y3, 64(AX)
+	VMOVUPD    Y4, 96(AX)
+	VMOVUPD    Y5, 128(AX)
+	VMOVUPD    Y6, 160(AX)
+	VMOVUPD    Y7, 192(AX)
+	VMASKMOVPD Y8, Y0, 224(AX)
+	JMP        l31
+
+l53:
+	SUBQ $0x00000004, SI
+
+l31:
 	VZEROUPPER
 	RET
 
@@ -1143,6 +1363,55 @@ DATA laneMasks<>+112(SB)/8, $0x0000000000000000
 DATA laneMasks<>+120(SB)/8, $0x0000000000000000
 GLOBL laneMasks<>(SB), RODATA|NOPTR, $128
 
+// func copyRowsAVX2(dst *float64, dstStride int, src *float64, stride int, rows int, cols int)
+// Requires: AVX
+TEXT ·copyRowsAVX2(SB), NOSPLIT, $0-48
+	MOVQ dst+0(FP), AX
+	MOVQ dstStride+8(FP), CX
+	MOVQ src+16(FP), DX
+	MOVQ stride+24(FP), BX
+	SHLQ $0x03, BX
+	SHLQ $0x03, CX
+	MOVQ rows+32(FP), SI
+	CMPQ SI, $0x00000001
+	JL   l57
+
+l56:
+	MOVQ AX, DI
+	MOVQ DX, R8
+	MOVQ cols+40(FP), R9
+	CMPQ R9, $0x00000004
+	JL   l59
+
+l58:
+	VMOVUPD (R8), Y0
+	VMOVUPD Y0, (DI)
+	ADDQ    $0x00000020, DI
+	ADDQ    $0x00000020, R8
+	SUBQ    $0x00000004, R9
+	CMPQ    R9, $0x00000004
+	JGE     l58
+
+l59:
+	TESTQ      R9, R9
+	JE         l60
+	LEAQ       laneMasks<>+0(SB), R10
+	NEGQ       R9
+	VMOVUPD    64(R10)(R9*8), Y0
+	VMASKMOVPD (R8), Y0, Y1
+	VMASKMOVPD Y1, Y0, (DI)
+
+l60:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	SUBQ $0x00000001, SI
+	CMPQ SI, $0x00000001
+	JGE  l56
+
+l57:
+	VZEROUPPER
+	RET
+
 // func dotsAVX2(dst *float64, rows int, m *float64, stride int, x *float64, n int)
 // Requires: AVX, FMA3
 TEXT ·dotsAVX2(SB), NOSPLIT, $0-48
@@ -1152,9 +1421,9 @@ TEXT ·dotsAVX2(SB), NOSPLIT, $0-48
 	MOVQ stride+24(FP), BX
 	SHLQ $0x03, BX
 	CMPQ CX, $0x00000004
-	JL   l43
+	JL   l62
 
-l42:
+l61:
 	MOVQ   x+32(FP), SI
 	MOVQ   DX, DI
 	ADDQ   BX, DX
@@ -1174,9 +1443,9 @@ l42:
 	VXORPD Y7, Y7, Y7
 	MOVQ   n+40(FP), R11
 	CMPQ   R11, $0x00000010
-	JL     l45
+	JL     l64
 
-l44:
+l63:
 	VMOVUPD     (SI), Y8
 	VFMADD231PD (DI), Y8, Y0
 	VFMADD231PD (R8), Y8, Y2
@@ -1204,13 +1473,13 @@ l44:
 	ADDQ        $0x00000080, R10
 	SUBQ        $0x00000010, R11
 	CMPQ        R11, $0x00000010
-	JGE         l44
+	JGE         l63
 
-l45:
+l64:
 	CMPQ R11, $0x00000004
-	JL   l47
+	JL   l66
 
-l46:
+l65:
 	VMOVUPD     (SI), Y8
 	VFMADD231PD (DI), Y8, Y0
 	VFMADD231PD (R8), Y8, Y2
@@ -1223,11 +1492,11 @@ l46:
 	ADDQ        $0x00000020, R10
 	SUBQ        $0x00000004, R11
 	CMPQ        R11, $0x00000004
-	JGE         l46
+	JGE         l65
 
-l47:
+l66:
 	TESTQ       R11, R11
-	JE          l48
+	JE          l67
 	LEAQ        laneMasks<>+0(SB), R12
 	NEGQ        R11
 	VMOVUPD     64(R12)(R11*8), Y8
@@ -1241,7 +1510,7 @@ l47:
 	VMASKMOVPD  (R10), Y8, Y8
 	VFMADD231PD Y8, Y9, Y6
 
-l48:
+l67:
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
@@ -1273,13 +1542,13 @@ l48:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000004, CX
 	CMPQ         CX, $0x00000004
-	JGE          l42
+	JGE          l61
 
-l43:
+l62:
 	CMPQ CX, $0x00000003
-	JL   l50
+	JL   l69
 
-l49:
+l68:
 	MOVQ   x+32(FP), SI
 	MOVQ   DX, DI
 	ADDQ   BX, DX
@@ -1295,9 +1564,9 @@ l49:
 	VXORPD Y5, Y5, Y5
 	MOVQ   n+40(FP), R10
 	CMPQ   R10, $0x00000010
-	JL     l52
+	JL     l71
 
-l51:
+l70:
 	VMOVUPD     (SI), Y6
 	VFMADD231PD (DI), Y6, Y0
 	VFMADD231PD (R8), Y6, Y2
@@ -1320,13 +1589,13 @@ l51:
 	ADDQ        $0x00000080, R9
 	SUBQ        $0x00000010, R10
 	CMPQ        R10, $0x00000010
-	JGE         l51
+	JGE         l70
 
-l52:
+l71:
 	CMPQ R10, $0x00000004
-	JL   l54
+	JL   l73
 
-l53:
+l72:
 	VMOVUPD     (SI), Y6
 	VFMADD231PD (DI), Y6, Y0
 	VFMADD231PD (R8), Y6, Y2
@@ -1337,11 +1606,11 @@ l53:
 	ADDQ        $0x00000020, R9
 	SUBQ        $0x00000004, R10
 	CMPQ        R10, $0x00000004
-	JGE         l53
+	JGE         l72
 
-l54:
+l73:
 	TESTQ       R10, R10
-	JE          l55
+	JE          l74
 	LEAQ        laneMasks<>+0(SB), R11
 	NEGQ        R10
 	VMOVUPD     64(R11)(R10*8), Y6
@@ -1353,7 +1622,7 @@ l54:
 	VMASKMOVPD  (R9), Y6, Y6
 	VFMADD231PD Y6, Y7, Y4
 
-l55:
+l74:
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
@@ -1378,13 +1647,13 @@ l55:
 	ADDQ         $0x00000018, AX
 	SUBQ         $0x00000003, CX
 	CMPQ         CX, $0x00000003
-	JGE          l49
+	JGE          l68
 
-l50:
+l69:
 	CMPQ CX, $0x00000002
-	JL   l57
+	JL   l76
 
-l56:
+l75:
 	MOVQ   x+32(FP), SI
 	MOVQ   DX, DI
 	ADDQ   BX, DX
@@ -1396,9 +1665,9 @@ l56:
 	VXORPD Y3, Y3, Y3
 	MOVQ   n+40(FP), R9
 	CMPQ   R9, $0x00000010
-	JL     l59
+	JL     l78
 
-l58:
+l77:
 	VMOVUPD     (SI), Y4
 	VFMADD231PD (DI), Y4, Y0
 	VFMADD231PD (R8), Y4, Y2
@@ -1416,13 +1685,13 @@ l58:
 	ADDQ        $0x00000080, R8
 	SUBQ        $0x00000010, R9
 	CMPQ        R9, $0x00000010
-	JGE         l58
+	JGE         l77
 
-l59:
+l78:
 	CMPQ R9, $0x00000004
-	JL   l61
+	JL   l80
 
-l60:
+l79:
 	VMOVUPD     (SI), Y4
 	VFMADD231PD (DI), Y4, Y0
 	VFMADD231PD (R8), Y4, Y2
@@ -1431,11 +1700,11 @@ l60:
 	ADDQ        $0x00000020, R8
 	SUBQ        $0x00000004, R9
 	CMPQ        R9, $0x00000004
-	JGE         l60
+	JGE         l79
 
-l61:
+l80:
 	TESTQ       R9, R9
-	JE          l62
+	JE          l81
 	LEAQ        laneMasks<>+0(SB), R10
 	NEGQ        R9
 	VMOVUPD     64(R10)(R9*8), Y4
@@ -1445,7 +1714,7 @@ l61:
 	VMASKMOVPD  (R8), Y4, Y4
 	VFMADD231PD Y4, Y5, Y2
 
-l62:
+l81:
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
@@ -1463,13 +1732,13 @@ l62:
 	ADDQ         $0x00000010, AX
 	SUBQ         $0x00000002, CX
 	CMPQ         CX, $0x00000002
-	JGE          l56
+	JGE          l75
 
-l57:
+l76:
 	CMPQ CX, $0x00000001
-	JL   l64
+	JL   l83
 
-l63:
+l82:
 	MOVQ   x+32(FP), SI
 	MOVQ   DX, DI
 	ADDQ   BX, DX
@@ -1477,9 +1746,9 @@ l63:
 	VXORPD Y1, Y1, Y1
 	MOVQ   n+40(FP), R8
 	CMPQ   R8, $0x00000010
-	JL     l66
+	JL     l85
 
-l65:
+l84:
 	VMOVUPD     (SI), Y2
 	VFMADD231PD (DI), Y2, Y0
 	VMOVUPD     32(SI), Y2
@@ -1492,24 +1761,24 @@ l65:
 	ADDQ        $0x00000080, DI
 	SUBQ        $0x00000010, R8
 	CMPQ        R8, $0x00000010
-	JGE         l65
+	JGE         l84
 
-l66:
+l85:
 	CMPQ R8, $0x00000004
-	JL   l68
+	JL   l87
 
-l67:
+l86:
 	VMOVUPD     (SI), Y2
 	VFMADD231PD (DI), Y2, Y0
 	ADDQ        $0x00000020, SI
 	ADDQ        $0x00000020, DI
 	SUBQ        $0x00000004, R8
 	CMPQ        R8, $0x00000004
-	JGE         l67
+	JGE         l86
 
-l68:
+l87:
 	TESTQ       R8, R8
-	JE          l69
+	JE          l88
 	LEAQ        laneMasks<>+0(SB), R9
 	NEGQ        R8
 	VMOVUPD     64(R9)(R8*8), Y2
@@ -1517,7 +1786,7 @@ l68:
 	VMASKMOVPD  (DI), Y2, Y2
 	VFMADD231PD Y2, Y3, Y0
 
-l69:
+l88:
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
@@ -1528,9 +1797,9 @@ l69:
 	ADDQ         $0x00000008, AX
 	SUBQ         $0x00000001, CX
 	CMPQ         CX, $0x00000001
-	JGE          l63
+	JGE          l82
 
-l64:
+l83:
 	VZEROUPPER
 	RET
 
@@ -1544,16 +1813,16 @@ TEXT ·sparseAVX2(SB), NOSPLIT, $0-48
 	MOVQ widths+32(FP), SI
 	MOVQ slices+40(FP), DI
 	CMPQ DI, $0x00000001
-	JL   l71
+	JL   l90
 
-l70:
+l89:
 	VMOVUPD (AX), Y0
 	VMOVUPD 32(AX), Y1
 	MOVL    (SI), R8
 	CMPQ    R8, $0x00000002
-	JL      l73
+	JL      l92
 
-l72:
+l91:
 	MOVQ         (BX), R10
 	MOVL         R10, R9
 	SHRQ         $0x20, R10
@@ -1614,13 +1883,13 @@ l72:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x00000002, R8
 	CMPQ         R8, $0x00000002
-	JGE          l72
+	JGE          l91
 
-l73:
+l92:
 	CMPQ R8, $0x00000001
-	JL   l75
+	JL   l94
 
-l74:
+l93:
 	MOVQ         (BX), R10
 	MOVL         R10, R9
 	SHRQ         $0x20, R10
@@ -1653,18 +1922,18 @@ l74:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          l74
+	JGE          l93
 
-l75:
+l94:
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
 	ADDQ    $0x00000040, AX
 	ADDQ    $0x00000004, SI
 	SUBQ    $0x00000001, DI
 	CMPQ    DI, $0x00000001
-	JGE     l70
+	JGE     l89
 
-l71:
+l90:
 	VZEROUPPER
 	RET
 
@@ -1676,9 +1945,9 @@ TEXT ·mulAVX2(SB), NOSPLIT, $0-32
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
 	CMPQ BX, $0x00000010
-	JL   l77
+	JL   l96
 
-l76:
+l95:
 	VMOVUPD (CX), Y0
 	VMULPD  (DX), Y0, Y0
 	VMOVUPD Y0, (AX)
@@ -1696,13 +1965,13 @@ l76:
 	ADDQ    $0x00000080, DX
 	SUBQ    $0x00000010, BX
 	CMPQ    BX, $0x00000010
-	JGE     l76
+	JGE     l95
 
-l77:
+l96:
 	CMPQ BX, $0x00000004
-	JL   l79
+	JL   l98
 
-l78:
+l97:
 	VMOVUPD (CX), Y0
 	VMULPD  (DX), Y0, Y0
 	VMOVUPD Y0, (AX)
@@ -1711,11 +1980,11 @@ l78:
 	ADDQ    $0x00000020, DX
 	SUBQ    $0x00000004, BX
 	CMPQ    BX, $0x00000004
-	JGE     l78
+	JGE     l97
 
-l79:
+l98:
 	TESTQ      BX, BX
-	JE         l80
+	JE         l99
 	LEAQ       laneMasks<>+0(SB), SI
 	NEGQ       BX
 	VMOVUPD    64(SI)(BX*8), Y0
@@ -1724,7 +1993,7 @@ l79:
 	VMULPD     Y2, Y1, Y1
 	VMASKMOVPD Y1, Y0, (AX)
 
-l80:
+l99:
 	VZEROUPPER
 	RET
 
@@ -1737,9 +2006,9 @@ TEXT ·tanhLeakAVX2(SB), NOSPLIT, $0-40
 	MOVQ leak+24(FP), BX
 	MOVQ n+32(FP), SI
 	CMPQ SI, $0x00000010
-	JL   l82
+	JL   l101
 
-l81:
+l100:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      64(CX), Y2
@@ -1922,13 +2191,13 @@ l81:
 	ADDQ         $0x00000080, BX
 	SUBQ         $0x00000010, SI
 	CMPQ         SI, $0x00000010
-	JGE          l81
+	JGE          l100
 
-l82:
+l101:
 	CMPQ SI, $0x00000004
-	JL   l84
+	JL   l103
 
-l83:
+l102:
 	VMOVUPD      (CX), Y0
 	VBROADCASTSD k7fffffffffffffff<>+0(SB), Y1
 	VANDPD       Y1, Y0, Y0
@@ -1991,11 +2260,11 @@ l83:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x00000004, SI
 	CMPQ         SI, $0x00000004
-	JGE          l83
+	JGE          l102
 
-l84:
+l103:
 	TESTQ        SI, SI
-	JE           l85
+	JE           l104
 	LEAQ         laneMasks<>+0(SB), DI
 	NEGQ         SI
 	VMOVUPD      64(DI)(SI*8), Y0
@@ -2057,7 +2326,7 @@ l84:
 	VFMADD231PD  Y1, Y3, Y2
 	VMASKMOVPD   Y2, Y0, (AX)
 
-l85:
+l104:
 	VZEROUPPER
 	RET
 
@@ -2134,9 +2403,9 @@ TEXT ·powerAVX2(SB), NOSPLIT, $0-32
 	MOVQ x+8(FP), CX
 	MOVQ n+16(FP), DX
 	CMPQ DX, $0x0000000c
-	JL   l87
+	JL   l106
 
-l86:
+l105:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      64(CX), Y2
@@ -2419,13 +2688,13 @@ l86:
 	ADDQ         $0x00000060, CX
 	SUBQ         $0x0000000c, DX
 	CMPQ         DX, $0x0000000c
-	JGE          l86
+	JGE          l105
 
-l87:
+l106:
 	CMPQ DX, $0x00000004
-	JL   l89
+	JL   l108
 
-l88:
+l107:
 	VMOVUPD      (CX), Y0
 	VBROADCASTSD k7fffffffffffffff<>+0(SB), Y1
 	VANDPD       Y1, Y0, Y0
@@ -2542,11 +2811,11 @@ l88:
 	ADDQ         $0x00000020, CX
 	SUBQ         $0x00000004, DX
 	CMPQ         DX, $0x00000004
-	JGE          l88
+	JGE          l107
 
-l89:
+l108:
 	TESTQ        DX, DX
-	JE           l90
+	JE           l109
 	LEAQ         laneMasks<>+0(SB), BX
 	NEGQ         DX
 	VMOVUPD      64(BX)(DX*8), Y0
@@ -2664,7 +2933,7 @@ l89:
 	VORPD        Y1, Y3, Y3
 	VMASKMOVPD   Y3, Y0, (AX)
 
-l90:
+l109:
 	VZEROUPPER
 	RET
 
@@ -2747,9 +3016,9 @@ TEXT ·expAVX2(SB), NOSPLIT, $0-40
 	MOVQ x+8(FP), CX
 	MOVQ n+16(FP), DX
 	CMPQ DX, $0x0000000c
-	JL   l92
+	JL   l111
 
-l91:
+l110:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      64(CX), Y2
@@ -2865,13 +3134,13 @@ l91:
 	ADDQ         $0x00000060, CX
 	SUBQ         $0x0000000c, DX
 	CMPQ         DX, $0x0000000c
-	JGE          l91
+	JGE          l110
 
-l92:
+l111:
 	CMPQ DX, $0x00000004
-	JL   l94
+	JL   l113
 
-l93:
+l112:
 	VMOVUPD      (CX), Y0
 	VBROADCASTSD least+24(FP), Y1
 	VBROADCASTSD most+32(FP), Y2
@@ -2923,11 +3192,11 @@ l93:
 	ADDQ         $0x00000020, CX
 	SUBQ         $0x00000004, DX
 	CMPQ         DX, $0x00000004
-	JGE          l93
+	JGE          l112
 
-l94:
+l113:
 	TESTQ        DX, DX
-	JE           l95
+	JE           l114
 	LEAQ         laneMasks<>+0(SB), BX
 	NEGQ         DX
 	VMOVUPD      64(BX)(DX*8), Y0
@@ -2979,7 +3248,7 @@ l94:
 	VMULPD       Y2, Y3, Y3
 	VMASKMOVPD   Y3, Y0, (AX)
 
-l95:
+l114:
 	VZEROUPPER
 	RET
 
@@ -2990,9 +3259,9 @@ TEXT ·logAVX2(SB), NOSPLIT, $0-24
 	MOVQ x+8(FP), CX
 	MOVQ n+16(FP), DX
 	CMPQ DX, $0x0000000c
-	JL   l97
+	JL   l116
 
-l96:
+l115:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      64(CX), Y2
@@ -3153,13 +3422,13 @@ l96:
 	ADDQ         $0x00000060, CX
 	SUBQ         $0x0000000c, DX
 	CMPQ         DX, $0x0000000c
-	JGE          l96
+	JGE          l115
 
-l97:
+l116:
 	CMPQ DX, $0x00000004
-	JL   l99
+	JL   l118
 
-l98:
+l117:
 	VMOVUPD      (CX), Y0
 	VBROADCASTSD k43300000000003ff<>+0(SB), Y2
 	VBROADCASTSD k4330000000000000<>+0(SB), Y1
@@ -3224,11 +3493,11 @@ l98:
 	ADDQ         $0x00000020, CX
 	SUBQ         $0x00000004, DX
 	CMPQ         DX, $0x00000004
-	JGE          l98
+	JGE          l117
 
-l99:
+l118:
 	TESTQ        DX, DX
-	JE           l100
+	JE           l119
 	LEAQ         laneMasks<>+0(SB), BX
 	NEGQ         DX
 	VMOVUPD      64(BX)(DX*8), Y0
@@ -3293,7 +3562,7 @@ l99:
 	VFMADD231PD  Y1, Y4, Y2
 	VMASKMOVPD   Y2, Y0, (AX)
 
-l100:
+l119:
 	VZEROUPPER
 	RET
 
@@ -3307,9 +3576,9 @@ TEXT ·sparseFlockAVX2(SB), NOSPLIT, $0-48
 	MOVQ widths+32(FP), SI
 	MOVQ slices+40(FP), DI
 	CMPQ DI, $0x00000001
-	JL   l102
+	JL   l121
 
-l101:
+l120:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -3322,9 +3591,9 @@ l101:
 	MOVQ   DX, R9
 	MOVQ   BX, R10
 	CMPQ   R8, $0x00000001
-	JL     l104
+	JL     l123
 
-l103:
+l122:
 	MOVL         (R10), R11
 	SHLQ         $0x06, R11
 	VBROADCASTSD (R9), Y8
@@ -3349,9 +3618,9 @@ l103:
 	ADDQ         $0x00000020, R10
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          l103
+	JGE          l122
 
-l104:
+l123:
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
 	VMOVUPD Y2, 64(AX)
@@ -3372,9 +3641,9 @@ l104:
 	MOVL    (SI), R8
 	MOVQ    BX, BX
 	CMPQ    R8, $0x00000001
-	JL      l106
+	JL      l125
 
-l105:
+l124:
 	MOVL         16(BX), R9
 	SHLQ         $0x06, R9
 	VBROADCASTSD 32(DX), Y8
@@ -3399,9 +3668,9 @@ l105:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          l105
+	JGE          l124
 
-l106:
+l125:
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
 	VMOVUPD Y2, 64(AX)
@@ -3415,9 +3684,9 @@ l106:
 	ADDQ    $0x00000004, SI
 	SUBQ    $0x00000001, DI
 	CMPQ    DI, $0x00000001
-	JGE     l101
+	JGE     l120
 
-l102:
+l121:
 	VZEROUPPER
 	RET
 
@@ -3438,9 +3707,9 @@ TEXT ·interleaveAVX2(SB), NOSPLIT, $0-32
 	XORQ DX, DX
 	MOVQ n+24(FP), R10
 	CMPQ R10, $0x00000004
-	JL   l108
+	JL   l127
 
-l107:
+l126:
 	VMOVUPD     (BX)(DX*1), X0
 	VINSERTF128 $0x01, (DI)(DX*1), Y0, Y0
 	VMOVUPD     (SI)(DX*1), X1
@@ -3462,9 +3731,9 @@ l107:
 	LEAQ        (R9)(CX*4), R9
 	SUBQ        $0x00000004, R10
 	CMPQ        R10, $0x00000004
-	JGE         l107
+	JGE         l126
 
-l108:
+l127:
 	MOVQ m+0(FP), AX
 	MOVQ stride+8(FP), CX
 	SHLQ $0x03, CX
@@ -3479,9 +3748,9 @@ l108:
 	XORQ DX, DX
 	MOVQ n+24(FP), R10
 	CMPQ R10, $0x00000004
-	JL   l110
+	JL   l129
 
-l109:
+l128:
 	VMOVUPD     (BX)(DX*1), X8
 	VINSERTF128 $0x01, (DI)(DX*1), Y8, Y8
 	VMOVUPD     (SI)(DX*1), X9
@@ -3503,9 +3772,9 @@ l109:
 	LEAQ        (R9)(CX*4), R9
 	SUBQ        $0x00000004, R10
 	CMPQ        R10, $0x00000004
-	JGE         l109
+	JGE         l128
 
-l110:
+l129:
 	VZEROUPPER
 	RET
 
@@ -3526,9 +3795,9 @@ TEXT ·addColumnsAVX2(SB), NOSPLIT, $0-32
 	XORQ DX, DX
 	MOVQ n+24(FP), R10
 	CMPQ R10, $0x00000004
-	JL   l112
+	JL   l131
 
-l111:
+l130:
 	VMOVUPD     (AX), X0
 	VINSERTF128 $0x01, (R9), Y0, Y0
 	VMOVUPD     (AX)(CX*1), X1
@@ -3554,9 +3823,9 @@ l111:
 	LEAQ        (R9)(CX*4), R9
 	SUBQ        $0x00000004, R10
 	CMPQ        R10, $0x00000004
-	JGE         l111
+	JGE         l130
 
-l112:
+l131:
 	MOVQ m+0(FP), AX
 	MOVQ stride+8(FP), CX
 	SHLQ $0x03, CX
@@ -3571,9 +3840,9 @@ l112:
 	XORQ DX, DX
 	MOVQ n+24(FP), R10
 	CMPQ R10, $0x00000004
-	JL   l114
+	JL   l133
 
-l113:
+l132:
 	VMOVUPD     (AX), X8
 	VINSERTF128 $0x01, (R9), Y8, Y8
 	VMOVUPD     (AX)(CX*1), X9
@@ -3599,9 +3868,9 @@ l113:
 	LEAQ        (R9)(CX*4), R9
 	SUBQ        $0x00000004, R10
 	CMPQ        R10, $0x00000004
-	JGE         l113
+	JGE         l132
 
-l114:
+l133:
 	VZEROUPPER
 	RET
 
@@ -4119,74 +4388,10 @@ l14:
 	JGE     l11
 
 l12:
-	CMPQ SI, $0x00000018
-	JL   l16
-
-l15:
-	VMOVUPD (CX), Z0
-	VMOVUPD 64(CX), Z1
-	VMOVUPD 128(CX), Z2
-	MOVQ    DX, DI
-	MOVQ    x+40(FP), R8
-	MOVQ    rows+48(FP), R9
-	CMPQ    R9, $0x00000001
-	JL      l18
-
-l17:
-	VBROADCASTSD (R8), Z3
-	VFMADD231PD  (DI), Z3, Z0
-	VFMADD231PD  64(DI), Z3, Z1
-	VFMADD231PD  128(DI), Z3, Z2
-	ADDQ         BX, DI
-	ADDQ         $0x00000008, R8
-	SUBQ         $0x00000001, R9
-	CMPQ         R9, $0x00000001
-	JGE          l17
-
-l18:
-	VMOVUPD Z0, (AX)
-	VMOVUPD Z1, 64(AX)
-	VMOVUPD Z2, 128(AX)
-	ADDQ    $0x000000c0, AX
-	ADDQ    $0x000000c0, CX
-	ADDQ    $0x000000c0, DX
-	SUBQ    $0x00000018, SI
-	CMPQ    SI, $0x00000018
-	JGE     l15
-
-l16:
-	CMPQ SI, $0x00000008
-	JL   l20
-
-l19:
-	VMOVUPD (CX), Z0
-	MOVQ    DX, DI
-	MOVQ    x+40(FP), R8
-	MOVQ    rows+48(FP), R9
-	CMPQ    R9, $0x00000001
-	JL      l22
-
-l21:
-	VBROADCASTSD (R8), Z1
-	VFMADD231PD  (DI), Z1, Z0
-	ADDQ         BX, DI
-	ADDQ         $0x00000008, R8
-	SUBQ         $0x00000001, R9
-	CMPQ         R9, $0x00000001
-	JGE          l21
-
-l22:
-	VMOVUPD Z0, (AX)
-	ADDQ    $0x00000040, AX
-	ADDQ    $0x00000040, CX
-	ADDQ    $0x00000040, DX
-	SUBQ    $0x00000008, SI
-	CMPQ    SI, $0x00000008
-	JGE     l19
-
-l20:
 	TESTQ     SI, SI
-	JE        l23
+	JE        l15
+	CMPQ      SI, $0x00000008
+	JG        l16
 	LEAQ      laneMasks<>+0(SB), DI
 	NEGQ      SI
 	VMOVUPD   64(DI)(SI*8), Z0
@@ -4196,9 +4401,9 @@ l20:
 	MOVQ      x+40(FP), DX
 	MOVQ      rows+48(FP), SI
 	CMPQ      SI, $0x00000001
-	JL        l25
+	JL        l18
 
-l24:
+l17:
 	VBROADCASTSD (DX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z0
@@ -4206,12 +4411,353 @@ l24:
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, SI
 	CMPQ         SI, $0x00000001
-	JGE          l24
+	JGE          l17
 
-l25:
+l18:
 	VMOVUPD Z0, K1, (AX)
+	JMP     l15
+
+l16:
+	SUBQ      $0x00000008, SI
+	CMPQ      SI, $0x00000008
+	JG        l19
+	LEAQ      laneMasks<>+0(SB), DI
+	NEGQ      SI
+	VMOVUPD   64(DI)(SI*8), Z0
+	VPMOVQ2M  Z0, K1
+	VMOVUPD   (CX), Z0
+	VMOVUPD.Z 64(CX), K1, Z1
+	MOVQ      DX, CX
+	MOVQ      x+40(FP), DX
+	MOVQ      rows+48(FP), SI
+	CMPQ      SI, $0x00000001
+	JL        l21
+
+l20:
+	VBROADCASTSD (DX), Z2
+	VFMADD231PD  (CX), Z2, Z0
+	VMOVUPD.Z    64(CX), K1, Z3
+	VFMADD231PD  Z3, Z2, Z1
+	ADDQ         BX, CX
+	ADDQ         $0x00000008, DX
+	SUBQ         $0x00000001, SI
+	CMPQ         SI, $0x00000001
+	JGE          l20
+
+l21:
+	VMOVUPD Z0, (AX)
+	VMOVUPD Z1, K1, 64(AX)
+	JMP     l15
+
+l19:
+	SUBQ      $0x00000008, SI
+	CMPQ      SI, $0x00000008
+	JG        l22
+	LEAQ      laneMasks<>+0(SB), DI
+	NEGQ      SI
+	VMOVUPD   64(DI)(SI*8), Z0
+	VPMOVQ2M  Z0, K1
+	VMOVUPD   (CX), Z0
+	VMOVUPD   64(CX), Z1
+	VMOVUPD.Z 128(CX), K1, Z2
+	MOVQ      DX, CX
+	MOVQ      x+40(FP), DX
+	MOVQ      rows+48(FP), SI
+	CMPQ      SI, $0x00000001
+	JL        l24
 
 l23:
+	VBROADCASTSD (DX), Z3
+	VFMADD231PD  (CX), Z3, Z0
+	VFMADD231PD  64(CX), Z3, Z1
+	VMOVUPD.Z    128(CX), K1, Z4
+	VFMADD231PD  Z4, Z3, Z2
+	ADDQ         BX, CX
+	ADDQ         $0x00000008, DX
+	SUBQ         $0x00000001, SI
+	CMPQ         SI, $0x00000001
+	JGE          l23
+
+l24:
+	VMOVUPD Z0, (AX)
+	VMOVUPD Z1, 64(AX)
+	VMOVUPD Z2, K1, 128(AX)
+	JMP     l15
+
+l22:
+	SUBQ      $0x00000008, SI
+	CMPQ      SI, $0x00000008
+	JG        l25
+	LEAQ      laneMasks<>+0(SB), DI
+	NEGQ      SI
+	VMOVUPD   64(DI)(SI*8), Z0
+	VPMOVQ2M  Z0, K1
+	VMOVUPD   (CX), Z0
+	VMOVUPD   64(CX), Z1
+	VMOVUPD   128(CX), Z2
+	VMOVUPD.Z 192(CX), K1, Z3
+	MOVQ      DX, CX
+	MOVQ      x+40(FP), DX
+	MOVQ      rows+48(FP), SI
+	CMPQ      SI, $0x00000001
+	JL        l27
+
+l26:
+	VBROADCASTSD (DX), Z4
+	VFMADD231PD  (CX), Z4, Z0
+	VFMADD231PD  64(CX), Z4, Z1
+	VFMADD231PD  128(CX), Z4, Z2
+	VMOVUPD.Z    192(CX), K1, Z5
+	VFMADD231PD  Z5, Z4, Z3
+	ADDQ         BX, CX
+	ADDQ         $0x00000008, DX
+	SUBQ         $0x00000001, SI
+	CMPQ         SI, $0x00000001
+	JGE          l26
+
+l27:
+	VMOVUPD Z0, (AX)
+	VMOVUPD Z1, 64(AX)
+	VMOVUPD Z2, 128(AX)
+	VMOVUPD Z3, K1, 192(AX)
+	JMP     l15
+
+l25:
+	SUBQ      $0x00000008, SI
+	CMPQ      SI, $0x00000008
+	JG        l28
+	LEAQ      laneMasks<>+0(SB), DI
+	NEGQ      SI
+	VMOVUPD   64(DI)(SI*8), Z0
+	VPMOVQ2M  Z0, K1
+	VMOVUPD   (CX), Z0
+	VMOVUPD   64(CX), Z1
+	VMOVUPD   128(CX), Z2
+	VMOVUPD   192(CX), Z3
+	VMOVUPD.Z 256(CX), K1, Z4
+	MOVQ      DX, CX
+	MOVQ      x+40(FP), DX
+	MOVQ      rows+48(FP), SI
+	CMPQ      SI, $0x00000001
+	JL        l30
+
+l29:
+	VBROADCASTSD (DX), Z5
+	VFMADD231PD  (CX), Z5, Z0
+	VFMADD231PD  64(CX), Z5, Z1
+	VFMADD231PD  128(CX), Z5, Z2
+	VFMADD231PD  192(CX), Z5, Z3
+	VMOVUPD.Z    256(CX), K1, Z6
+	VFMADD231PD  Z6, Z5, Z4
+	ADDQ         BX, CX
+	ADDQ         $0x00000008, DX
+	SUBQ         $0x00000001, SI
+	CMPQ         SI, $0x00000001
+	JGE          l29
+
+l30:
+	VMOVUPD Z0, (AX)
+	VMOVUPD Z1, 64(AX)
+	VMOVUPD Z2, 128(AX)
+	VMOVUPD Z3, 192(AX)
+	VMOVUPD Z4, K1, 256(AX)
+	JMP     l15
+
+l28:
+	SUBQ      $0x00000008, SI
+	CMPQ      SI, $0x00000008
+	JG        l31
+	LEAQ      laneMasks<>+0(SB), DI
+	NEGQ      SI
+	VMOVUPD   64(DI)(SI*8), Z0
+	VPMOVQ2M  Z0, K1
+	VMOVUPD   (CX), Z0
+	VMOVUPD   64(CX), Z1
+	VMOVUPD   128(CX), Z2
+	VMOVUPD   192(CX), Z3
+	VMOVUPD   256(CX), Z4
+	VMOVUPD.Z 320(CX), K1, Z5
+	MOVQ      DX, CX
+	MOVQ      x+40(FP), DX
+	MOVQ      rows+48(FP), SI
+	CMPQ      SI, $0x00000001
+	JL        l33
+
+l32:
+	VBROADCASTSD (DX), Z6
+	VFMADD231PD  (CX), Z6, Z0
+	VFMADD231PD  64(CX), Z6, Z1
+	VFMADD231PD  128(CX), Z6, Z2
+	VFMADD231PD  192(CX), Z6, Z3
+	VFMADD231PD  256(CX), Z6, Z4
+	VMOVUPD.Z    320(CX), K1, Z7
+	VFMADD231PD  Z7, Z6, Z5
+	ADDQ         BX, CX
+	ADDQ         $0x00000008, DX
+	SUBQ         $0x00000001, SI
+	CMPQ         SI, $0x00000001
+	JGE          l32
+
+l33:
+	VMOVUPD Z0, (AX)
+	VMOVUPD Z1, 64(AX)
+	VMOVUPD Z2, 128(AX)
+	VMOVUPD Z3, 192(AX)
+	VMOVUPD Z4, 256(AX)
+	VMOVUPD Z5, K1, 320(AX)
+	JMP     l15
+
+l31:
+	SUBQ      $0x00000008, SI
+	CMPQ      SI, $0x00000008
+	JG        l34
+	LEAQ      laneMasks<>+0(SB), DI
+	NEGQ      SI
+	VMOVUPD   64(DI)(SI*8), Z0
+	VPMOVQ2M  Z0, K1
+	VMOVUPD   (CX), Z0
+	VMOVUPD   64(CX), Z1
+	VMOVUPD   128(CX), Z2
+	VMOVUPD   192(CX), Z3
+	VMOVUPD   256(CX), Z4
+	VMOVUPD   320(CX), Z5
+	VMOVUPD.Z 384(CX), K1, Z6
+	MOVQ      DX, CX
+	MOVQ      x+40(FP), DX
+	MOVQ      rows+48(FP), SI
+	CMPQ      SI, $0x00000001
+	JL        l36
+
+l35:
+	VBROADCASTSD (DX), Z7
+	VFMADD231PD  (CX), Z7, Z0
+	VFMADD231PD  64(CX), Z7, Z1
+	VFMADD231PD  128(CX), Z7, Z2
+	VFMADD231PD  192(CX), Z7, Z3
+	VFMADD231PD  256(CX), Z7, Z4
+	VFMADD231PD  320(CX), Z7, Z5
+	VMOVUPD.Z    384(CX), K1, Z8
+	VFMADD231PD  Z8, Z7, Z6
+	ADDQ         BX, CX
+	ADDQ         $0x00000008, DX
+	SUBQ         $0x00000001, SI
+	CMPQ         SI, $0x00000001
+	JGE          l35
+
+l36:
+	VMOVUPD Z0, (AX)
+	VMOVUPD Z1, 64(AX)
+	VMOVUPD Z2, 128(AX)
+	VMOVUPD Z3, 192(AX)
+	VMOVUPD Z4, 256(AX)
+	VMOVUPD Z5, 320(AX)
+	VMOVUPD Z6, K1, 384(AX)
+	JMP     l15
+
+l34:
+	SUBQ      $0x00000008, SI
+	CMPQ      SI, $0x00000008
+	JG        l37
+	LEAQ      laneMasks<>+0(SB), DI
+	NEGQ      SI
+	VMOVUPD   64(DI)(SI*8), Z0
+	VPMOVQ2M  Z0, K1
+	VMOVUPD   (CX), Z0
+	VMOVUPD   64(CX), Z1
+	VMOVUPD   128(CX), Z2
+	VMOVUPD   192(CX), Z3
+	VMOVUPD   256(CX), Z4
+	VMOVUPD   320(CX), Z5
+	VMOVUPD   384(CX), Z6
+	VMOVUPD.Z 448(CX), K1, Z7
+	MOVQ      DX, CX
+	MOVQ      x+40(FP), DX
+	MOVQ      rows+48(FP), SI
+	CMPQ      SI, $0x00000001
+	JL        l39
+
+l38:
+	VBROADCASTSD (DX), Z8
+	VFMADD231PD  (CX), Z8, Z0
+	VFMADD231PD  64(CX), Z8, Z1
+	VFMADD231PD  128(CX), Z8, Z2
+	VFMADD231PD  192(CX), Z8, Z3
+	VFMADD231PD  256(CX), Z8, Z4
+	VFMADD231PD  320(CX), Z8, Z5
+	VFMADD231PD  384(CX), Z8, Z6
+	VMOVUPD.Z    448(CX), K1, Z9
+	VFMADD231PD  Z9, Z8, Z7
+	ADDQ         BX, CX
+	ADDQ         $0x00000008, DX
+	SUBQ         $0x00000001, SI
+	CMPQ         SI, $0x00000001
+	JGE          l38
+
+l39:
+	VMOVUPD Z0, (AX)
+	VMOVUPD Z1, 64(AX)
+	VMOVUPD Z2, 128(AX)
+	VMOVUPD Z3, 192(AX)
+	VMOVUPD Z4, 256(AX)
+	VMOVUPD Z5, 320(AX)
+	VMOVUPD Z6, 384(AX)
+	VMOVUPD Z7, K1, 448(AX)
+	JMP     l15
+
+l37:
+	SUBQ $0x00000008, SI
+
+l15:
+	VZEROUPPER
+	RET
+
+// func copyRowsAVX512(dst *float64, dstStride int, src *float64, stride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·copyRowsAVX512(SB), NOSPLIT, $0-48
+	MOVQ dst+0(FP), AX
+	MOVQ dstStride+8(FP), CX
+	MOVQ src+16(FP), DX
+	MOVQ stride+24(FP), BX
+	SHLQ $0x03, BX
+	SHLQ $0x03, CX
+	MOVQ rows+32(FP), SI
+	CMPQ SI, $0x00000001
+	JL   l41
+
+l40:
+	MOVQ AX, DI
+	MOVQ DX, R8
+	MOVQ cols+40(FP), R9
+	CMPQ R9, $0x00000008
+	JL   l43
+
+l42:
+	VMOVUPD (R8), Z0
+	VMOVUPD Z0, (DI)
+	ADDQ    $0x00000040, DI
+	ADDQ    $0x00000040, R8
+	SUBQ    $0x00000008, R9
+	CMPQ    R9, $0x00000008
+	JGE     l42
+
+l43:
+	TESTQ     R9, R9
+	JE        l44
+	LEAQ      laneMasks<>+0(SB), R10
+	NEGQ      R9
+	VMOVUPD   64(R10)(R9*8), Z0
+	VPMOVQ2M  Z0, K1
+	VMOVUPD.Z (R8), K1, Z0
+	VMOVUPD   Z0, K1, (DI)
+
+l44:
+	ADDQ CX, AX
+	ADDQ BX, DX
+	SUBQ $0x00000001, SI
+	CMPQ SI, $0x00000001
+	JGE  l40
+
+l41:
 	VZEROUPPER
 	RET
 
@@ -4224,9 +4770,9 @@ TEXT ·dotsAVX512(SB), NOSPLIT, $0-48
 	MOVQ stride+24(FP), BX
 	SHLQ $0x03, BX
 	CMPQ CX, $0x00000004
-	JL   l27
+	JL   l46
 
-l26:
+l45:
 	MOVQ   x+32(FP), SI
 	MOVQ   DX, DI
 	ADDQ   BX, DX
@@ -4246,9 +4792,9 @@ l26:
 	VXORPD Z7, Z7, Z7
 	MOVQ   n+40(FP), R11
 	CMPQ   R11, $0x00000020
-	JL     l29
+	JL     l48
 
-l28:
+l47:
 	VMOVUPD     (SI), Z8
 	VFMADD231PD (DI), Z8, Z0
 	VFMADD231PD (R8), Z8, Z2
@@ -4276,13 +4822,13 @@ l28:
 	ADDQ        $0x00000100, R10
 	SUBQ        $0x00000020, R11
 	CMPQ        R11, $0x00000020
-	JGE         l28
+	JGE         l47
 
-l29:
+l48:
 	CMPQ R11, $0x00000008
-	JL   l31
+	JL   l50
 
-l30:
+l49:
 	VMOVUPD     (SI), Z8
 	VFMADD231PD (DI), Z8, Z0
 	VFMADD231PD (R8), Z8, Z2
@@ -4295,11 +4841,11 @@ l30:
 	ADDQ        $0x00000040, R10
 	SUBQ        $0x00000008, R11
 	CMPQ        R11, $0x00000008
-	JGE         l30
+	JGE         l49
 
-l31:
+l50:
 	TESTQ       R11, R11
-	JE          l32
+	JE          l51
 	LEAQ        laneMasks<>+0(SB), R12
 	NEGQ        R11
 	VMOVUPD     64(R12)(R11*8), Z8
@@ -4314,7 +4860,7 @@ l31:
 	VMOVUPD.Z   (R10), K1, Z9
 	VFMADD231PD Z9, Z8, Z6
 
-l32:
+l51:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -4354,13 +4900,13 @@ l32:
 	ADDQ          $0x00000020, AX
 	SUBQ          $0x00000004, CX
 	CMPQ          CX, $0x00000004
-	JGE           l26
+	JGE           l45
 
-l27:
+l46:
 	CMPQ CX, $0x00000003
-	JL   l34
+	JL   l53
 
-l33:
+l52:
 	MOVQ   x+32(FP), SI
 	MOVQ   DX, DI
 	ADDQ   BX, DX
@@ -4376,9 +4922,9 @@ l33:
 	VXORPD Z5, Z5, Z5
 	MOVQ   n+40(FP), R10
 	CMPQ   R10, $0x00000020
-	JL     l36
+	JL     l55
 
-l35:
+l54:
 	VMOVUPD     (SI), Z6
 	VFMADD231PD (DI), Z6, Z0
 	VFMADD231PD (R8), Z6, Z2
@@ -4401,13 +4947,13 @@ l35:
 	ADDQ        $0x00000100, R9
 	SUBQ        $0x00000020, R10
 	CMPQ        R10, $0x00000020
-	JGE         l35
+	JGE         l54
 
-l36:
+l55:
 	CMPQ R10, $0x00000008
-	JL   l38
+	JL   l57
 
-l37:
+l56:
 	VMOVUPD     (SI), Z6
 	VFMADD231PD (DI), Z6, Z0
 	VFMADD231PD (R8), Z6, Z2
@@ -4418,11 +4964,11 @@ l37:
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000008, R10
 	CMPQ        R10, $0x00000008
-	JGE         l37
+	JGE         l56
 
-l38:
+l57:
 	TESTQ       R10, R10
-	JE          l39
+	JE          l58
 	LEAQ        laneMasks<>+0(SB), R11
 	NEGQ        R10
 	VMOVUPD     64(R11)(R10*8), Z6
@@ -4435,7 +4981,7 @@ l38:
 	VMOVUPD.Z   (R9), K1, Z7
 	VFMADD231PD Z7, Z6, Z4
 
-l39:
+l58:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -4466,13 +5012,13 @@ l39:
 	ADDQ          $0x00000018, AX
 	SUBQ          $0x00000003, CX
 	CMPQ          CX, $0x00000003
-	JGE           l33
+	JGE           l52
 
-l34:
+l53:
 	CMPQ CX, $0x00000002
-	JL   l41
+	JL   l60
 
-l40:
+l59:
 	MOVQ   x+32(FP), SI
 	MOVQ   DX, DI
 	ADDQ   BX, DX
@@ -4484,9 +5030,9 @@ l40:
 	VXORPD Z3, Z3, Z3
 	MOVQ   n+40(FP), R9
 	CMPQ   R9, $0x00000020
-	JL     l43
+	JL     l62
 
-l42:
+l61:
 	VMOVUPD     (SI), Z4
 	VFMADD231PD (DI), Z4, Z0
 	VFMADD231PD (R8), Z4, Z2
@@ -4504,13 +5050,13 @@ l42:
 	ADDQ        $0x00000100, R8
 	SUBQ        $0x00000020, R9
 	CMPQ        R9, $0x00000020
-	JGE         l42
+	JGE         l61
 
-l43:
+l62:
 	CMPQ R9, $0x00000008
-	JL   l45
+	JL   l64
 
-l44:
+l63:
 	VMOVUPD     (SI), Z4
 	VFMADD231PD (DI), Z4, Z0
 	VFMADD231PD (R8), Z4, Z2
@@ -4519,11 +5065,11 @@ l44:
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000008, R9
 	CMPQ        R9, $0x00000008
-	JGE         l44
+	JGE         l63
 
-l45:
+l64:
 	TESTQ       R9, R9
-	JE          l46
+	JE          l65
 	LEAQ        laneMasks<>+0(SB), R10
 	NEGQ        R9
 	VMOVUPD     64(R10)(R9*8), Z4
@@ -4534,7 +5080,7 @@ l45:
 	VMOVUPD.Z   (R8), K1, Z5
 	VFMADD231PD Z5, Z4, Z2
 
-l46:
+l65:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -4556,13 +5102,13 @@ l46:
 	ADDQ          $0x00000010, AX
 	SUBQ          $0x00000002, CX
 	CMPQ          CX, $0x00000002
-	JGE           l40
+	JGE           l59
 
-l41:
+l60:
 	CMPQ CX, $0x00000001
-	JL   l48
+	JL   l67
 
-l47:
+l66:
 	MOVQ   x+32(FP), SI
 	MOVQ   DX, DI
 	ADDQ   BX, DX
@@ -4570,9 +5116,9 @@ l47:
 	VXORPD Z1, Z1, Z1
 	MOVQ   n+40(FP), R8
 	CMPQ   R8, $0x00000020
-	JL     l50
+	JL     l69
 
-l49:
+l68:
 	VMOVUPD     (SI), Z2
 	VFMADD231PD (DI), Z2, Z0
 	VMOVUPD     64(SI), Z2
@@ -4585,24 +5131,24 @@ l49:
 	ADDQ        $0x00000100, DI
 	SUBQ        $0x00000020, R8
 	CMPQ        R8, $0x00000020
-	JGE         l49
+	JGE         l68
 
-l50:
+l69:
 	CMPQ R8, $0x00000008
-	JL   l52
+	JL   l71
 
-l51:
+l70:
 	VMOVUPD     (SI), Z2
 	VFMADD231PD (DI), Z2, Z0
 	ADDQ        $0x00000040, SI
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000008, R8
 	CMPQ        R8, $0x00000008
-	JGE         l51
+	JGE         l70
 
-l52:
+l71:
 	TESTQ       R8, R8
-	JE          l53
+	JE          l72
 	LEAQ        laneMasks<>+0(SB), R9
 	NEGQ        R8
 	VMOVUPD     64(R9)(R8*8), Z2
@@ -4611,7 +5157,7 @@ l52:
 	VMOVUPD.Z   (DI), K1, Z3
 	VFMADD231PD Z3, Z2, Z0
 
-l53:
+l72:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -4624,9 +5170,9 @@ l53:
 	ADDQ          $0x00000008, AX
 	SUBQ          $0x00000001, CX
 	CMPQ          CX, $0x00000001
-	JGE           l47
+	JGE           l66
 
-l48:
+l67:
 	VZEROUPPER
 	RET
 
@@ -4654,15 +5200,15 @@ TEXT ·sparseAVX512(SB), NOSPLIT, $0-48
 	KMOVW DI, K7
 	MOVQ  slices+40(FP), DI
 	CMPQ  DI, $0x00000001
-	JL    l55
+	JL    l74
 
-l54:
+l73:
 	VMOVUPD (AX), Z0
 	MOVL    (SI), R8
 	CMPQ    R8, $0x00000002
-	JL      l57
+	JL      l76
 
-l56:
+l75:
 	MOVQ         (BX), R10
 	MOVL         R10, R9
 	SHRQ         $0x20, R10
@@ -4709,13 +5255,13 @@ l56:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x00000002, R8
 	CMPQ         R8, $0x00000002
-	JGE          l56
+	JGE          l75
 
-l57:
+l76:
 	CMPQ R8, $0x00000001
-	JL   l59
+	JL   l78
 
-l58:
+l77:
 	MOVQ         (BX), R10
 	MOVL         R10, R9
 	SHRQ         $0x20, R10
@@ -4741,17 +5287,17 @@ l58:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          l58
+	JGE          l77
 
-l59:
+l78:
 	VMOVUPD Z0, (AX)
 	ADDQ    $0x00000040, AX
 	ADDQ    $0x00000004, SI
 	SUBQ    $0x00000001, DI
 	CMPQ    DI, $0x00000001
-	JGE     l54
+	JGE     l73
 
-l55:
+l74:
 	VZEROUPPER
 	RET
 
@@ -4763,9 +5309,9 @@ TEXT ·mulAVX512(SB), NOSPLIT, $0-32
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
 	CMPQ BX, $0x00000020
-	JL   l61
+	JL   l80
 
-l60:
+l79:
 	VMOVUPD (CX), Z0
 	VMULPD  (DX), Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -4783,13 +5329,13 @@ l60:
 	ADDQ    $0x00000100, DX
 	SUBQ    $0x00000020, BX
 	CMPQ    BX, $0x00000020
-	JGE     l60
+	JGE     l79
 
-l61:
+l80:
 	CMPQ BX, $0x00000008
-	JL   l63
+	JL   l82
 
-l62:
+l81:
 	VMOVUPD (CX), Z0
 	VMULPD  (DX), Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -4798,11 +5344,11 @@ l62:
 	ADDQ    $0x00000040, DX
 	SUBQ    $0x00000008, BX
 	CMPQ    BX, $0x00000008
-	JGE     l62
+	JGE     l81
 
-l63:
+l82:
 	TESTQ     BX, BX
-	JE        l64
+	JE        l83
 	LEAQ      laneMasks<>+0(SB), SI
 	NEGQ      BX
 	VMOVUPD   64(SI)(BX*8), Z0
@@ -4812,7 +5358,7 @@ l63:
 	VMULPD    Z1, Z0, Z0
 	VMOVUPD   Z0, K1, (AX)
 
-l64:
+l83:
 	VZEROUPPER
 	RET
 
@@ -4825,9 +5371,9 @@ TEXT ·tanhLeakAVX512(SB), NOSPLIT, $0-40
 	MOVQ leak+24(FP), BX
 	MOVQ n+32(FP), SI
 	CMPQ SI, $0x00000030
-	JL   l66
+	JL   l85
 
-l65:
+l84:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD      128(CX), Z2
@@ -5090,13 +5636,13 @@ l65:
 	ADDQ         $0x00000180, BX
 	SUBQ         $0x00000030, SI
 	CMPQ         SI, $0x00000030
-	JGE          l65
+	JGE          l84
 
-l66:
+l85:
 	CMPQ SI, $0x00000018
-	JL   l68
+	JL   l87
 
-l67:
+l86:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD      128(CX), Z2
@@ -5239,13 +5785,13 @@ l67:
 	ADDQ         $0x000000c0, BX
 	SUBQ         $0x00000018, SI
 	CMPQ         SI, $0x00000018
-	JGE          l67
+	JGE          l86
 
-l68:
+l87:
 	CMPQ SI, $0x00000008
-	JL   l70
+	JL   l89
 
-l69:
+l88:
 	VMOVUPD      (CX), Z0
 	VBROADCASTSD k7fffffffffffffff<>+0(SB), Z1
 	VANDPD       Z1, Z0, Z0
@@ -5308,11 +5854,11 @@ l69:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x00000008, SI
 	CMPQ         SI, $0x00000008
-	JGE          l69
+	JGE          l88
 
-l70:
+l89:
 	TESTQ        SI, SI
-	JE           l71
+	JE           l90
 	LEAQ         laneMasks<>+0(SB), DI
 	NEGQ         SI
 	VMOVUPD      64(DI)(SI*8), Z0
@@ -5375,7 +5921,7 @@ l70:
 	VFMADD231PD  Z0, Z2, Z1
 	VMOVUPD      Z1, K1, (AX)
 
-l71:
+l90:
 	VZEROUPPER
 	RET
 
@@ -5386,9 +5932,9 @@ TEXT ·powerAVX512(SB), NOSPLIT, $0-32
 	MOVQ x+8(FP), CX
 	MOVQ n+16(FP), DX
 	CMPQ DX, $0x00000028
-	JL   l73
+	JL   l92
 
-l72:
+l91:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD      128(CX), Z2
@@ -5837,13 +6383,13 @@ l72:
 	ADDQ         $0x00000140, CX
 	SUBQ         $0x00000028, DX
 	CMPQ         DX, $0x00000028
-	JGE          l72
+	JGE          l91
 
-l73:
+l92:
 	CMPQ DX, $0x00000008
-	JL   l75
+	JL   l94
 
-l74:
+l93:
 	VMOVUPD      (CX), Z0
 	VBROADCASTSD k7fffffffffffffff<>+0(SB), Z1
 	VANDPD       Z1, Z0, Z0
@@ -5960,11 +6506,11 @@ l74:
 	ADDQ         $0x00000040, CX
 	SUBQ         $0x00000008, DX
 	CMPQ         DX, $0x00000008
-	JGE          l74
+	JGE          l93
 
-l75:
+l94:
 	TESTQ        DX, DX
-	JE           l76
+	JE           l95
 	LEAQ         laneMasks<>+0(SB), BX
 	NEGQ         DX
 	VMOVUPD      64(BX)(DX*8), Z0
@@ -6083,7 +6629,7 @@ l75:
 	VORPD        Z0, Z2, Z2
 	VMOVUPD      Z2, K1, (AX)
 
-l76:
+l95:
 	VZEROUPPER
 	RET
 
@@ -6094,9 +6640,9 @@ TEXT ·expAVX512(SB), NOSPLIT, $0-40
 	MOVQ x+8(FP), CX
 	MOVQ n+16(FP), DX
 	CMPQ DX, $0x00000028
-	JL   l78
+	JL   l97
 
-l77:
+l96:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD      128(CX), Z2
@@ -6276,13 +6822,13 @@ l77:
 	ADDQ         $0x00000140, CX
 	SUBQ         $0x00000028, DX
 	CMPQ         DX, $0x00000028
-	JGE          l77
+	JGE          l96
 
-l78:
+l97:
 	CMPQ DX, $0x00000008
-	JL   l80
+	JL   l99
 
-l79:
+l98:
 	VMOVUPD      (CX), Z0
 	VBROADCASTSD least+24(FP), Z1
 	VBROADCASTSD most+32(FP), Z2
@@ -6334,11 +6880,11 @@ l79:
 	ADDQ         $0x00000040, CX
 	SUBQ         $0x00000008, DX
 	CMPQ         DX, $0x00000008
-	JGE          l79
+	JGE          l98
 
-l80:
+l99:
 	TESTQ        DX, DX
-	JE           l81
+	JE           l100
 	LEAQ         laneMasks<>+0(SB), BX
 	NEGQ         DX
 	VMOVUPD      64(BX)(DX*8), Z0
@@ -6391,7 +6937,7 @@ l80:
 	VMULPD       Z1, Z2, Z2
 	VMOVUPD      Z2, K1, (AX)
 
-l81:
+l100:
 	VZEROUPPER
 	RET
 
@@ -6402,9 +6948,9 @@ TEXT ·logAVX512(SB), NOSPLIT, $0-24
 	MOVQ x+8(FP), CX
 	MOVQ n+16(FP), DX
 	CMPQ DX, $0x00000028
-	JL   l83
+	JL   l102
 
-l82:
+l101:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD      128(CX), Z2
@@ -6661,13 +7207,13 @@ l82:
 	ADDQ         $0x00000140, CX
 	SUBQ         $0x00000028, DX
 	CMPQ         DX, $0x00000028
-	JGE          l82
+	JGE          l101
 
-l83:
+l102:
 	CMPQ DX, $0x00000008
-	JL   l85
+	JL   l104
 
-l84:
+l103:
 	VMOVUPD      (CX), Z0
 	VBROADCASTSD k43300000000003ff<>+0(SB), Z2
 	VBROADCASTSD k4330000000000000<>+0(SB), Z1
@@ -6732,11 +7278,11 @@ l84:
 	ADDQ         $0x00000040, CX
 	SUBQ         $0x00000008, DX
 	CMPQ         DX, $0x00000008
-	JGE          l84
+	JGE          l103
 
-l85:
+l104:
 	TESTQ        DX, DX
-	JE           l86
+	JE           l105
 	LEAQ         laneMasks<>+0(SB), BX
 	NEGQ         DX
 	VMOVUPD      64(BX)(DX*8), Z0
@@ -6802,7 +7348,7 @@ l85:
 	VFMADD231PD  Z0, Z3, Z1
 	VMOVUPD      Z1, K1, (AX)
 
-l86:
+l105:
 	VZEROUPPER
 	RET
 
@@ -6816,9 +7362,9 @@ TEXT ·sparseFlockAVX512(SB), NOSPLIT, $0-48
 	MOVQ widths+32(FP), SI
 	MOVQ slices+40(FP), DI
 	CMPQ DI, $0x00000001
-	JL   l88
+	JL   l107
 
-l87:
+l106:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6830,9 +7376,9 @@ l87:
 	MOVL   (SI), R8
 	MOVQ   BX, BX
 	CMPQ   R8, $0x00000001
-	JL     l90
+	JL     l109
 
-l89:
+l108:
 	MOVL         (BX), R9
 	SHLQ         $0x06, R9
 	VBROADCASTSD (DX), Z8
@@ -6869,9 +7415,9 @@ l89:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          l89
+	JGE          l108
 
-l90:
+l109:
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -6885,8 +7431,8 @@ l90:
 	ADDQ    $0x00000004, SI
 	SUBQ    $0x00000001, DI
 	CMPQ    DI, $0x00000001
-	JGE     l87
+	JGE     l106
 
-l88:
+l107:
 	VZEROUPPER
 	RET

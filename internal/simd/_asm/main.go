@@ -13,6 +13,7 @@ func main() {
 		v.center()
 		v.reflect()
 		v.combine()
+		v.copyRows()
 		v.dots()
 		v.sparse()
 		v.mul()

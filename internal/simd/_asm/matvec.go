@@ -6,24 +6,50 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
+// combine takes what is left after the groups of eight vectors in one pass,
+// since each pass waits for its own chain of additions.
 func (v *isa) combine() {
 	v.begin("combine", "func(dst, start *float64, n int, m *float64, stride int, x *float64, rows int)")
-	dst, start, m, ld := argument("dst"), argument("start"), argument("m"), stride()
-	v.sweep(argument("n"), []int{8, 3, 1}, []reg.Register{dst, start, m}, func(k int) {
-		sums := each(k, func(j int) vector { return v.load(v.at(start, j)) })
+	const group = 8
+	dst, start, m, ld, n := argument("dst"), argument("start"), argument("m"), stride(), argument("n")
+	pass := func(k int, last reg.Register) {
+		overVectors := func(emit func(j int)) {
+			for j := range k {
+				if j == k-1 {
+					v.mask = last
+				}
+				emit(j)
+			}
+			v.mask = nil
+		}
+		sums := make([]vector, k)
+		overVectors(func(j int) { sums[j] = v.load(v.at(start, j)) })
 		row, x := duplicate(m), argument("x")
 		v.loop(argument("rows"), 1, func() {
 			factor := v.broadcast(address{Base: x})
-			for j := range k {
-				x86.VFMADD231PD(v.source(v.at(row, j)), factor, sums[j])
-			}
+			overVectors(func(j int) { x86.VFMADD231PD(v.source(v.at(row, j)), factor, sums[j]) })
 			x86.ADDQ(ld, row)
 			advance(8, x)
 		})
-		for j := range k {
-			v.store(sums[j], v.at(dst, j))
-		}
+		overVectors(func(j int) { v.store(sums[j], v.at(dst, j)) })
+	}
+	v.loop(n, group*v.lanes, func() {
+		pass(group, nil)
+		advance(8*group*v.lanes, dst, start, m)
 	})
+	done := v.label()
+	x86.TESTQ(n, n)
+	x86.JE(done)
+	for k := 1; k <= group; k++ {
+		longer := v.label()
+		x86.CMPQ(n, operand.U32(v.lanes))
+		x86.JG(longer)
+		pass(k, v.firstLanes(n))
+		x86.JMP(done)
+		x86.Label(string(longer))
+		x86.SUBQ(operand.U32(v.lanes), n)
+	}
+	x86.Label(string(done))
 	v.end()
 }
 
