@@ -30,7 +30,7 @@ func (o *Operator) NewFlock() *Flock {
 // AddTo adds M·x[i] to dst[i], for at most [simd.FlockSize] vectors.
 func (f *Flock) AddTo(dst, x [][]float64) {
 	o := f.operator
-	if len(x) <= fewVectors || o.byColumn.Data != nil {
+	if len(x) <= fewVectors || o.cols <= narrow {
 		for i := range x {
 			o.Apply(dst[i], dst[i], x[i])
 		}

@@ -12,7 +12,8 @@ import (
 // depends only on the shape and the nonzero entries. It is safe to share.
 type Operator struct {
 	rows, cols int
-	// One of these holds the matrix.
+	entries    int // that are not zero
+	// One of these holds the matrix. A small one may be held by column as well.
 	sparse   *sliced
 	byRow    Matrix
 	byColumn Matrix
@@ -25,18 +26,26 @@ const (
 	maxSparse = 0.3
 	// narrow is the most columns for which it pays to add up whole columns.
 	narrow = 16
+	// Up to small rows, the sums of whole columns stay in registers, and a column
+	// takes as long as columnCost sparse entries.
+	small      = 64
+	columnCost = 6
 )
 
 // NewOperator copies m.
 func NewOperator(m mat.Matrix) *Operator {
 	o := &Operator{}
 	o.rows, o.cols = m.Dims()
-	counts, entries := make([]int, o.rows), 0
-	DoNonZero(m, func(i, _ int, _ float64) { counts[i]++; entries++ })
+	counts := make([]int, o.rows)
+	DoNonZero(m, func(i, _ int, _ float64) { counts[i]++; o.entries++ })
+	thin := o.cols <= narrow && o.rows > 1
+	if thin || max(o.rows, o.cols) <= small && o.entries >= columnCost*o.cols {
+		o.byColumn = New(o.cols, o.rows)
+		DoNonZero(m, func(i, j int, v float64) { o.byColumn.Data[j*o.byColumn.Stride+i] = v })
+	}
 	switch {
-	case o.cols <= narrow && o.rows > 1:
-		o.byColumn = Transpose(Raw(m))
-	case o.rows >= simd.SliceRows && float64(entries) <= maxSparse*float64(o.rows)*float64(o.cols):
+	case thin:
+	case o.rows >= simd.SliceRows && float64(o.entries) <= maxSparse*float64(o.rows)*float64(o.cols):
 		o.sparse = newSliced(m, counts)
 	default:
 		o.byRow = New(o.rows, o.cols)
@@ -82,6 +91,9 @@ func (o *Operator) Matrix() mat.Matrix {
 		return Dense(Transpose(o.byColumn))
 	}
 }
+
+// Entries returns the number of nonzero entries.
+func (o *Operator) Entries() int { return o.entries }
 
 // Cost estimates the time of one product, in units of one sparse entry.
 func (o *Operator) Cost() int {

@@ -50,10 +50,9 @@ func (s *sliced) addTo(dst, x []float64, lo int) {
 	s.multiply(dst, x, first, whole)
 	if rest := dst[whole*sliceRows:]; len(rest) > 0 {
 		var last [sliceRows]float64
+		copy(last[:], rest)
 		s.multiply(last[:], x, first+whole, 1)
-		for i := range rest {
-			rest[i] += last[i]
-		}
+		copy(rest, last[:])
 	}
 }
 
