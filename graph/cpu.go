@@ -29,15 +29,26 @@ type cpu struct {
 }
 
 func newCPU(task *Task) (*cpu, error) {
+	schedule, err := newSchedule(task)
+	if err != nil {
+		return nil, err
+	}
 	own := *task
 	own.Taps = slices.Concat(task.Taps, task.Resident)
-	c := &cpu{task: &own, taps: len(task.Taps), schedule: newSchedule(task)}
+	c := &cpu{task: &own, taps: len(task.Taps), schedule: schedule}
 	c.job = parallel.NewJob(func(k int) { c.advance(c.lanes[k*c.size : min((k+1)*c.size, len(c.lanes))]) })
 	lanes, runners := min(task.Sequences, cpuLanes), runtime.GOMAXPROCS(0)
 	if c.schedule.teams {
 		runners *= MaxCalls
 	}
 	return c, c.schedule.checkMemory(task, lanes, min(runners, lanes))
+}
+
+// suits reports whether it has room for a task of another size, and would cut
+// that into the same tiles and teams as an executor made for it.
+func (c *cpu) suits(sequences, rows int) bool {
+	return min(sequences, cpuLanes) <= c.task.Sequences && (sequences >= teamLanes) == (c.task.Sequences >= teamLanes) &&
+		(rows <= c.task.Rows || c.schedule.rows < c.task.Rows)
 }
 
 func (c *cpu) Capacity() (lanes, rows int) { return cpuLanes, c.schedule.rows }

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/tarn-rc/tarn/internal/linalg"
 	"github.com/tarn-rc/tarn/internal/simd"
@@ -36,6 +37,7 @@ func newCursor(plan *Plan, pass *Pass, rows int) *cursor {
 		}
 	}
 	c.Inputs, c.Next = NewBlock(rows, plan.InputWidth), make([]float64, plan.InputWidth)
+	c.Resident = make([]mat.Matrix, len(pass.Resident))
 	for _, i := range pass.Taps {
 		c.Taps = append(c.Taps, NewBlock(rows, plan.Width(i)))
 	}

@@ -98,10 +98,11 @@ func (m *Model) futures(sequences, horizon int, drivers []mat.Matrix) ([]mat.Mat
 	if err := memory.Check("graph: the forecast", size); err != nil {
 		return nil, err
 	}
-	blank := mat.NewDense(horizon, m.InputWidth(), slices.Repeat([]float64{math.NaN()}, horizon*m.InputWidth()))
+	gap := slices.Repeat([]float64{math.NaN()}, m.InputWidth())
+	blank := linalg.Dense(linalg.Matrix{Rows: horizon, Cols: len(gap), Data: gap}) // one row, again and again
 	tables := slices.Repeat([]mat.Matrix{blank}, sequences)
 	for i, given := range drivers {
-		future, table := linalg.Raw(given), mat.DenseCopyOf(blank)
+		future, table := linalg.Raw(given), mat.NewDense(horizon, len(gap), slices.Repeat(gap, horizon))
 		if future.Rows != horizon || future.Cols != len(columns) {
 			return nil, inSequence(i, sequences, fmt.Errorf("graph: the future drivers are %d×%d; want %d×%d, a row for each step of the horizon",
 				future.Rows, future.Cols, horizon, len(columns)))

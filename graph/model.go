@@ -18,10 +18,11 @@ type Model struct {
 	plan        Plan
 	backend     Backend // nil for the CPU
 	fingerprint func() uuid.UUID
+	shelf       *shelf
 }
 
 func newModel(plan Plan, backend Backend) *Model {
-	m := &Model{plan: plan, backend: backend}
+	m := &Model{plan: plan, backend: backend, shelf: &shelf{}}
 	m.fingerprint = sync.OnceValue(m.plan.fingerprint)
 	return m
 }

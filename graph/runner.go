@@ -2,18 +2,16 @@ package graph
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/tarn-rc/tarn/internal/linalg"
 	"github.com/tarn-rc/tarn/internal/parallel"
-	"github.com/tarn-rc/tarn/internal/simd"
 )
 
 // runner holds the scratch for running one lane at a time on the CPU.
 type runner struct {
 	task   *Task
-	stages []*stage // by index in the plan; nil for nodes that are not run
+	stages []*stage // by index in the schedule; nil for nodes that are not run
 	levels []level
 	inputs []*stage
 	lane   *Lane
@@ -26,45 +24,21 @@ type level struct {
 	job    *parallel.Job
 }
 
-// stage is one node, bound to its buffers.
-type stage struct {
-	index        int
-	vertex       *Vertex
-	kernel       Kernel
-	state        NodeState
-	in           []Block
-	out          Block
-	bounds       limits
-	fed, guarded bool
-	computed     bool // a batch kernel has done this block
-
-	good int // the rows before err
-	err  error
-}
-
 func newRunner(task *Task, s *schedule) *runner {
-	r := &runner{task: task, stages: make([]*stage, len(task.Plan.Nodes))}
+	r := &runner{task: task, stages: make([]*stage, len(s.nodes))}
 	buffers := make([]Block, len(s.buffers))
 	for b, width := range s.buffers {
-		buffers[b] = NewBlock(s.rows, width)
+		buffers[b] = Block{s.rows, width, linalg.Aligned(s.rows * width)}
 	}
-	for depth, members := range s.levels {
-		l := level{spare: s.spare[depth]}
-		for _, i := range members {
-			v := &task.Plan.Nodes[i]
-			st := &stage{index: i, vertex: v, kernel: v.Op.Kernel(), in: make([]Block, len(v.In)), out: buffers[s.buffer[i]], bounds: s.bounds[i]}
-			if r.stages[i] = st; v.IsInput() {
-				r.inputs = append(r.inputs, st)
-			} else {
-				l.stages = append(l.stages, st)
+	for _, nodes := range s.levels {
+		for _, i := range nodes {
+			v := &s.nodes[i]
+			r.stages[i] = &stage{index: i, vertex: v, in: make([]Block, len(v.In)), buffer: buffers[s.buffer[i]], bounds: s.bounds[i]}
+			for _, member := range s.members[i] {
+				r.stages[i].adopt(r.stages[member])
 			}
 		}
-		if len(l.stages) > 1 {
-			l.job = parallel.NewJob(func(k int) { l.stages[k].run() })
-		}
-		if len(l.stages) > 0 {
-			r.levels = append(r.levels, l)
-		}
+		r.addLevel(nodes)
 	}
 	for _, feed := range task.Plan.Feeds {
 		if st := r.stages[feed.To]; st != nil {
@@ -72,6 +46,23 @@ func newRunner(task *Task, s *schedule) *runner {
 		}
 	}
 	return r
+}
+
+func (r *runner) addLevel(nodes []int) {
+	var l level
+	for _, i := range nodes {
+		if st := r.stages[i]; st.vertex.IsInput() {
+			r.inputs = append(r.inputs, st)
+		} else if !st.joined {
+			st.kernel, l.stages = st.vertex.Op.Kernel(), append(l.stages, st)
+		}
+	}
+	if l.spare = spareWork(l.stages); len(l.stages) > 1 {
+		l.job = parallel.NewJob(func(k int) { l.stages[k].run() })
+	}
+	if len(l.stages) > 0 {
+		r.levels = append(r.levels, l)
+	}
 }
 
 // advance runs a lane: as one block, or in closed loop as blocks of one row.
@@ -88,10 +79,11 @@ func (r *runner) bind(ctx context.Context, lane *Lane) {
 	if state.Values == nil {
 		state.Values = slices.Clone(r.task.Plan.Initial)
 	}
-	for _, i := range r.task.Nodes {
-		st := r.stages[i]
-		st.state = NodeState{Values: st.vertex.State.Of(state.Values), Sequence: state.Sequence, Training: r.task.Training, ctx: ctx}
-		st.guarded = lane.Closed
+	for _, l := range r.levels {
+		for _, st := range l.stages {
+			st.state = NodeState{Values: st.vertex.State.Of(state.Values), Sequence: state.Sequence, Training: r.task.Training, ctx: ctx}
+			st.guarded = lane.Closed
+		}
 	}
 	r.lane, lane.Good, lane.Err = lane, 0, nil
 	copy(lane.Next, lane.Inputs.Row(0))
@@ -138,11 +130,15 @@ func (r *runner) resize(rows int) {
 		return
 	}
 	r.rows = rows
-	for _, i := range r.task.Nodes {
-		st := r.stages[i]
-		st.out = st.out.Resized(rows)
-		for k, source := range st.vertex.In {
-			st.in[k] = r.stages[source].out
+	for _, st := range r.inputs {
+		st.resize(rows)
+	}
+	for _, l := range r.levels {
+		for _, st := range l.stages {
+			st.resize(rows)
+			for k, source := range st.vertex.In {
+				st.in[k] = r.stages[source].out
+			}
 		}
 	}
 }
@@ -169,28 +165,5 @@ func (r *runner) runLevel(k int) {
 			r.lane.Err = st.err
 			r.resize(st.good)
 		}
-	}
-}
-
-func (st *stage) run() {
-	st.err = nil
-	written := st.out.Data
-	if st.computed {
-		st.computed = false
-	} else if err := st.kernel(&st.state, st.in, st.out); err != nil {
-		st.good = 0
-		if at, ok := errors.AsType[*rowError](err); ok {
-			st.good = min(max(at.row, 0), st.out.Rows-1)
-		}
-		st.err = &StepError{st.vertex.Name, st.state.Step + int64(st.good), err}
-		written = written[:st.good*st.out.Cols]
-	}
-	bad := simd.NonFinite(written)
-	if st.guarded && bad < 0 && len(written) > 0 {
-		bad = st.bounds.exceeded(st.out.Data)
-	}
-	if bad >= 0 {
-		st.good = bad / st.out.Cols
-		st.err = &DivergenceError{st.vertex.Name, st.state.Step + int64(st.good), bad % st.out.Cols, written[bad]}
 	}
 }

@@ -25,50 +25,67 @@ const (
 
 // schedule says when each node of a task runs and where its rows go.
 type schedule struct {
-	rows    int      // of a tile
-	teams   bool     // some node gains from running lanes together
-	levels  [][]int  // nodes of one level do not depend on each other
-	spare   []int    // for each level, the work per row beside its heaviest node
-	buffer  []int    // for each node of the plan, its buffer
-	buffers []int    // widths
-	bounds  []limits // for each node of the plan, in closed loop
+	nodes   []Vertex      // the plan's, then the joined ones
+	members map[int][]int // of each joined node; they have buffers, but do not run
+	rows    int           // of a tile
+	teams   bool          // some node gains from running lanes together
+	levels  [][]int       // nodes of one level do not depend on each other
+	buffer  []int         // for each node, its buffer
+	buffers []int         // widths
+	bounds  []limits      // for each node of the plan, in closed loop
 }
 
-func newSchedule(task *Task) *schedule {
-	nodes := task.Plan.Nodes
-	s := &schedule{buffer: make([]int, len(nodes)), bounds: boundsOf(task)}
-	level, lastRead := make([]int, len(nodes)), make([]int, len(nodes))
+func newSchedule(task *Task) (*schedule, error) {
+	s := &schedule{nodes: slices.Clip(task.Plan.Nodes), members: map[int][]int{}, bounds: boundsOf(task)}
+	lastRead := s.assignLevels(task)
+	for level, nodes := range s.levels {
+		for _, group := range joinable(s.nodes, nodes, task.Training) {
+			v, err := join(s.nodes, group)
+			if err != nil {
+				return nil, err
+			}
+			last := slices.MaxFunc(group, func(a, b int) int { return lastRead[a] - lastRead[b] })
+			s.members[len(s.nodes)], s.levels[level] = group, append(s.levels[level], len(s.nodes))
+			s.nodes, s.bounds, lastRead = append(s.nodes, v), append(s.bounds, limits{}), append(lastRead, lastRead[last])
+		}
+	}
+	s.assignBuffers(lastRead)
+
 	widest := 1
+	for _, width := range s.buffers {
+		widest = max(widest, width)
+	}
+	s.teams = task.Sequences >= teamLanes && slices.ContainsFunc(task.Nodes, func(i int) bool {
+		_, ok := s.nodes[i].Op.(Batcher)
+		return ok
+	})
+	if s.teams {
+		widest *= MaxCalls / 2 // their tiles share the cache
+	}
+	s.rows = max(1, min(task.Rows, maxTile, max(minTile, tileValues/widest)))
+	return s, nil
+}
+
+// assignLevels returns the last level that reads each node.
+func (s *schedule) assignLevels(task *Task) (lastRead []int) {
+	level, lastRead := make([]int, len(s.nodes)), make([]int, len(s.nodes))
 	for _, i := range task.Nodes {
-		for _, source := range nodes[i].In {
+		for _, source := range s.nodes[i].In {
 			level[i] = max(level[i], level[source]+1)
 		}
 		lastRead[i] = level[i]
-		for _, source := range nodes[i].In {
+		for _, source := range s.nodes[i].In {
 			lastRead[source] = max(lastRead[source], level[i])
 		}
 		if level[i] == len(s.levels) {
 			s.levels = append(s.levels, nil)
 		}
 		s.levels[level[i]] = append(s.levels[level[i]], i)
-		widest = max(widest, nodes[i].Port.Width)
-		if _, ok := nodes[i].Op.(Batcher); ok && task.Sequences >= teamLanes {
-			s.teams = true
-		}
 	}
-	if s.teams {
-		widest *= MaxCalls / 2 // their tiles share the cache
-	}
-	s.rows = max(1, min(task.Rows, maxTile, max(minTile, tileValues/widest)))
-
 	for _, i := range slices.Concat(task.Taps, task.Resident, task.Plan.feedSources()) {
 		lastRead[i] = len(s.levels)
 	}
-	s.assignBuffers(nodes, lastRead)
-	for _, members := range s.levels {
-		s.spare = append(s.spare, spareWork(nodes, members))
-	}
-	return s
+	return lastRead
 }
 
 // checkMemory refuses a task whose lanes, each with a state and its taps, and
@@ -83,12 +100,13 @@ func (s *schedule) checkMemory(task *Task, lanes, runners int) error {
 }
 
 // assignBuffers lets a node reuse a buffer whose last reader has run.
-func (s *schedule) assignBuffers(nodes []Vertex, lastRead []int) {
+func (s *schedule) assignBuffers(lastRead []int) {
+	s.buffer = make([]int, len(s.nodes))
 	free := map[int][]int{}
 	released := make([][]int, len(s.levels)+1)
 	for level, members := range s.levels {
 		for _, i := range members {
-			width := nodes[i].Port.Width
+			width := s.nodes[i].Port.Width
 			if len(free[width]) == 0 {
 				free[width], s.buffers = []int{len(s.buffers)}, append(s.buffers, width)
 			}
@@ -101,10 +119,11 @@ func (s *schedule) assignBuffers(nodes []Vertex, lastRead []int) {
 	}
 }
 
-func spareWork(nodes []Vertex, members []int) int {
+// spareWork returns the work for each row of a level, beside its heaviest node's.
+func spareWork(stages []*stage) int {
 	total, heaviest := 0, 0
-	for _, i := range members {
-		work := nodes[i].Port.Width + memoryCost*nodes[i].State.Len()
+	for _, st := range stages {
+		work := st.vertex.Port.Width + memoryCost*st.vertex.State.Len()
 		total, heaviest = total+work, max(heaviest, work)
 	}
 	return total - heaviest

@@ -44,8 +44,11 @@ func (m *Model) stepping(pass *Pass) stepping {
 		return stepping{err: err}
 	}
 	task.Sequences, task.Rows = 1, 1
-	schedule := newSchedule(task)
-	if err := schedule.checkMemory(task, 1, 1); err != nil {
+	schedule, err := newSchedule(task)
+	if err == nil {
+		err = schedule.checkMemory(task, 1, 1)
+	}
+	if err != nil {
 		return stepping{err: err}
 	}
 	return stepping{cursor: newCursor(&m.plan, pass, 1), runner: newRunner(task, schedule)}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"weak"
 
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
@@ -56,29 +57,34 @@ type Tile struct {
 // does not grow with their length. Every other way to run or train a model is
 // built on it. An error from visit ends the pass.
 func (m *Model) Stream(ctx context.Context, pass Pass, sequences []Sequence, visit func(*Tile) error) (err error) {
-	s := stream{model: m, pass: pass, sequences: sequences}
-	task, err := m.task(&pass)
+	tables, rows, err := m.tables(sequences)
 	if err != nil {
 		return err
 	}
-	if err := s.check(task); err != nil {
-		return err
-	}
-	var executor Executor
+	var s *stream
 	if m.backend == nil {
-		executor, err = newCPU(task)
-	} else {
-		executor, err = m.backend.Load(task)
+		s = m.shelf.take(func(s *stream) bool { return s.pass.equal(&pass) && s.executor.(*cpu).suits(len(tables), rows) })
 	}
-	if err != nil {
-		return err
+	if s == nil {
+		if s, err = m.newStream(pass, len(tables), rows); err != nil {
+			return err
+		}
 	}
 	defer func() {
-		if closing := executor.Close(); err == nil {
+		if closing := s.executor.Close(); err == nil {
 			err = closing
 		}
 	}()
-	return s.run(ctx, executor, visit)
+	s.sequences, s.tables, s.begun = sequences, tables, 0
+	if err = s.run(ctx, visit); err == nil && m.backend == nil {
+		m.shelf.put(s)
+	}
+	return err
+}
+
+func (p *Pass) equal(q *Pass) bool {
+	return slices.Equal(p.Taps, q.Taps) && slices.Equal(p.Resident, q.Resident) &&
+		p.Aligned == q.Aligned && p.Bridge == q.Bridge && p.Training == q.Training
 }
 
 // task lists the nodes that a pass runs. Outside training that includes every
@@ -109,35 +115,59 @@ func (m *Model) task(pass *Pass) (*Task, error) {
 	return task, nil
 }
 
+// stream is the scratch of a pass, and the sequences of the call in hand.
 type stream struct {
-	model     *Model
-	pass      Pass
+	plan     *Plan
+	pass     Pass
+	executor Executor
+	cursors  []*cursor
+	lanes    []*Lane
+	tile     Tile
+	self     weak.Pointer[stream]
+
 	sequences []Sequence
 	tables    []blas64.General
 	begun     int
 }
 
-// check refuses tables and states that do not fit, and sizes the task.
-func (s *stream) check(task *Task) error {
-	task.Sequences = len(s.sequences)
+// newStream prepares a pass over so many sequences, of at most so many rows.
+func (m *Model) newStream(pass Pass, sequences, rows int) (*stream, error) {
+	pass.Taps, pass.Resident = slices.Clone(pass.Taps), slices.Clone(pass.Resident)
+	s := &stream{plan: &m.plan, pass: pass}
+	task, err := m.task(&s.pass)
+	if err != nil {
+		return nil, err
+	}
+	if task.Sequences, task.Rows = sequences, rows; m.backend == nil {
+		s.executor, err = newCPU(task)
+	} else {
+		s.executor, err = m.backend.Load(task)
+	}
+	return s, err
+}
+
+// tables refuses tables and states that do not fit. It also returns the rows
+// of the longest.
+func (m *Model) tables(sequences []Sequence) (tables []blas64.General, rows int, err error) {
+	tables = make([]blas64.General, len(sequences))
 	seen := map[*State]bool{}
-	for _, sequence := range s.sequences {
-		table := linalg.Raw(sequence.Rows)
-		if err := s.model.checkWidth(table); err != nil {
-			return err
+	for i, sequence := range sequences {
+		tables[i] = linalg.Raw(sequence.Rows)
+		if err := m.checkWidth(tables[i]); err != nil {
+			return nil, 0, err
 		}
 		if sequence.State != nil {
-			if err := s.model.CheckState(sequence.State); err != nil {
-				return err
+			if err := m.CheckState(sequence.State); err != nil {
+				return nil, 0, err
 			}
 			if seen[sequence.State] {
-				return errSharedState
+				return nil, 0, errSharedState
 			}
 			seen[sequence.State] = true
 		}
-		s.tables, task.Rows = append(s.tables, table), max(task.Rows, table.Rows)
+		rows = max(rows, tables[i].Rows)
 	}
-	return nil
+	return tables, rows, nil
 }
 
 func (m *Model) checkWidth(table blas64.General) error {
@@ -147,41 +177,38 @@ func (m *Model) checkWidth(table blas64.General) error {
 	return nil
 }
 
-func (s *stream) run(ctx context.Context, executor Executor, visit func(*Tile) error) error {
-	width, rows := executor.Capacity()
-	cursors := make([]*cursor, min(width, len(s.sequences)))
-	for k := range cursors {
-		cursors[k] = newCursor(&s.model.plan, &s.pass, rows)
-		cursors[k].Resident = make([]mat.Matrix, len(s.pass.Resident))
+func (s *stream) run(ctx context.Context, visit func(*Tile) error) error {
+	width, rows := s.executor.Capacity()
+	width = min(width, len(s.sequences))
+	for len(s.cursors) < width {
+		s.cursors = append(s.cursors, newCursor(s.plan, &s.pass, rows))
 	}
-	lanes := make([]*Lane, 0, len(cursors))
-	tile := &Tile{Taps: make([]Block, len(s.pass.Taps))}
-	for {
-		lanes = lanes[:0]
+	for cursors := s.cursors[:width]; ; {
+		s.lanes = s.lanes[:0]
 		for _, c := range cursors {
 			if err := s.load(c); err != nil {
 				return err
 			}
 			if c.Inputs.Rows > 0 {
-				lanes = append(lanes, &c.Lane)
+				s.lanes = append(s.lanes, &c.Lane)
 			}
 		}
-		if err := ctx.Err(); err != nil || len(lanes) == 0 {
+		if err := ctx.Err(); err != nil || len(s.lanes) == 0 {
 			return err
 		}
-		if err := executor.Advance(ctx, lanes); err != nil {
+		if err := s.executor.Advance(ctx, s.lanes); err != nil {
 			return err
 		}
 		for _, c := range cursors {
 			if c.Inputs.Rows == 0 {
 				continue
 			}
-			c.describe(tile)
+			c.describe(&s.tile)
 			c.settle()
 			if c.Err != nil {
 				c.next = c.table.Rows
 			}
-			if err := visit(tile); err != nil {
+			if err := visit(&s.tile); err != nil {
 				return err
 			}
 		}
@@ -204,7 +231,7 @@ func (s *stream) load(c *cursor) error {
 		}
 		state := s.sequences[s.begun].State
 		if state == nil {
-			state = s.model.plan.blankState()
+			state = s.plan.blankState()
 			state.Sequence = s.sequences[s.begun].ID
 		}
 		c.sequence = s.begun
@@ -216,8 +243,9 @@ func (s *stream) load(c *cursor) error {
 func (c *cursor) describe(tile *Tile) {
 	tile.Sequence, tile.Row, tile.Step = c.sequence, c.first, c.State.Step
 	tile.Filled, tile.Resident, tile.Err = c.filled[:c.Good], c.Resident, c.Err
-	for k := range tile.Taps {
-		tile.Taps[k] = c.Taps[k].Resized(c.Good)
+	tile.Taps = tile.Taps[:0]
+	for k := range c.pass.Taps {
+		tile.Taps = append(tile.Taps, c.Taps[k].Resized(c.Good))
 	}
 }
 

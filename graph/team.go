@@ -50,7 +50,7 @@ func (t *team) advance(ctx context.Context, lanes []*Lane) {
 
 // batch computes a node for every lane, if it is a Batcher.
 func (t *team) batch(node int) {
-	op, ok := t.task.Plan.Nodes[node].Op.(Batcher)
+	op, ok := t.schedule.nodes[node].Op.(Batcher)
 	if !ok {
 		return
 	}

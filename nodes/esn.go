@@ -59,7 +59,7 @@ func (n ESNLayer) Restore(in []graph.Port, seed graph.Seed, saved graph.Weights)
 	if err != nil {
 		return nil, err
 	}
-	op := &ESNOp{drawn: w, leak: leak, activate: n.Activation.leaky(units), inputs: totalWidth(in),
+	op := &ESNOp{drawn: w, leak: leak, activation: n.Activation, activate: n.Activation.leaky(units), inputs: totalWidth(in),
 		stateNoise: n.StateNoise, inputNoise: n.InputNoise, seed: seed}
 	return op.fold(saved)
 }
@@ -70,6 +70,7 @@ type ESNOp struct {
 	drawn                  wiring
 	gains                  Gains
 	leak                   []float64
+	activation             Activation
 	activate               func(z, previous, leak []float64)
 	inputs                 int
 	stateNoise, inputNoise float64

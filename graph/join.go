@@ -1,0 +1,65 @@
+package graph
+
+import "slices"
+
+// Joiner is an Op so small that a step spends its time waiting for the one
+// before. The scheduler joins those that do not depend on each other into one
+// node, whose work overlaps. Its kernel cannot fail, and it is not [Bounded].
+type Joiner interface {
+	Op
+	// Joins reports whether it gains from being joined to an Op, which may be itself.
+	Joins(other Op, training bool) bool
+	// Join returns an Op that reads so many columns, from any number of nodes,
+	// and whose output and state are the members' side by side.
+	Join(members []Member, inputs int) (Op, error)
+}
+
+// Member is an Op that a [Joiner] accepted.
+type Member struct {
+	Op Op
+	// Columns gives each column of its inputs a place among the joined Op's.
+	Columns []int
+}
+
+// joinable returns the groups of a level's nodes that can run as one. Their
+// states lie end to end, so that the joined node has a span as any other does.
+func joinable(nodes []Vertex, level []int, training bool) (groups [][]int) {
+	for _, i := range level {
+		op, ok := nodes[i].Op.(Joiner)
+		if !ok || !op.Joins(op, training) {
+			continue
+		}
+		if len(groups) > 0 {
+			group := &groups[len(groups)-1]
+			if last := &nodes[(*group)[len(*group)-1]]; last.State.End == nodes[i].State.Start && op.Joins(last.Op, training) {
+				*group = append(*group, i)
+				continue
+			}
+		}
+		groups = append(groups, []int{i})
+	}
+	return slices.DeleteFunc(groups, func(group []int) bool { return len(group) == 1 })
+}
+
+// join returns the node that does the work of a group. It reads each source once.
+func join(nodes []Vertex, group []int) (v Vertex, err error) {
+	first, last := &nodes[group[0]], &nodes[group[len(group)-1]]
+	members, starts, inputs := make([]Member, len(group)), map[int]int{}, 0
+	for k, i := range group {
+		members[k].Op = nodes[i].Op
+		for _, source := range nodes[i].In {
+			width := nodes[source].Port.Width
+			if _, read := starts[source]; !read {
+				v.In, starts[source], inputs = append(v.In, source), inputs, inputs+width
+			}
+			for c := range width {
+				members[k].Columns = append(members[k].Columns, starts[source]+c)
+			}
+		}
+	}
+	if v.Op, err = first.Op.(Joiner).Join(members, inputs); err != nil {
+		return v, &NodeError{first.Name, err}
+	}
+	v.Name, v.Port, v.State = first.Name, v.Op.Port(), Span{first.State.Start, last.State.End}
+	return v, nil
+}

@@ -1,0 +1,93 @@
+package graph
+
+import (
+	"errors"
+
+	"github.com/tarn-rc/tarn/internal/linalg"
+	"github.com/tarn-rc/tarn/internal/simd"
+)
+
+// stage is one node, bound to a runner's buffers.
+type stage struct {
+	index        int
+	vertex       *Vertex
+	kernel       Kernel
+	state        NodeState
+	in           []Block
+	out, buffer  Block
+	bounds       limits
+	members      []*stage // of a joined node, whose columns they take in turn
+	joined       bool     // it is such a member
+	fed, guarded bool
+	computed     bool // a batch kernel has done this block
+
+	good int // the rows before err
+	err  error
+}
+
+func (st *stage) adopt(member *stage) {
+	st.members, member.joined = append(st.members, member), true
+}
+
+// resize sets the rows of the output. A member's single row needs no copy.
+func (st *stage) resize(rows int) {
+	st.out = st.buffer.Resized(rows)
+	rest := st.out.Data
+	for _, member := range st.members {
+		if member.resize(rows); rows == 1 {
+			member.out.Data, rest = rest[:member.out.Cols], rest[member.out.Cols:]
+		}
+	}
+}
+
+func (st *stage) run() {
+	st.err = nil
+	written := st.out.Data
+	if st.computed {
+		st.computed = false
+	} else if err := st.kernel(&st.state, st.in, st.out); err != nil {
+		st.fail(err)
+		written = written[:st.good*st.out.Cols]
+	}
+	bad := simd.NonFinite(written)
+	if st.guarded && bad < 0 && len(written) > 0 {
+		bad = st.bounds.exceeded(written)
+	}
+	if bad >= 0 {
+		st.diverge(bad)
+	}
+	if st.out.Rows > 1 {
+		st.distribute()
+	}
+}
+
+// distribute copies a joined node's columns to its members.
+func (st *stage) distribute() {
+	rest := st.out.Data
+	for _, member := range st.members {
+		out := member.out
+		linalg.CopyRows(out.Data, out.Cols, rest, st.out.Cols, out.Rows, out.Cols)
+		rest = rest[out.Cols:]
+	}
+}
+
+func (st *stage) fail(err error) {
+	st.good = 0
+	if at, ok := errors.AsType[*rowError](err); ok {
+		st.good = min(max(at.row, 0), st.out.Rows-1)
+	}
+	st.err = &StepError{st.vertex.Name, st.state.Step + int64(st.good), err}
+}
+
+// diverge blames the node that wrote a value of the output.
+func (st *stage) diverge(at int) {
+	node, column := st.vertex, at%st.out.Cols
+	for _, member := range st.members {
+		if node = member.vertex; column < node.Port.Width {
+			break
+		}
+		column -= node.Port.Width
+	}
+	st.good = at / st.out.Cols
+	st.err = &DivergenceError{node.Name, st.state.Step + int64(st.good), column, st.out.Data[at]}
+}
