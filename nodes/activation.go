@@ -28,22 +28,15 @@ func (a Activation) leaky(units int) func(z, previous, leak []float64) {
 		return func(z, previous, leak []float64) {
 			simd.Mul(z, z, halves)
 			simd.TanhLeak(z, z, ones, halves)
-			mix(z, previous, leak)
+			simd.Mix(z, z, previous, leak)
 		}
 	case ReLU:
+		zeros := make([]float64, units)
 		return func(z, previous, leak []float64) {
-			for i, v := range z {
-				z[i] = max(v, 0)
-			}
-			mix(z, previous, leak)
+			simd.Max(z, z, zeros)
+			simd.Mix(z, z, previous, leak)
 		}
 	default:
-		return mix
-	}
-}
-
-func mix(z, previous, leak []float64) {
-	for i, v := range z {
-		z[i] = (1-leak[i])*previous[i] + leak[i]*v
+		return func(z, previous, leak []float64) { simd.Mix(z, z, previous, leak) }
 	}
 }

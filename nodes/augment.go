@@ -18,7 +18,12 @@ type Pad struct {
 
 // Build implements [graph.Node].
 func (n Pad) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
-	return rowwiseTo(in, totalWidth(in)+1, func(y, x []float64) { y[copy(y, x)] = *n.Value })
+	return blockwise(in, totalWidth(in)+1, func(y, x graph.Block) {
+		place(y, 0, x)
+		for i := x.Cols; i < len(y.Data); i += y.Cols {
+			y.Data[i] = *n.Value
+		}
+	})
 }
 
 // PartialSquare squares the first ⌊share·width⌋ entries, and copies the rest
@@ -30,9 +35,9 @@ type PartialSquare struct {
 // Build implements [graph.Node].
 func (n PartialSquare) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
 	squared := int(*n.Share * float64(totalWidth(in)))
-	return rowwise(in, func(y, x []float64) {
-		simd.Mul(y[:squared], x, x)
-		copy(y[squared:], x[squared:])
+	return blockwise(in, totalWidth(in), func(y, x graph.Block) {
+		copy(y.Data, x.Data)
+		placeSquares(y, 0, x, squared)
 	})
 }
 
@@ -41,5 +46,23 @@ type ExtendedSquare struct{}
 
 // Build implements [graph.Node].
 func (ExtendedSquare) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
-	return rowwiseTo(in, 2*totalWidth(in), func(y, x []float64) { simd.Mul(y[copy(y, x):], x, x) })
+	return blockwise(in, 2*totalWidth(in), func(y, x graph.Block) {
+		place(y, 0, x)
+		placeSquares(y, x.Cols, x, x.Cols)
+	})
+}
+
+// placeSquares is [place] for the squares of x's leading columns.
+func placeSquares(y graph.Block, first int, x graph.Block, columns int) {
+	if columns > narrowRow {
+		for r := range y.Rows {
+			simd.Mul(y.Row(r)[first:][:columns], x.Row(r), x.Row(r))
+		}
+		return
+	}
+	for c := range columns {
+		for to, from := first+c, c; from < len(x.Data); to, from = to+y.Cols, from+x.Cols {
+			y.Data[to] = x.Data[from] * x.Data[from]
+		}
+	}
 }

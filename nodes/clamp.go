@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/tarn-rc/tarn/graph"
+	"github.com/tarn-rc/tarn/internal/simd"
 )
 
 func init() { Register("clamp", Clamp{}) }
@@ -35,18 +36,16 @@ func newClamp(low, high []float64) (invertibleOp, error) {
 			return invertibleOp{}, fmt.Errorf("min %g is above max %g", low[c], high[c])
 		}
 	}
-	return invertibleOp{transform{len(low), func(_ *graph.NodeState, in []graph.Block, out graph.Block) error {
-		for r := range out.Rows {
-			y := out.Row(r)
-			for c, x := range in[0].Row(r) {
-				y[c] = min(max(x, low[c]), high[c])
-			}
-		}
-		return nil
-	}}, unchanged}, nil
+	lows, highs := stripOf(low), stripOf(high)
+	return invertibleOp{stateless(len(low), func(y, x graph.Block) {
+		inStrips(y, x, len(lows), func(y, x []float64) {
+			simd.Max(y, x, lows)
+			simd.Min(y, y, highs)
+		})
+	}), unchanged}, nil
 }
 
-func unchanged(y float64) float64 { return y }
+func unchanged(y, x []float64) { copy(y, x) }
 
 // perColumn returns each column's value of a setting that is given for each,
 // once for all, or not at all.

@@ -1,6 +1,10 @@
 package nodes
 
-import "github.com/tarn-rc/tarn/graph"
+import (
+	"slices"
+
+	"github.com/tarn-rc/tarn/graph"
+)
 
 func init() { Register("concatenate", Concatenate{}) }
 
@@ -19,8 +23,10 @@ func (Concatenate) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
 }
 
 func concatenate(out graph.Block, in []graph.Block) {
-	for r := range out.Rows {
-		joinRow(out.Row(r), in, r)
+	first := 0
+	for _, block := range in {
+		place(out, first, block)
+		first += block.Cols
 	}
 }
 
@@ -29,4 +35,11 @@ func joinRow(row []float64, in []graph.Block, r int) {
 	for _, block := range in {
 		row = row[copy(row, block.Row(r)):]
 	}
+}
+
+// grow gives a block of scratch that many rows, and returns it.
+func grow(b *graph.Block, rows int) graph.Block {
+	b.Data = slices.Grow(b.Data[:0], rows*b.Cols)
+	*b = b.Resized(rows)
+	return *b
 }

@@ -49,27 +49,24 @@ func (op *delayOp) run(s *graph.NodeState, in []graph.Block, out graph.Block) er
 	for r := 0; op.hold && s.Step == 0 && out.Rows > 0 && r < op.depth; r++ {
 		copy(ring.Row(r), in[0].Row(0))
 	}
-	width, rest := op.width, out.Data
+	width, x, y := op.width, in[0].Data, out.Data
 	for r := range out.Rows {
-		now := in[0].Row(r)
 		for _, lag := range op.lags {
-			source, at := s.Values, (slot-lag)*width
-			if lag == 0 {
-				source, at = now, 0
-			} else if at < 0 {
-				at += len(source)
+			source, at := x, (r-lag)*width
+			if at < 0 { // the row came before this block
+				if source, at = ring.Data, at+slot*width; at < 0 {
+					at += len(source)
+				}
 			}
-			if rest[0] = source[at]; width > 1 { // a call to copy would cost more than one value
-				copy(rest, source[at:at+width])
+			if y[0] = source[at]; width > 1 { // a call to copy would cost more than one value
+				copy(y, source[at:at+width])
 			}
-			rest = rest[width:]
+			y = y[width:]
 		}
-		if op.depth > 0 {
-			copy(ring.Row(slot), now)
-			if slot++; slot == op.depth {
-				slot = 0
-			}
-		}
+	}
+	if kept := min(out.Rows, op.depth); kept > 0 {
+		x = x[(out.Rows-kept)*width:]
+		copy(ring.Data, x[copy(ring.Data[(slot+out.Rows-kept)%op.depth*width:], x):])
 	}
 	return nil
 }

@@ -3,11 +3,11 @@ package nodes
 import (
 	"cmp"
 	"math"
-	"slices"
 
-	"gonum.org/v1/gonum/floats"
+	"github.com/tphakala/simd/f64"
 
 	"github.com/tarn-rc/tarn/graph"
+	"github.com/tarn-rc/tarn/internal/simd"
 )
 
 func init() {
@@ -23,11 +23,12 @@ type Activate struct {
 
 // Build implements [graph.Node].
 func (n Activate) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
-	width := totalWidth(in)
-	activate, zeros, ones := n.Activation.leaky(width), make([]float64, width), slices.Repeat([]float64{1}, width)
-	return rowwise(in, func(y, x []float64) {
-		copy(y, x)
-		activate(y, zeros, ones)
+	activate, zeros, ones := n.Activation.leaky(stripValues), make([]float64, stripValues), stripOf([]float64{1})
+	return blockwise(in, totalWidth(in), func(y, x graph.Block) {
+		inStrips(y, x, stripValues, func(y, x []float64) {
+			copy(y, x)
+			activate(y, zeros, ones)
+		})
 	})
 }
 
@@ -38,12 +39,16 @@ type Softmax struct {
 
 // Build implements [graph.Node].
 func (n Softmax) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
-	return rowwise(in, func(y, x []float64) {
-		largest := floats.Max(x)
-		for i, v := range x {
-			y[i] = math.Exp((v - largest) / n.Temperature)
+	sharpness := min(1/n.Temperature, math.MaxFloat64)
+	return blockwise(in, totalWidth(in), func(y, x graph.Block) {
+		for r := range y.Rows {
+			f64.AddScalar(y.Row(r), x.Row(r), -f64.Max(x.Row(r)))
 		}
-		floats.Scale(1/floats.Sum(y), y)
+		f64.Scale(y.Data, y.Data, sharpness)
+		simd.Exp(y.Data, y.Data)
+		for r := range y.Rows {
+			f64.Scale(y.Row(r), y.Row(r), 1/f64.Sum(y.Row(r)))
+		}
 	})
 }
 
@@ -60,8 +65,10 @@ type Function struct {
 
 // Build implements [graph.Node].
 func (n Function) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
-	return rowwiseTo(in, cmp.Or(n.Width, totalWidth(in)), func(y, x []float64) {
-		clear(y)
-		n.F(y, x)
+	return blockwise(in, cmp.Or(n.Width, totalWidth(in)), func(y, x graph.Block) {
+		clear(y.Data)
+		for r := range y.Rows {
+			n.F(y.Row(r), x.Row(r))
+		}
 	})
 }

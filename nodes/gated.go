@@ -106,7 +106,7 @@ func (op *gatedOp) Kernel() graph.Kernel {
 			simd.Mul(gate, gate, x)
 			g.step(next, gate, r)
 			update.step(gate, x, r)
-			mix(next, x, gate)
+			simd.Mix(next, next, x, gate)
 			copy(x, next)
 		}
 		return nil

@@ -2,10 +2,12 @@ package nodes
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/tarn-rc/tarn/graph"
 	"github.com/tarn-rc/tarn/internal/linalg"
 	"github.com/tarn-rc/tarn/internal/settings"
+	"github.com/tarn-rc/tarn/internal/simd"
 	"github.com/tarn-rc/tarn/nodes/weights"
 )
 
@@ -66,20 +68,24 @@ func (n Liquid) Restore(in []graph.Port, _ graph.Seed, saved graph.Weights) (gra
 	if err != nil {
 		return nil, err
 	}
-	op := &liquidOp{wiring: w, settings: n, inputs: totalWidth(in), reaches: make([][]weights.Entry, n.Units)}
-	linalg.DoNonZero(w.Recurrent(), func(i, j int, v float64) {
-		op.reaches[j] = append(op.reaches[j], weights.Entry{Row: i, Col: j, Value: v})
-	})
+	op := &liquidOp{wiring: w, steps: n.Steps, inputs: totalWidth(in), reaches: make([][]synapse, n.Units),
+		neuron: simd.Neuron{Keep: math.Exp(-1 / n.MembraneTime), Fade: math.Exp(-1 / n.TraceTime), Rest: float64(*n.Refractory)}}
+	linalg.DoNonZero(w.Recurrent(), func(i, j int, v float64) { op.reaches[j] = append(op.reaches[j], synapse{i, v}) })
 	return op, nil
+}
+
+type synapse struct {
+	to     int
+	weight float64
 }
 
 // liquidOp's state is each unit's potential, rate, arriving spikes W·s, and
 // steps of rest to come.
 type liquidOp struct {
 	wiring
-	settings Liquid
-	inputs   int
-	reaches  [][]weights.Entry // W by column: a step costs only its spikes
+	neuron        simd.Neuron
+	steps, inputs int
+	reaches       [][]synapse // W by column: a step costs only its spikes
 }
 
 func (op *liquidOp) Port() graph.Port { return graph.Port{Width: len(op.bias)} }
@@ -90,39 +96,32 @@ func (op *liquidOp) Variables() int { return 2 * len(op.bias) }
 
 func (op *liquidOp) Kernel() graph.Kernel {
 	n := len(op.bias)
-	u, current, spikes := make([]float64, op.inputs), linalg.Aligned(n), make([]int, 0, n)
+	batch, joined, spikes := op.input.NewBatch(), graph.Block{Cols: op.inputs}, make([]uint64, (n+simd.FireUnits-1)/simd.FireUnits)
 	return func(s *graph.NodeState, in []graph.Block, out graph.Block) error {
+		concatenate(grow(&joined, out.Rows), in)
+		batch.Apply(out.Data, op.bias, joined.Data)
 		for r := range out.Rows {
-			joinRow(u, in, r)
-			op.input.Apply(current, op.bias, u)
-			op.hold(s.Values, current, spikes)
+			op.hold(s.Values, out.Row(r), spikes)
 			copy(out.Row(r), s.Values[n:])
 		}
 		return nil
 	}
 }
 
-// hold advances a state under a current, for one row.
-func (op *liquidOp) hold(state, current []float64, spikes []int) {
-	const silent = 1e-100 // a rate to round to 0, before it is a slow subnormal number
-	n, a, c := len(current), math.Exp(-1/op.settings.MembraneTime), math.Exp(-1/op.settings.TraceTime)
-	v, y, arriving, rest := state[:n], state[n:][:n], state[2*n:][:n], state[3*n:][:n]
-	for range op.settings.Steps {
-		spikes = spikes[:0]
-		for i, drive := range current {
-			if y[i] *= c; math.Abs(y[i]) < silent {
-				y[i] = 0
-			}
-			if rest[i] > 0.5 {
-				rest[i]--
-			} else if v[i] = a*v[i] + (1-a)*drive + arriving[i]; v[i] >= 1 {
-				v[i], y[i], rest[i], spikes = 0, y[i]+1-c, float64(*op.settings.Refractory), append(spikes, i)
-			}
+// hold advances a state under a current, for one row. spikes has a bit for each unit.
+func (op *liquidOp) hold(state, current []float64, spikes []uint64) {
+	n := len(current)
+	arriving := state[2*n:][:n]
+	for range op.steps {
+		for k := range spikes {
+			first := k * simd.FireUnits
+			spikes[k] = simd.Fire(state[first:], n, current[first:min(first+simd.FireUnits, n)], &op.neuron)
 		}
-		clear(arriving)
-		for _, from := range spikes {
-			for _, e := range op.reaches[from] {
-				arriving[e.Row] += e.Value
+		for k, word := range spikes {
+			for ; word != 0; word &= word - 1 {
+				for _, s := range op.reaches[k*simd.FireUnits+bits.TrailingZeros64(word)] {
+					arriving[s.to] += s.weight
+				}
 			}
 		}
 	}

@@ -4,7 +4,10 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/tphakala/simd/f64"
+
 	"github.com/tarn-rc/tarn/graph"
+	"github.com/tarn-rc/tarn/internal/simd"
 )
 
 func init() {
@@ -24,21 +27,17 @@ type Log struct {
 func (n Log) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
 	width, err := single(in)
 	return transform{width, func(_ *graph.NodeState, in []graph.Block, out graph.Block) error {
-		for i, x := range in[0].Data {
-			if out.Data[i] = n.of(x); math.IsNaN(out.Data[i]) {
-				return graph.AtRow(i/width, fmt.Errorf("%g with a shift of %g has no logarithm", x, n.Shift))
-			}
+		n.apply(out.Data, in[0].Data)
+		if i := simd.NonFinite(out.Data); i >= 0 && out.Data[i] != math.Inf(1) {
+			return graph.AtRow(i/width, fmt.Errorf("%g with a shift of %g has no logarithm", in[0].Data[i], n.Shift))
 		}
 		return nil
 	}}, err
 }
 
-// of is NaN where there is no logarithm.
-func (n Log) of(x float64) float64 {
-	if x+n.Shift <= 0 {
-		return math.NaN()
-	}
-	return math.Log(x + n.Shift)
+func (n Log) apply(y, x []float64) {
+	f64.AddScalar(y, x, n.Shift)
+	simd.Log(y, y)
 }
 
 // Exp gives eˣ - shift, which undoes [Log]. The readout before it is fitted to
@@ -49,7 +48,17 @@ type Exp struct {
 
 // Build implements [graph.Node].
 func (n Exp) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
-	return invertible(in, func(x float64) float64 { return math.Exp(x) - n.Shift }, Log(n).of)
+	return invertible(in, func(y, x []float64) {
+		simd.Exp(y, x)
+		f64.AddScalar(y, y, -n.Shift)
+	}, func(y, x []float64) {
+		Log(n).apply(y, x)
+		for i, v := range y {
+			if math.IsInf(v, -1) {
+				y[i] = math.NaN()
+			}
+		}
+	})
 }
 
 // Sqrt gives sign(x)·√|x|, which evens out the noise of counts.
@@ -69,30 +78,33 @@ func (Square) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
 	return invertible(in, signedSquare, signedRoot)
 }
 
-func signedRoot(x float64) float64   { return math.Copysign(math.Sqrt(math.Abs(x)), x) }
-func signedSquare(x float64) float64 { return x * math.Abs(x) }
+func signedRoot(y, x []float64) {
+	f64.Abs(y, x)
+	f64.Sqrt(y, y)
+	for i, v := range x {
+		y[i] = math.Copysign(y[i], v)
+	}
+}
+
+func signedSquare(y, x []float64) {
+	f64.Abs(y, x)
+	simd.Mul(y, y, x)
+}
 
 // invertibleOp is a function of each entry that can carry a target backwards.
 type invertibleOp struct {
 	transform
-	inverse func(float64) float64
+	inverse func(y, x []float64)
 }
 
-func invertible(in []graph.Port, apply, inverse func(float64) float64) (graph.Op, error) {
+func invertible(in []graph.Port, apply, inverse func(y, x []float64)) (graph.Op, error) {
 	width, err := single(in)
-	return invertibleOp{transform{width, func(_ *graph.NodeState, in []graph.Block, out graph.Block) error {
-		for i, x := range in[0].Data {
-			out.Data[i] = apply(x)
-		}
-		return nil
-	}}, inverse}, err
+	return invertibleOp{stateless(width, func(y, x graph.Block) { apply(y.Data, x.Data) }), inverse}, err
 }
 
 // Invert implements [graph.Inverter].
 func (op invertibleOp) Invert(dst graph.Block, _ int, wanted graph.Block, _ []graph.Block) {
-	for i, y := range wanted.Data {
-		dst.Data[i] = op.inverse(y)
-	}
+	op.inverse(dst.Data, wanted.Data)
 }
 
 // Monotone implements [graph.Monotone].

@@ -1,9 +1,13 @@
 package nodes
 
 import (
+	"math/bits"
 	"slices"
 
+	"github.com/tphakala/simd/f64"
+
 	"github.com/tarn-rc/tarn/graph"
+	"github.com/tarn-rc/tarn/internal/simd"
 )
 
 func init() { Register("median", Median{}) }
@@ -25,16 +29,37 @@ func (op medianOp) Port() graph.Port { return graph.Port{Width: op.width} }
 func (op medianOp) Init() []float64  { return nil }
 
 func (op medianOp) Kernel() graph.Kernel {
-	values := make([]float64, op.inputs)
+	spare, sorted := make([]float64, stripValues), slices.Collect(slices.Chunk(make([]float64, op.inputs*stripValues), stripValues))
 	return func(_ *graph.NodeState, in []graph.Block, out graph.Block) error {
-		for i := range out.Data {
+		for first := 0; first < len(out.Data); first += stripValues {
+			y := out.Data[first:min(first+stripValues, len(out.Data))]
 			for k, block := range in {
-				values[k] = block.Data[i]
+				copy(sorted[k], block.Data[first:])
 			}
-			slices.Sort(values)
-			out.Data[i] = values[(op.inputs-1)/2]/2 + values[op.inputs/2]/2
+			sortingNetwork(op.inputs, func(i, j int) {
+				simd.Min(spare[:len(y)], sorted[i], sorted[j])
+				simd.Max(sorted[j][:len(y)], sorted[i], sorted[j])
+				sorted[i], spare = spare, sorted[i]
+			})
+			f64.Scale(y, sorted[(op.inputs-1)/2], 0.5)
+			simd.Axpy(y, 0.5, sorted[op.inputs/2])
 		}
 		return nil
+	}
+}
+
+// sortingNetwork sorts n things by Batcher's merge exchange. Its pairs i < j do
+// not depend on the values, so whole vectors can be put in order together.
+func sortingNetwork(n int, order func(i, j int)) {
+	top := 1 << bits.Len(uint(n-1)) >> 1
+	for p := top; p > 0; p /= 2 {
+		for q, r, d := top, 0, p; d > 0; q, r, d = q/2, p, q-p {
+			for i := range n - d {
+				if i&p == r {
+					order(i, i+d)
+				}
+			}
+		}
 	}
 }
 

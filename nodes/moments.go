@@ -58,15 +58,16 @@ func (m *moments) Finish(context.Context) (graph.Op, error) {
 	if c := simd.NonFinite(m.squares); c >= 0 {
 		return nil, fmt.Errorf("column %d holds numbers too large to square", c)
 	}
-	op := ScaleOp{len(m.mean), slices.Clone(m.mean), make([]float64, len(m.mean))}
+	deviation := make([]float64, len(m.mean))
 	for c, squares := range m.squares {
 		// A spread of a few roundings is a constant, not a signal to amplify.
-		if op.deviation[c] = math.Sqrt(squares/m.weight) / m.gain[c]; !(op.deviation[c] > 1e-15*math.Abs(m.mean[c])) {
-			op.deviation[c] = 1
+		if deviation[c] = math.Sqrt(squares/m.weight) / m.gain[c]; !(deviation[c] > 1e-15*math.Abs(m.mean[c])) {
+			deviation[c] = 1
 		}
 	}
+	op := newScaleOp(m.mean, deviation)
 	if m.ofTargets {
-		return &UnscaleOp{op}, nil
+		return &UnscaleOp{*op}, nil
 	}
-	return &op, nil
+	return op, nil
 }

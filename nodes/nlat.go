@@ -34,10 +34,13 @@ func (NLAT3) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) { return eve
 // both exist.
 func evenProducts(in []graph.Port, a, b int) (graph.Op, error) {
 	first := (1 - a) &^ 1
-	return rowwise(in, func(y, x []float64) {
-		copy(y, x)
-		for i := first; i < len(x)-max(b, 0); i += 2 {
-			y[i] = x[i+a] * x[i+b]
+	return blockwise(in, totalWidth(in), func(y, x graph.Block) {
+		copy(y.Data, x.Data)
+		last := x.Cols - 1 - max(b, 0)
+		for row := 0; first <= last && row < len(x.Data); row += x.Cols {
+			for i := row + first; i <= row+last; i += 2 {
+				y.Data[i] = x.Data[i+a] * x.Data[i+b]
+			}
 		}
 	})
 }

@@ -46,18 +46,15 @@ func (t transform) Port() graph.Port     { return graph.Port{Width: t.width} }
 func (t transform) Init() []float64      { return nil }
 func (t transform) Kernel() graph.Kernel { return t.kernel }
 
-// rowwise builds a transform that keeps the width, from a function of one row.
-func rowwise(in []graph.Port, apply func(y, x []float64)) (graph.Op, error) {
-	return rowwiseTo(in, totalWidth(in), apply)
+// blockwise builds a transform of one input from a function of a block.
+func blockwise(in []graph.Port, width int, apply func(y, x graph.Block)) (graph.Op, error) {
+	_, err := single(in)
+	return stateless(width, apply), err
 }
 
-// rowwiseTo is [rowwise] for any width of the result.
-func rowwiseTo(in []graph.Port, width int, apply func(y, x []float64)) (graph.Op, error) {
-	_, err := single(in)
+func stateless(width int, apply func(y, x graph.Block)) transform {
 	return transform{width, func(_ *graph.NodeState, in []graph.Block, out graph.Block) error {
-		for r := range out.Rows {
-			apply(out.Row(r), in[0].Row(r))
-		}
+		apply(out, in[0])
 		return nil
-	}}, err
+	}}
 }

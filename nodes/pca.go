@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tphakala/simd/f64"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
@@ -66,11 +67,11 @@ func (op *pcaOp) Weights() graph.Weights {
 }
 
 func (op *pcaOp) Kernel() graph.Kernel {
-	centred, zeros := linalg.Aligned(op.inputs), make([]float64, op.components)
+	batch, mean, zeros := op.directions.NewBatch(), stripOf(op.mean), make([]float64, op.components)
+	centred := graph.Block{Cols: op.inputs}
 	return func(_ *graph.NodeState, in []graph.Block, out graph.Block) error {
-		for r := range out.Rows {
-			op.directions.Apply(out.Row(r), zeros, floats.SubTo(centred, in[0].Row(r), op.mean))
-		}
+		inStrips(grow(&centred, out.Rows), in[0], len(mean), func(y, x []float64) { f64.Sub(y, x, mean) })
+		batch.Apply(out.Data, zeros, centred.Data)
 		return nil
 	}
 }

@@ -3,7 +3,7 @@ package nodes
 import (
 	"fmt"
 
-	"gonum.org/v1/gonum/floats"
+	"github.com/tphakala/simd/f64"
 
 	"github.com/tarn-rc/tarn/graph"
 )
@@ -53,9 +53,10 @@ func (op *polynomialOp) Kernel() graph.Kernel {
 	most := op.counts[len(op.counts)-1]
 	scratch, starts := [2][]float64{make([]float64, most), make([]float64, most)}, make([]int, op.counts[0])
 	return func(_ *graph.NodeState, in []graph.Block, out graph.Block) error {
+		place(out, 0, in[0])
 		for r := range out.Rows {
 			x := in[0].Row(r)
-			lower, rest := x, out.Row(r)[copy(out.Row(r), x):]
+			lower, rest := x, out.Row(r)[len(x):]
 			for i := range starts {
 				starts[i] = i
 			}
@@ -78,7 +79,13 @@ func raiseDegree(higher, lower, x []float64, starts []int) {
 	done := 0
 	for i, factor := range x {
 		tail := lower[starts[i]:]
-		floats.ScaleTo(higher[done:][:len(tail)], factor, tail)
+		if len(tail) > 2*narrowRow {
+			f64.Scale(higher[done:], tail, factor)
+		} else {
+			for k, v := range tail {
+				higher[done+k] = factor * v
+			}
+		}
 		starts[i] = done
 		done += len(tail)
 	}

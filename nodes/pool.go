@@ -1,6 +1,9 @@
 package nodes
 
-import "github.com/tarn-rc/tarn/graph"
+import (
+	"github.com/tarn-rc/tarn/graph"
+	"github.com/tarn-rc/tarn/internal/simd"
+)
 
 func init() {
 	Register("pool_last", PoolLast{})
@@ -27,12 +30,11 @@ type PoolMean struct{}
 
 // Build implements [graph.Node].
 func (PoolMean) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
-	return running(in, func(mean, x []float64, count int64) {
-		share := 1 / float64(count)
-		for c, v := range x {
-			mean[c] += share * (v - mean[c])
-		}
-	})
+	width, err := single(in)
+	return pool{width, width, func(s *graph.NodeState, in []graph.Block, out graph.Block) error {
+		runningMeans(s, out, in[0], 0)
+		return nil
+	}}, err
 }
 
 // PoolMax sums up a sequence by the largest value of each column. See [PoolLast].
@@ -40,26 +42,17 @@ type PoolMax struct{}
 
 // Build implements [graph.Node].
 func (PoolMax) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
-	return running(in, func(most, x []float64, _ int64) {
-		for c, v := range x {
-			most[c] = max(most[c], v)
-		}
-	})
-}
-
-// running builds a pool whose state is its output. That starts as the first
-// row, and fold takes in each later one, which is number count from 1.
-func running(in []graph.Port, fold func(summary, x []float64, count int64)) (graph.Op, error) {
 	width, err := single(in)
 	return pool{width, width, func(s *graph.NodeState, in []graph.Block, out graph.Block) error {
-		for r := range out.Rows {
-			if step := s.Step + int64(r); step == 0 {
-				copy(s.Values, in[0].Row(r))
-			} else {
-				fold(s.Values, in[0].Row(r), step+1)
-			}
-			copy(out.Row(r), s.Values)
+		most := s.Values
+		if s.Step == 0 {
+			copy(most, in[0].Data)
 		}
+		for r := range out.Rows {
+			simd.Max(out.Row(r), in[0].Row(r), most)
+			most = out.Row(r)
+		}
+		copy(s.Values, most)
 		return nil
 	}}, err
 }

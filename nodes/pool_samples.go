@@ -3,6 +3,7 @@ package nodes
 import (
 	"cmp"
 	"fmt"
+	"math/bits"
 
 	"github.com/tarn-rc/tarn/graph"
 	"github.com/tarn-rc/tarn/internal/memory"
@@ -38,34 +39,39 @@ func (n PoolSamples) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
 func (n PoolSamples) run(s *graph.NodeState, in []graph.Block, out graph.Block) error {
 	width, samples := in[0].Cols, int64(n.Samples)
 	kept := graph.Block{Rows: n.Capacity, Cols: width, Data: s.Values} // row i is the sequence's row i·stride
+	whole, rest, thinned, y := s.Step/samples, s.Step%samples, n.thinnings(max(s.Step-1, 0)), out.Data
 	for r := range out.Rows {
 		step, x := s.Step+int64(r), in[0].Row(r)
-		stride := n.stride(step)
-		if step > 0 && stride != n.stride(step-1) {
+		if step>>thinned >= int64(n.Capacity) {
+			thinned++
 			for i := 1; 2*i < n.Capacity; i++ {
 				copy(kept.Row(i), kept.Row(2*i))
 			}
 		}
-		if step%stride == 0 {
-			copy(kept.Row(int(step/stride)), x)
+		stride := int64(1) << thinned
+		if step&(stride-1) == 0 {
+			copy(kept.Row(int(step>>thinned)), x)
 		}
-		whole, rest := (step+1)/samples, (step+1)%samples // apart, so that no product overflows
-		for k := range samples {
-			sample, wanted := x, (k+1)*whole+((k+1)*rest+samples-1)/samples-1
-			if nearest := (wanted + stride/2) / stride; wanted < step && nearest*stride < step {
+		if rest++; rest == samples { // T = whole·samples + rest
+			whole, rest = whole+1, 0
+		}
+		wanted, carry := int64(-1), samples-1 // ⌈k·T/samples⌉ - 1, and that division's remainder
+		for range samples {
+			if wanted, carry = wanted+whole, carry+rest; carry >= samples {
+				wanted, carry = wanted+1, carry-samples
+			}
+			sample := x
+			if nearest := (wanted + stride>>1) >> thinned; wanted < step && nearest*stride < step {
 				sample = kept.Row(int(nearest))
 			}
-			copy(out.Row(r)[int(k)*width:], sample)
+			y = y[copy(y, sample):]
 		}
 	}
 	return nil
 }
 
-// stride is the distance between the kept rows once row step has been read.
-func (n PoolSamples) stride(step int64) int64 {
-	stride := int64(1)
-	for step/stride >= int64(n.Capacity) {
-		stride *= 2
-	}
-	return stride
+// thinnings is how often the kept rows have been halved once row step has been
+// read. The stride between them is that power of 2.
+func (n PoolSamples) thinnings(step int64) uint {
+	return uint(bits.Len64(uint64(step / int64(n.Capacity))))
 }

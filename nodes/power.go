@@ -105,9 +105,9 @@ func (n SelectivePower) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
 	raise, parity := n.Power.raiser(), n.Index%2
 	return transform{width, func(_ *graph.NodeState, in []graph.Block, out graph.Block) error {
 		raise(out.Data, in[0].Data) // a vector does every entry for the price of half
-		for r := range out.Rows {
-			y, x := out.Row(r), in[0].Row(r)
-			for i := 1 - parity; i < len(x); i += 2 {
+		y, x := out.Data, in[0].Data
+		for row := 0; row < len(x); row += width {
+			for i := row + 1 - parity; i < row+width; i += 2 {
 				y[i] = x[i]
 			}
 		}

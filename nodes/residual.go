@@ -3,7 +3,7 @@ package nodes
 import (
 	"errors"
 
-	"gonum.org/v1/gonum/floats"
+	"github.com/tphakala/simd/f64"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/tarn-rc/tarn/graph"
@@ -157,10 +157,10 @@ func (op *residualOp) Kernel() graph.Kernel {
 		for r := range out.Rows {
 			next := out.Row(r)
 			g.step(next, x, r)
-			if floats.Scale(op.beta, next); op.skip == nil {
+			if f64.Scale(next, next, op.beta); op.skip == nil {
 				simd.Axpy(next, op.alpha, x)
 			} else {
-				floats.Scale(op.alpha, x)
+				f64.Scale(x, x, op.alpha)
 				op.skip.Apply(next, next, x)
 			}
 			copy(x, next)

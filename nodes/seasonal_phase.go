@@ -33,16 +33,23 @@ func (n SeasonalPhase) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
 	fade := math.Exp(-1 / (n.Memory * n.Period))
 	turn := cmplx.Rect(fade, 2*math.Pi/n.Period)
 	return remembering{transform{2 * n.Harmonics * width, func(s *graph.NodeState, in []graph.Block, out graph.Block) error {
-		y := out.Data
-		for i, x := range in[0].Data {
-			v := s.Values[i%width*phaseValues:][:phaseValues]
+		y, state := out.Data, s.Values
+		for _, x := range in[0].Data {
+			v := (*[phaseValues]float64)(state)
+			if state = state[phaseValues:]; len(state) == 0 {
+				state = s.Values
+			}
 			weight := fade*v[0] + 1
-			shift := (x - v[1]) / weight
+			shift := (x - v[1]) * (1 / weight) // the next row need not wait for this division
 			mean, older := v[1]+shift, turn*complex(v[2], v[3])
-			sum := turn*complex(v[4], v[5]) - complex(shift, 0)*older + complex(x-mean, 0)
+			sum := turn*complex(v[4], v[5]) + complex(x-mean-shift*real(older), -shift*imag(older))
 			v[0], v[1], v[2], v[3], v[4], v[5] = weight, mean, real(older)+1, imag(older), real(sum), imag(sum)
 
-			if size := cmplx.Abs(sum); size > 0 {
+			size := math.Sqrt(real(sum)*real(sum) + imag(sum)*imag(sum))
+			if size < 1e-150 || size > 1e150 { // the squares have left the range of float64
+				size = cmplx.Abs(sum)
+			}
+			if size > 0 {
 				sum = complex(real(sum)/size, imag(sum)/size)
 			}
 			for k, power := 0, sum; k < n.Harmonics; k, power = k+1, power*sum {

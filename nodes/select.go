@@ -27,13 +27,11 @@ func (n Select) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
 		return nil, fmt.Errorf("selects column %d of a node whose columns are 0 to %d", slices.Max(n.Columns), width-1)
 	}
 	columns := slices.Clone(n.Columns)
-	return transform{len(columns), func(_ *graph.NodeState, in []graph.Block, out graph.Block) error {
-		for r := range out.Rows {
-			y, x := out.Row(r), in[0].Row(r)
+	return blockwise(in, len(columns), func(y, x graph.Block) {
+		for to, from := 0, 0; to < len(y.Data); to, from = to+y.Cols, from+x.Cols {
 			for k, c := range columns {
-				y[k] = x[c]
+				y.Data[to+k] = x.Data[from+c]
 			}
 		}
-		return nil
-	}}, nil
+	})
 }

@@ -24,18 +24,28 @@ func (n Smooth) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
 	if err != nil {
 		return nil, err
 	}
-	period, rate := int64(n.Period), *n.Rate
 	return remembering{transform{width, func(s *graph.NodeState, in []graph.Block, out graph.Block) error {
-		for r := range out.Rows {
-			step := s.Step + int64(r)
-			mean, share := s.Values[int(step%period)*width:][:width], max(rate, 1/float64(step/period+1))
-			for c, x := range in[0].Row(r) {
-				mean[c] += share * (x - mean[c])
-			}
-			copy(out.Row(r), mean)
-		}
+		runningMeans(s, out, in[0], *n.Rate)
 		return nil
 	}}, n.Period * width}, memory.Check("the running means", float64(n.Period)*float64(width))
+}
+
+// runningMeans is [Smooth], with as long a period as the state has rows.
+func runningMeans(s *graph.NodeState, y, x graph.Block, rate float64) {
+	period := int64(len(s.Values) / x.Cols)
+	count, first := float64(s.Step/period+1), int(s.Step%period)*x.Cols
+	for done := 0; done < len(x.Data); count, first = count+1, 0 {
+		share := rate
+		if rate*count < 1 {
+			share = 1 / count
+		}
+		means := s.Values[first:min(len(s.Values), first+len(x.Data)-done)]
+		for i, mean := range means {
+			mean += share * (x.Data[done+i] - mean)
+			means[i], y.Data[done+i] = mean, mean
+		}
+		done += len(means)
+	}
 }
 
 // remembering is a transform with a state that starts at zero.

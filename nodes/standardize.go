@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tphakala/simd/f64"
+
 	"github.com/tarn-rc/tarn/graph"
 	"github.com/tarn-rc/tarn/internal/linalg"
+	"github.com/tarn-rc/tarn/internal/simd"
 )
 
 func init() {
@@ -53,17 +56,26 @@ func restoreScale(in []graph.Port, weights graph.Weights) (*ScaleOp, error) {
 	if badDeviation == nil && slices.Min(deviation) <= 0 {
 		badDeviation = fmt.Errorf("a deviation is %v; want it above 0", slices.Min(deviation))
 	}
-	return &ScaleOp{width, mean, deviation}, errors.Join(badInput, badMean, badDeviation)
+	return newScaleOp(mean, deviation), errors.Join(badInput, badMean, badDeviation)
 }
 
 // ScaleOp is a built [Standardize].
 type ScaleOp struct {
 	width           int
-	mean, deviation []float64
+	mean, deviation []float64 // as strips
+}
+
+func newScaleOp(mean, deviation []float64) *ScaleOp {
+	return &ScaleOp{len(mean), stripOf(mean), stripOf(deviation)}
 }
 
 // Statistics returns each column's mean and deviation, which must not be changed.
-func (op *ScaleOp) Statistics() (mean, deviation []float64) { return op.mean, op.deviation }
+func (op *ScaleOp) Statistics() (mean, deviation []float64) {
+	if !op.Fitted() {
+		return nil, nil
+	}
+	return op.mean[:op.width:op.width], op.deviation[:op.width:op.width]
+}
 
 // Port implements [graph.Op].
 func (op *ScaleOp) Port() graph.Port { return graph.Port{Width: op.width} }
@@ -80,12 +92,10 @@ func (op *ScaleOp) Kernel() graph.Kernel {
 }
 
 func (op *ScaleOp) standardize(out, in graph.Block) {
-	for r := range out.Rows {
-		y := out.Row(r)
-		for c, x := range in.Row(r) {
-			y[c] = (x - op.mean[c]) / op.deviation[c]
-		}
-	}
+	inStrips(out, in, len(op.mean), func(y, x []float64) {
+		f64.Sub(y, x, op.mean)
+		f64.Div(y, y, op.deviation)
+	})
 }
 
 // Weights implements [graph.Weighted].
@@ -93,7 +103,7 @@ func (op *ScaleOp) Weights() graph.Weights {
 	if !op.Fitted() {
 		return nil
 	}
-	return graph.Weights{"mean": linalg.Column(op.mean), "deviation": linalg.Column(op.deviation)}
+	return graph.Weights{"mean": linalg.Column(op.mean[:op.width]), "deviation": linalg.Column(op.deviation[:op.width])}
 }
 
 // Lesson implements [graph.Learner].
@@ -111,12 +121,10 @@ type UnscaleOp struct{ ScaleOp }
 // Kernel implements [graph.Op].
 func (op *UnscaleOp) Kernel() graph.Kernel {
 	return func(_ *graph.NodeState, in []graph.Block, out graph.Block) error {
-		for r := range out.Rows {
-			y := out.Row(r)
-			for c, x := range in[0].Row(r) {
-				y[c] = op.mean[c] + op.deviation[c]*x
-			}
-		}
+		inStrips(out, in[0], len(op.mean), func(y, x []float64) {
+			simd.Mul(y, x, op.deviation)
+			f64.Add(y, y, op.mean)
+		})
 		return nil
 	}
 }

@@ -110,6 +110,50 @@ func mul(dst, a, b []float64) {
 	}
 }
 
+func minimum(dst, a, b []float64) {
+	switch active {
+	case avx512:
+		minAVX512(&dst[0], &a[0], &b[0], len(dst))
+	case avx2:
+		minAVX2(&dst[0], &a[0], &b[0], len(dst))
+	default:
+		minPlain(dst, a, b)
+	}
+}
+
+func maximum(dst, a, b []float64) {
+	switch active {
+	case avx512:
+		maxAVX512(&dst[0], &a[0], &b[0], len(dst))
+	case avx2:
+		maxAVX2(&dst[0], &a[0], &b[0], len(dst))
+	default:
+		maxPlain(dst, a, b)
+	}
+}
+
+func mix(dst, z, previous, leak []float64) {
+	switch active {
+	case avx512:
+		mixAVX512(&dst[0], &z[0], &previous[0], &leak[0], len(dst))
+	case avx2:
+		mixAVX2(&dst[0], &z[0], &previous[0], &leak[0], len(dst))
+	default:
+		mixPlain(dst, z, previous, leak)
+	}
+}
+
+func fire(state []float64, stride int, drive []float64, k *Neuron) uint64 {
+	switch active {
+	case avx512:
+		return fireAVX512(&state[0], stride, &drive[0], len(drive), k.Keep, k.Fade, k.Rest)
+	case avx2:
+		return fireAVX2(&state[0], stride, &drive[0], len(drive), k.Keep, k.Fade, k.Rest)
+	default:
+		return firePlain(state, stride, drive, k)
+	}
+}
+
 func tanhLeak(dst, z, previous, leak []float64) {
 	switch active {
 	case avx512:

@@ -32,6 +32,22 @@ func mul(dst, a, b []float64) {
 	mulPlain(dst, a, b)
 }
 
+func minimum(dst, a, b []float64) {
+	minPlain(dst, a, b)
+}
+
+func maximum(dst, a, b []float64) {
+	maxPlain(dst, a, b)
+}
+
+func mix(dst, z, previous, leak []float64) {
+	mixPlain(dst, z, previous, leak)
+}
+
+func fire(state []float64, stride int, drive []float64, k *Neuron) uint64 {
+	return firePlain(state, stride, drive, k)
+}
+
 func power(dst, x []float64, exponent float64) {
 	powerPlain(dst, x, exponent)
 }

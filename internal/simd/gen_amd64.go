@@ -29,6 +29,18 @@ func sparseAVX2(dst *float64, x *float64, values *float64, columns *uint32, widt
 func mulAVX2(dst *float64, a *float64, b *float64, n int)
 
 //go:noescape
+func minAVX2(dst *float64, a *float64, b *float64, n int)
+
+//go:noescape
+func maxAVX2(dst *float64, a *float64, b *float64, n int)
+
+//go:noescape
+func mixAVX2(dst *float64, z *float64, previous *float64, leak *float64, n int)
+
+//go:noescape
+func fireAVX2(state *float64, stride int, drive *float64, n int, keep float64, fade float64, rest float64) uint64
+
+//go:noescape
 func tanhLeakAVX2(dst *float64, z *float64, previous *float64, leak *float64, n int)
 
 //go:noescape
@@ -72,6 +84,18 @@ func sparseAVX512(dst *float64, x *float64, values *float64, columns *uint32, wi
 
 //go:noescape
 func mulAVX512(dst *float64, a *float64, b *float64, n int)
+
+//go:noescape
+func minAVX512(dst *float64, a *float64, b *float64, n int)
+
+//go:noescape
+func maxAVX512(dst *float64, a *float64, b *float64, n int)
+
+//go:noescape
+func mixAVX512(dst *float64, z *float64, previous *float64, leak *float64, n int)
+
+//go:noescape
+func fireAVX512(state *float64, stride int, drive *float64, n int, keep float64, fade float64, rest float64) uint64
 
 //go:noescape
 func tanhLeakAVX512(dst *float64, z *float64, previous *float64, leak *float64, n int)

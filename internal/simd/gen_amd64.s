@@ -1948,17 +1948,17 @@ TEXT ·mulAVX2(SB), NOSPLIT, $0-32
 	JL   l96
 
 l95:
-	VMOVUPD (CX), Y0
-	VMULPD  (DX), Y0, Y0
+	VMOVUPD (DX), Y0
+	VMULPD  (CX), Y0, Y0
 	VMOVUPD Y0, (AX)
-	VMOVUPD 32(CX), Y0
-	VMULPD  32(DX), Y0, Y0
+	VMOVUPD 32(DX), Y0
+	VMULPD  32(CX), Y0, Y0
 	VMOVUPD Y0, 32(AX)
-	VMOVUPD 64(CX), Y0
-	VMULPD  64(DX), Y0, Y0
+	VMOVUPD 64(DX), Y0
+	VMULPD  64(CX), Y0, Y0
 	VMOVUPD Y0, 64(AX)
-	VMOVUPD 96(CX), Y0
-	VMULPD  96(DX), Y0, Y0
+	VMOVUPD 96(DX), Y0
+	VMULPD  96(CX), Y0, Y0
 	VMOVUPD Y0, 96(AX)
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000080, CX
@@ -1972,8 +1972,8 @@ l96:
 	JL   l98
 
 l97:
-	VMOVUPD (CX), Y0
-	VMULPD  (DX), Y0, Y0
+	VMOVUPD (DX), Y0
+	VMULPD  (CX), Y0, Y0
 	VMOVUPD Y0, (AX)
 	ADDQ    $0x00000020, AX
 	ADDQ    $0x00000020, CX
@@ -1988,14 +1988,339 @@ l98:
 	LEAQ       laneMasks<>+0(SB), SI
 	NEGQ       BX
 	VMOVUPD    64(SI)(BX*8), Y0
-	VMASKMOVPD (CX), Y0, Y1
-	VMASKMOVPD (DX), Y0, Y2
+	VMASKMOVPD (DX), Y0, Y1
+	VMASKMOVPD (CX), Y0, Y2
 	VMULPD     Y2, Y1, Y1
 	VMASKMOVPD Y1, Y0, (AX)
 
 l99:
 	VZEROUPPER
 	RET
+
+// func minAVX2(dst *float64, a *float64, b *float64, n int)
+// Requires: AVX
+TEXT ·minAVX2(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+24(FP), BX
+	CMPQ BX, $0x00000010
+	JL   l101
+
+l100:
+	VMOVUPD (DX), Y0
+	VMINPD  (CX), Y0, Y0
+	VMOVUPD Y0, (AX)
+	VMOVUPD 32(DX), Y0
+	VMINPD  32(CX), Y0, Y0
+	VMOVUPD Y0, 32(AX)
+	VMOVUPD 64(DX), Y0
+	VMINPD  64(CX), Y0, Y0
+	VMOVUPD Y0, 64(AX)
+	VMOVUPD 96(DX), Y0
+	VMINPD  96(CX), Y0, Y0
+	VMOVUPD Y0, 96(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+	SUBQ    $0x00000010, BX
+	CMPQ    BX, $0x00000010
+	JGE     l100
+
+l101:
+	CMPQ BX, $0x00000004
+	JL   l103
+
+l102:
+	VMOVUPD (DX), Y0
+	VMINPD  (CX), Y0, Y0
+	VMOVUPD Y0, (AX)
+	ADDQ    $0x00000020, AX
+	ADDQ    $0x00000020, CX
+	ADDQ    $0x00000020, DX
+	SUBQ    $0x00000004, BX
+	CMPQ    BX, $0x00000004
+	JGE     l102
+
+l103:
+	TESTQ      BX, BX
+	JE         l104
+	LEAQ       laneMasks<>+0(SB), SI
+	NEGQ       BX
+	VMOVUPD    64(SI)(BX*8), Y0
+	VMASKMOVPD (DX), Y0, Y1
+	VMASKMOVPD (CX), Y0, Y2
+	VMINPD     Y2, Y1, Y1
+	VMASKMOVPD Y1, Y0, (AX)
+
+l104:
+	VZEROUPPER
+	RET
+
+// func maxAVX2(dst *float64, a *float64, b *float64, n int)
+// Requires: AVX
+TEXT ·maxAVX2(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+24(FP), BX
+	CMPQ BX, $0x00000010
+	JL   l106
+
+l105:
+	VMOVUPD (DX), Y0
+	VMAXPD  (CX), Y0, Y0
+	VMOVUPD Y0, (AX)
+	VMOVUPD 32(DX), Y0
+	VMAXPD  32(CX), Y0, Y0
+	VMOVUPD Y0, 32(AX)
+	VMOVUPD 64(DX), Y0
+	VMAXPD  64(CX), Y0, Y0
+	VMOVUPD Y0, 64(AX)
+	VMOVUPD 96(DX), Y0
+	VMAXPD  96(CX), Y0, Y0
+	VMOVUPD Y0, 96(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+	SUBQ    $0x00000010, BX
+	CMPQ    BX, $0x00000010
+	JGE     l105
+
+l106:
+	CMPQ BX, $0x00000004
+	JL   l108
+
+l107:
+	VMOVUPD (DX), Y0
+	VMAXPD  (CX), Y0, Y0
+	VMOVUPD Y0, (AX)
+	ADDQ    $0x00000020, AX
+	ADDQ    $0x00000020, CX
+	ADDQ    $0x00000020, DX
+	SUBQ    $0x00000004, BX
+	CMPQ    BX, $0x00000004
+	JGE     l107
+
+l108:
+	TESTQ      BX, BX
+	JE         l109
+	LEAQ       laneMasks<>+0(SB), SI
+	NEGQ       BX
+	VMOVUPD    64(SI)(BX*8), Y0
+	VMASKMOVPD (DX), Y0, Y1
+	VMASKMOVPD (CX), Y0, Y2
+	VMAXPD     Y2, Y1, Y1
+	VMASKMOVPD Y1, Y0, (AX)
+
+l109:
+	VZEROUPPER
+	RET
+
+// func mixAVX2(dst *float64, z *float64, previous *float64, leak *float64, n int)
+// Requires: AVX, FMA3
+TEXT ·mixAVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ z+8(FP), CX
+	MOVQ previous+16(FP), DX
+	MOVQ leak+24(FP), BX
+	MOVQ n+32(FP), SI
+	CMPQ SI, $0x00000010
+	JL   l111
+
+l110:
+	VMOVUPD      (CX), Y0
+	VMOVUPD      (BX), Y1
+	VMOVUPD      (DX), Y2
+	VFNMADD231PD Y1, Y2, Y2
+	VFMADD231PD  Y1, Y0, Y2
+	VMOVUPD      Y2, (AX)
+	VMOVUPD      32(CX), Y0
+	VMOVUPD      32(BX), Y1
+	VMOVUPD      32(DX), Y2
+	VFNMADD231PD Y1, Y2, Y2
+	VFMADD231PD  Y1, Y0, Y2
+	VMOVUPD      Y2, 32(AX)
+	VMOVUPD      64(CX), Y0
+	VMOVUPD      64(BX), Y1
+	VMOVUPD      64(DX), Y2
+	VFNMADD231PD Y1, Y2, Y2
+	VFMADD231PD  Y1, Y0, Y2
+	VMOVUPD      Y2, 64(AX)
+	VMOVUPD      96(CX), Y0
+	VMOVUPD      96(BX), Y1
+	VMOVUPD      96(DX), Y2
+	VFNMADD231PD Y1, Y2, Y2
+	VFMADD231PD  Y1, Y0, Y2
+	VMOVUPD      Y2, 96(AX)
+	ADDQ         $0x00000080, AX
+	ADDQ         $0x00000080, CX
+	ADDQ         $0x00000080, DX
+	ADDQ         $0x00000080, BX
+	SUBQ         $0x00000010, SI
+	CMPQ         SI, $0x00000010
+	JGE          l110
+
+l111:
+	CMPQ SI, $0x00000004
+	JL   l113
+
+l112:
+	VMOVUPD      (CX), Y0
+	VMOVUPD      (BX), Y1
+	VMOVUPD      (DX), Y2
+	VFNMADD231PD Y1, Y2, Y2
+	VFMADD231PD  Y1, Y0, Y2
+	VMOVUPD      Y2, (AX)
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+	ADDQ         $0x00000020, DX
+	ADDQ         $0x00000020, BX
+	SUBQ         $0x00000004, SI
+	CMPQ         SI, $0x00000004
+	JGE          l112
+
+l113:
+	TESTQ        SI, SI
+	JE           l114
+	LEAQ         laneMasks<>+0(SB), DI
+	NEGQ         SI
+	VMOVUPD      64(DI)(SI*8), Y0
+	VMASKMOVPD   (CX), Y0, Y1
+	VMASKMOVPD   (BX), Y0, Y2
+	VMASKMOVPD   (DX), Y0, Y3
+	VFNMADD231PD Y2, Y3, Y3
+	VFMADD231PD  Y2, Y1, Y3
+	VMASKMOVPD   Y3, Y0, (AX)
+
+l114:
+	VZEROUPPER
+	RET
+
+// func fireAVX2(state *float64, stride int, drive *float64, n int, keep float64, fade float64, rest float64) uint64
+// Requires: AVX
+TEXT ·fireAVX2(SB), NOSPLIT, $0-64
+	MOVQ         state+0(FP), AX
+	MOVQ         stride+8(FP), CX
+	SHLQ         $0x03, CX
+	MOVQ         drive+16(FP), DX
+	MOVQ         AX, BX
+	ADDQ         CX, BX
+	ADDQ         CX, BX
+	XORQ         SI, SI
+	MOVQ         $0x00000001, DI
+	VBROADCASTSD keep+32(FP), Y0
+	VBROADCASTSD fade+40(FP), Y1
+	VXORPD       Y2, Y2, Y2
+	VBROADCASTSD k3ff0000000000000<>+0(SB), Y3
+	VSUBPD       Y0, Y3, Y4
+	MOVQ         n+24(FP), R8
+	CMPQ         R8, $0x00000004
+	JL           l116
+
+l115:
+	VMOVUPD      (AX), Y5
+	VMOVUPD      (AX)(CX*1), Y6
+	VMOVUPD      (BX)(CX*1), Y7
+	VMULPD       Y0, Y5, Y8
+	VMULPD       (DX), Y4, Y9
+	VADDPD       Y9, Y8, Y8
+	VADDPD       (BX), Y8, Y8
+	VMULPD       Y1, Y6, Y6
+	VBROADCASTSD k7fffffffffffffff<>+0(SB), Y9
+	VANDPD       Y9, Y6, Y9
+	VBROADCASTSD k2b2bff2ee48e0530<>+0(SB), Y10
+	VCMPPD       $0x11, Y10, Y9, Y9
+	VBLENDVPD    Y9, Y2, Y6, Y6
+	VBROADCASTSD k3fe0000000000000<>+0(SB), Y9
+	VCMPPD       $0x1e, Y9, Y7, Y10
+	VSUBPD       Y3, Y7, Y9
+	VBLENDVPD    Y10, Y9, Y7, Y7
+	VBLENDVPD    Y10, Y2, Y8, Y8
+	VBROADCASTSD k3ff0000000000000<>+0(SB), Y9
+	VCMPPD       $0x1d, Y9, Y8, Y11
+	VBLENDVPD    Y10, Y5, Y8, Y8
+	VBLENDVPD    Y11, Y2, Y8, Y8
+	VBROADCASTSD rest+48(FP), Y5
+	VBLENDVPD    Y11, Y5, Y7, Y7
+	VADDPD       Y3, Y6, Y9
+	VSUBPD       Y1, Y9, Y9
+	VBLENDVPD    Y11, Y9, Y6, Y6
+	VMOVUPD      Y8, (AX)
+	VMOVUPD      Y6, (AX)(CX*1)
+	VMOVUPD      Y2, (BX)
+	VMOVUPD      Y7, (BX)(CX*1)
+	VMOVMSKPD    Y11, R9
+	IMULQ        DI, R9
+	ORQ          R9, SI
+	SHLQ         $0x04, DI
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, BX
+	ADDQ         $0x00000020, DX
+	SUBQ         $0x00000004, R8
+	CMPQ         R8, $0x00000004
+	JGE          l115
+
+l116:
+	TESTQ        R8, R8
+	JE           l117
+	LEAQ         laneMasks<>+0(SB), R9
+	NEGQ         R8
+	VMOVUPD      64(R9)(R8*8), Y5
+	VMASKMOVPD   (AX), Y5, Y6
+	VMASKMOVPD   (AX)(CX*1), Y5, Y7
+	VMASKMOVPD   (BX)(CX*1), Y5, Y8
+	VMULPD       Y0, Y6, Y0
+	VMASKMOVPD   (DX), Y5, Y9
+	VMULPD       Y9, Y4, Y4
+	VADDPD       Y4, Y0, Y0
+	VMASKMOVPD   (BX), Y5, Y4
+	VADDPD       Y4, Y0, Y0
+	VMULPD       Y1, Y7, Y7
+	VBROADCASTSD k7fffffffffffffff<>+0(SB), Y4
+	VANDPD       Y4, Y7, Y4
+	VBROADCASTSD k2b2bff2ee48e0530<>+0(SB), Y9
+	VCMPPD       $0x11, Y9, Y4, Y4
+	VBLENDVPD    Y4, Y2, Y7, Y7
+	VBROADCASTSD k3fe0000000000000<>+0(SB), Y4
+	VCMPPD       $0x1e, Y4, Y8, Y9
+	VSUBPD       Y3, Y8, Y4
+	VBLENDVPD    Y9, Y4, Y8, Y8
+	VBLENDVPD    Y9, Y2, Y0, Y0
+	VBROADCASTSD k3ff0000000000000<>+0(SB), Y4
+	VCMPPD       $0x1d, Y4, Y0, Y10
+	VBLENDVPD    Y9, Y6, Y0, Y0
+	VBLENDVPD    Y10, Y2, Y0, Y0
+	VBROADCASTSD rest+48(FP), Y4
+	VBLENDVPD    Y10, Y4, Y8, Y8
+	VADDPD       Y3, Y7, Y4
+	VSUBPD       Y1, Y4, Y4
+	VBLENDVPD    Y10, Y4, Y7, Y7
+	VMASKMOVPD   Y0, Y5, (AX)
+	VMASKMOVPD   Y7, Y5, (AX)(CX*1)
+	VMASKMOVPD   Y2, Y5, (BX)
+	VMASKMOVPD   Y8, Y5, (BX)(CX*1)
+	VMOVMSKPD    Y10, AX
+	IMULQ        DI, AX
+	ORQ          AX, SI
+	SHLQ         $0x04, DI
+
+l117:
+	MOVQ SI, ret+56(FP)
+	VZEROUPPER
+	RET
+
+DATA k3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
+GLOBL k3ff0000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA k7fffffffffffffff<>+0(SB)/8, $0x7fffffffffffffff
+GLOBL k7fffffffffffffff<>(SB), RODATA|NOPTR, $8
+
+DATA k2b2bff2ee48e0530<>+0(SB)/8, $0x2b2bff2ee48e0530
+GLOBL k2b2bff2ee48e0530<>(SB), RODATA|NOPTR, $8
+
+DATA k3fe0000000000000<>+0(SB)/8, $0x3fe0000000000000
+GLOBL k3fe0000000000000<>(SB), RODATA|NOPTR, $8
 
 // func tanhLeakAVX2(dst *float64, z *float64, previous *float64, leak *float64, n int)
 // Requires: AVX, AVX2, FMA3
@@ -2006,9 +2331,9 @@ TEXT ·tanhLeakAVX2(SB), NOSPLIT, $0-40
 	MOVQ leak+24(FP), BX
 	MOVQ n+32(FP), SI
 	CMPQ SI, $0x00000010
-	JL   l101
+	JL   l119
 
-l100:
+l118:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      64(CX), Y2
@@ -2191,13 +2516,13 @@ l100:
 	ADDQ         $0x00000080, BX
 	SUBQ         $0x00000010, SI
 	CMPQ         SI, $0x00000010
-	JGE          l100
+	JGE          l118
 
-l101:
+l119:
 	CMPQ SI, $0x00000004
-	JL   l103
+	JL   l121
 
-l102:
+l120:
 	VMOVUPD      (CX), Y0
 	VBROADCASTSD k7fffffffffffffff<>+0(SB), Y1
 	VANDPD       Y1, Y0, Y0
@@ -2260,11 +2585,11 @@ l102:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x00000004, SI
 	CMPQ         SI, $0x00000004
-	JGE          l102
+	JGE          l120
 
-l103:
+l121:
 	TESTQ        SI, SI
-	JE           l104
+	JE           l122
 	LEAQ         laneMasks<>+0(SB), DI
 	NEGQ         SI
 	VMOVUPD      64(DI)(SI*8), Y0
@@ -2326,12 +2651,9 @@ l103:
 	VFMADD231PD  Y1, Y3, Y2
 	VMASKMOVPD   Y2, Y0, (AX)
 
-l104:
+l122:
 	VZEROUPPER
 	RET
-
-DATA k7fffffffffffffff<>+0(SB)/8, $0x7fffffffffffffff
-GLOBL k7fffffffffffffff<>(SB), RODATA|NOPTR, $8
 
 DATA k4034000000000000<>+0(SB)/8, $0x4034000000000000
 GLOBL k4034000000000000<>(SB), RODATA|NOPTR, $8
@@ -2384,12 +2706,6 @@ GLOBL k3fa5555555555555<>(SB), RODATA|NOPTR, $8
 DATA k3fc5555555555555<>+0(SB)/8, $0x3fc5555555555555
 GLOBL k3fc5555555555555<>(SB), RODATA|NOPTR, $8
 
-DATA k3fe0000000000000<>+0(SB)/8, $0x3fe0000000000000
-GLOBL k3fe0000000000000<>(SB), RODATA|NOPTR, $8
-
-DATA k3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
-GLOBL k3ff0000000000000<>(SB), RODATA|NOPTR, $8
-
 DATA k4000000000000000<>+0(SB)/8, $0x4000000000000000
 GLOBL k4000000000000000<>(SB), RODATA|NOPTR, $8
 
@@ -2403,9 +2719,9 @@ TEXT ·powerAVX2(SB), NOSPLIT, $0-32
 	MOVQ x+8(FP), CX
 	MOVQ n+16(FP), DX
 	CMPQ DX, $0x0000000c
-	JL   l106
+	JL   l124
 
-l105:
+l123:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      64(CX), Y2
@@ -2688,13 +3004,13 @@ l105:
 	ADDQ         $0x00000060, CX
 	SUBQ         $0x0000000c, DX
 	CMPQ         DX, $0x0000000c
-	JGE          l105
+	JGE          l123
 
-l106:
+l124:
 	CMPQ DX, $0x00000004
-	JL   l108
+	JL   l126
 
-l107:
+l125:
 	VMOVUPD      (CX), Y0
 	VBROADCASTSD k7fffffffffffffff<>+0(SB), Y1
 	VANDPD       Y1, Y0, Y0
@@ -2811,11 +3127,11 @@ l107:
 	ADDQ         $0x00000020, CX
 	SUBQ         $0x00000004, DX
 	CMPQ         DX, $0x00000004
-	JGE          l107
+	JGE          l125
 
-l108:
+l126:
 	TESTQ        DX, DX
-	JE           l109
+	JE           l127
 	LEAQ         laneMasks<>+0(SB), BX
 	NEGQ         DX
 	VMOVUPD      64(BX)(DX*8), Y0
@@ -2933,7 +3249,7 @@ l108:
 	VORPD        Y1, Y3, Y3
 	VMASKMOVPD   Y3, Y0, (AX)
 
-l109:
+l127:
 	VZEROUPPER
 	RET
 
@@ -3016,9 +3332,9 @@ TEXT ·expAVX2(SB), NOSPLIT, $0-40
 	MOVQ x+8(FP), CX
 	MOVQ n+16(FP), DX
 	CMPQ DX, $0x0000000c
-	JL   l111
+	JL   l129
 
-l110:
+l128:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      64(CX), Y2
@@ -3134,13 +3450,13 @@ l110:
 	ADDQ         $0x00000060, CX
 	SUBQ         $0x0000000c, DX
 	CMPQ         DX, $0x0000000c
-	JGE          l110
+	JGE          l128
 
-l111:
+l129:
 	CMPQ DX, $0x00000004
-	JL   l113
+	JL   l131
 
-l112:
+l130:
 	VMOVUPD      (CX), Y0
 	VBROADCASTSD least+24(FP), Y1
 	VBROADCASTSD most+32(FP), Y2
@@ -3192,11 +3508,11 @@ l112:
 	ADDQ         $0x00000020, CX
 	SUBQ         $0x00000004, DX
 	CMPQ         DX, $0x00000004
-	JGE          l112
+	JGE          l130
 
-l113:
+l131:
 	TESTQ        DX, DX
-	JE           l114
+	JE           l132
 	LEAQ         laneMasks<>+0(SB), BX
 	NEGQ         DX
 	VMOVUPD      64(BX)(DX*8), Y0
@@ -3248,7 +3564,7 @@ l113:
 	VMULPD       Y2, Y3, Y3
 	VMASKMOVPD   Y3, Y0, (AX)
 
-l114:
+l132:
 	VZEROUPPER
 	RET
 
@@ -3259,9 +3575,9 @@ TEXT ·logAVX2(SB), NOSPLIT, $0-24
 	MOVQ x+8(FP), CX
 	MOVQ n+16(FP), DX
 	CMPQ DX, $0x0000000c
-	JL   l116
+	JL   l134
 
-l115:
+l133:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      64(CX), Y2
@@ -3422,13 +3738,13 @@ l115:
 	ADDQ         $0x00000060, CX
 	SUBQ         $0x0000000c, DX
 	CMPQ         DX, $0x0000000c
-	JGE          l115
+	JGE          l133
 
-l116:
+l134:
 	CMPQ DX, $0x00000004
-	JL   l118
+	JL   l136
 
-l117:
+l135:
 	VMOVUPD      (CX), Y0
 	VBROADCASTSD k43300000000003ff<>+0(SB), Y2
 	VBROADCASTSD k4330000000000000<>+0(SB), Y1
@@ -3493,11 +3809,11 @@ l117:
 	ADDQ         $0x00000020, CX
 	SUBQ         $0x00000004, DX
 	CMPQ         DX, $0x00000004
-	JGE          l117
+	JGE          l135
 
-l118:
+l136:
 	TESTQ        DX, DX
-	JE           l119
+	JE           l137
 	LEAQ         laneMasks<>+0(SB), BX
 	NEGQ         DX
 	VMOVUPD      64(BX)(DX*8), Y0
@@ -3562,7 +3878,7 @@ l118:
 	VFMADD231PD  Y1, Y4, Y2
 	VMASKMOVPD   Y2, Y0, (AX)
 
-l119:
+l137:
 	VZEROUPPER
 	RET
 
@@ -3576,9 +3892,9 @@ TEXT ·sparseFlockAVX2(SB), NOSPLIT, $0-48
 	MOVQ widths+32(FP), SI
 	MOVQ slices+40(FP), DI
 	CMPQ DI, $0x00000001
-	JL   l121
+	JL   l139
 
-l120:
+l138:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -3591,9 +3907,9 @@ l120:
 	MOVQ   DX, R9
 	MOVQ   BX, R10
 	CMPQ   R8, $0x00000001
-	JL     l123
+	JL     l141
 
-l122:
+l140:
 	MOVL         (R10), R11
 	SHLQ         $0x06, R11
 	VBROADCASTSD (R9), Y8
@@ -3618,9 +3934,9 @@ l122:
 	ADDQ         $0x00000020, R10
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          l122
+	JGE          l140
 
-l123:
+l141:
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
 	VMOVUPD Y2, 64(AX)
@@ -3641,9 +3957,9 @@ l123:
 	MOVL    (SI), R8
 	MOVQ    BX, BX
 	CMPQ    R8, $0x00000001
-	JL      l125
+	JL      l143
 
-l124:
+l142:
 	MOVL         16(BX), R9
 	SHLQ         $0x06, R9
 	VBROADCASTSD 32(DX), Y8
@@ -3668,9 +3984,9 @@ l124:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          l124
+	JGE          l142
 
-l125:
+l143:
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
 	VMOVUPD Y2, 64(AX)
@@ -3684,9 +4000,9 @@ l125:
 	ADDQ    $0x00000004, SI
 	SUBQ    $0x00000001, DI
 	CMPQ    DI, $0x00000001
-	JGE     l120
+	JGE     l138
 
-l121:
+l139:
 	VZEROUPPER
 	RET
 
@@ -3707,9 +4023,9 @@ TEXT ·interleaveAVX2(SB), NOSPLIT, $0-32
 	XORQ DX, DX
 	MOVQ n+24(FP), R10
 	CMPQ R10, $0x00000004
-	JL   l127
+	JL   l145
 
-l126:
+l144:
 	VMOVUPD     (BX)(DX*1), X0
 	VINSERTF128 $0x01, (DI)(DX*1), Y0, Y0
 	VMOVUPD     (SI)(DX*1), X1
@@ -3731,9 +4047,9 @@ l126:
 	LEAQ        (R9)(CX*4), R9
 	SUBQ        $0x00000004, R10
 	CMPQ        R10, $0x00000004
-	JGE         l126
+	JGE         l144
 
-l127:
+l145:
 	MOVQ m+0(FP), AX
 	MOVQ stride+8(FP), CX
 	SHLQ $0x03, CX
@@ -3748,9 +4064,9 @@ l127:
 	XORQ DX, DX
 	MOVQ n+24(FP), R10
 	CMPQ R10, $0x00000004
-	JL   l129
+	JL   l147
 
-l128:
+l146:
 	VMOVUPD     (BX)(DX*1), X8
 	VINSERTF128 $0x01, (DI)(DX*1), Y8, Y8
 	VMOVUPD     (SI)(DX*1), X9
@@ -3772,9 +4088,9 @@ l128:
 	LEAQ        (R9)(CX*4), R9
 	SUBQ        $0x00000004, R10
 	CMPQ        R10, $0x00000004
-	JGE         l128
+	JGE         l146
 
-l129:
+l147:
 	VZEROUPPER
 	RET
 
@@ -3795,9 +4111,9 @@ TEXT ·addColumnsAVX2(SB), NOSPLIT, $0-32
 	XORQ DX, DX
 	MOVQ n+24(FP), R10
 	CMPQ R10, $0x00000004
-	JL   l131
+	JL   l149
 
-l130:
+l148:
 	VMOVUPD     (AX), X0
 	VINSERTF128 $0x01, (R9), Y0, Y0
 	VMOVUPD     (AX)(CX*1), X1
@@ -3823,9 +4139,9 @@ l130:
 	LEAQ        (R9)(CX*4), R9
 	SUBQ        $0x00000004, R10
 	CMPQ        R10, $0x00000004
-	JGE         l130
+	JGE         l148
 
-l131:
+l149:
 	MOVQ m+0(FP), AX
 	MOVQ stride+8(FP), CX
 	SHLQ $0x03, CX
@@ -3840,9 +4156,9 @@ l131:
 	XORQ DX, DX
 	MOVQ n+24(FP), R10
 	CMPQ R10, $0x00000004
-	JL   l133
+	JL   l151
 
-l132:
+l150:
 	VMOVUPD     (AX), X8
 	VINSERTF128 $0x01, (R9), Y8, Y8
 	VMOVUPD     (AX)(CX*1), X9
@@ -3868,9 +4184,9 @@ l132:
 	LEAQ        (R9)(CX*4), R9
 	SUBQ        $0x00000004, R10
 	CMPQ        R10, $0x00000004
-	JGE         l132
+	JGE         l150
 
-l133:
+l151:
 	VZEROUPPER
 	RET
 
@@ -5312,17 +5628,17 @@ TEXT ·mulAVX512(SB), NOSPLIT, $0-32
 	JL   l80
 
 l79:
-	VMOVUPD (CX), Z0
-	VMULPD  (DX), Z0, Z0
+	VMOVUPD (DX), Z0
+	VMULPD  (CX), Z0, Z0
 	VMOVUPD Z0, (AX)
-	VMOVUPD 64(CX), Z0
-	VMULPD  64(DX), Z0, Z0
+	VMOVUPD 64(DX), Z0
+	VMULPD  64(CX), Z0, Z0
 	VMOVUPD Z0, 64(AX)
-	VMOVUPD 128(CX), Z0
-	VMULPD  128(DX), Z0, Z0
+	VMOVUPD 128(DX), Z0
+	VMULPD  128(CX), Z0, Z0
 	VMOVUPD Z0, 128(AX)
-	VMOVUPD 192(CX), Z0
-	VMULPD  192(DX), Z0, Z0
+	VMOVUPD 192(DX), Z0
+	VMULPD  192(CX), Z0, Z0
 	VMOVUPD Z0, 192(AX)
 	ADDQ    $0x00000100, AX
 	ADDQ    $0x00000100, CX
@@ -5336,8 +5652,8 @@ l80:
 	JL   l82
 
 l81:
-	VMOVUPD (CX), Z0
-	VMULPD  (DX), Z0, Z0
+	VMOVUPD (DX), Z0
+	VMULPD  (CX), Z0, Z0
 	VMOVUPD Z0, (AX)
 	ADDQ    $0x00000040, AX
 	ADDQ    $0x00000040, CX
@@ -5353,12 +5669,329 @@ l82:
 	NEGQ      BX
 	VMOVUPD   64(SI)(BX*8), Z0
 	VPMOVQ2M  Z0, K1
-	VMOVUPD.Z (CX), K1, Z0
-	VMOVUPD.Z (DX), K1, Z1
+	VMOVUPD.Z (DX), K1, Z0
+	VMOVUPD.Z (CX), K1, Z1
 	VMULPD    Z1, Z0, Z0
 	VMOVUPD   Z0, K1, (AX)
 
 l83:
+	VZEROUPPER
+	RET
+
+// func minAVX512(dst *float64, a *float64, b *float64, n int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·minAVX512(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+24(FP), BX
+	CMPQ BX, $0x00000020
+	JL   l85
+
+l84:
+	VMOVUPD (DX), Z0
+	VMINPD  (CX), Z0, Z0
+	VMOVUPD Z0, (AX)
+	VMOVUPD 64(DX), Z0
+	VMINPD  64(CX), Z0, Z0
+	VMOVUPD Z0, 64(AX)
+	VMOVUPD 128(DX), Z0
+	VMINPD  128(CX), Z0, Z0
+	VMOVUPD Z0, 128(AX)
+	VMOVUPD 192(DX), Z0
+	VMINPD  192(CX), Z0, Z0
+	VMOVUPD Z0, 192(AX)
+	ADDQ    $0x00000100, AX
+	ADDQ    $0x00000100, CX
+	ADDQ    $0x00000100, DX
+	SUBQ    $0x00000020, BX
+	CMPQ    BX, $0x00000020
+	JGE     l84
+
+l85:
+	CMPQ BX, $0x00000008
+	JL   l87
+
+l86:
+	VMOVUPD (DX), Z0
+	VMINPD  (CX), Z0, Z0
+	VMOVUPD Z0, (AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+	SUBQ    $0x00000008, BX
+	CMPQ    BX, $0x00000008
+	JGE     l86
+
+l87:
+	TESTQ     BX, BX
+	JE        l88
+	LEAQ      laneMasks<>+0(SB), SI
+	NEGQ      BX
+	VMOVUPD   64(SI)(BX*8), Z0
+	VPMOVQ2M  Z0, K1
+	VMOVUPD.Z (DX), K1, Z0
+	VMOVUPD.Z (CX), K1, Z1
+	VMINPD    Z1, Z0, Z0
+	VMOVUPD   Z0, K1, (AX)
+
+l88:
+	VZEROUPPER
+	RET
+
+// func maxAVX512(dst *float64, a *float64, b *float64, n int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·maxAVX512(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+24(FP), BX
+	CMPQ BX, $0x00000020
+	JL   l90
+
+l89:
+	VMOVUPD (DX), Z0
+	VMAXPD  (CX), Z0, Z0
+	VMOVUPD Z0, (AX)
+	VMOVUPD 64(DX), Z0
+	VMAXPD  64(CX), Z0, Z0
+	VMOVUPD Z0, 64(AX)
+	VMOVUPD 128(DX), Z0
+	VMAXPD  128(CX), Z0, Z0
+	VMOVUPD Z0, 128(AX)
+	VMOVUPD 192(DX), Z0
+	VMAXPD  192(CX), Z0, Z0
+	VMOVUPD Z0, 192(AX)
+	ADDQ    $0x00000100, AX
+	ADDQ    $0x00000100, CX
+	ADDQ    $0x00000100, DX
+	SUBQ    $0x00000020, BX
+	CMPQ    BX, $0x00000020
+	JGE     l89
+
+l90:
+	CMPQ BX, $0x00000008
+	JL   l92
+
+l91:
+	VMOVUPD (DX), Z0
+	VMAXPD  (CX), Z0, Z0
+	VMOVUPD Z0, (AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+	SUBQ    $0x00000008, BX
+	CMPQ    BX, $0x00000008
+	JGE     l91
+
+l92:
+	TESTQ     BX, BX
+	JE        l93
+	LEAQ      laneMasks<>+0(SB), SI
+	NEGQ      BX
+	VMOVUPD   64(SI)(BX*8), Z0
+	VPMOVQ2M  Z0, K1
+	VMOVUPD.Z (DX), K1, Z0
+	VMOVUPD.Z (CX), K1, Z1
+	VMAXPD    Z1, Z0, Z0
+	VMOVUPD   Z0, K1, (AX)
+
+l93:
+	VZEROUPPER
+	RET
+
+// func mixAVX512(dst *float64, z *float64, previous *float64, leak *float64, n int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·mixAVX512(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ z+8(FP), CX
+	MOVQ previous+16(FP), DX
+	MOVQ leak+24(FP), BX
+	MOVQ n+32(FP), SI
+	CMPQ SI, $0x00000020
+	JL   l95
+
+l94:
+	VMOVUPD      (CX), Z0
+	VMOVUPD      (BX), Z1
+	VMOVUPD      (DX), Z2
+	VFNMADD231PD Z1, Z2, Z2
+	VFMADD231PD  Z1, Z0, Z2
+	VMOVUPD      Z2, (AX)
+	VMOVUPD      64(CX), Z0
+	VMOVUPD      64(BX), Z1
+	VMOVUPD      64(DX), Z2
+	VFNMADD231PD Z1, Z2, Z2
+	VFMADD231PD  Z1, Z0, Z2
+	VMOVUPD      Z2, 64(AX)
+	VMOVUPD      128(CX), Z0
+	VMOVUPD      128(BX), Z1
+	VMOVUPD      128(DX), Z2
+	VFNMADD231PD Z1, Z2, Z2
+	VFMADD231PD  Z1, Z0, Z2
+	VMOVUPD      Z2, 128(AX)
+	VMOVUPD      192(CX), Z0
+	VMOVUPD      192(BX), Z1
+	VMOVUPD      192(DX), Z2
+	VFNMADD231PD Z1, Z2, Z2
+	VFMADD231PD  Z1, Z0, Z2
+	VMOVUPD      Z2, 192(AX)
+	ADDQ         $0x00000100, AX
+	ADDQ         $0x00000100, CX
+	ADDQ         $0x00000100, DX
+	ADDQ         $0x00000100, BX
+	SUBQ         $0x00000020, SI
+	CMPQ         SI, $0x00000020
+	JGE          l94
+
+l95:
+	CMPQ SI, $0x00000008
+	JL   l97
+
+l96:
+	VMOVUPD      (CX), Z0
+	VMOVUPD      (BX), Z1
+	VMOVUPD      (DX), Z2
+	VFNMADD231PD Z1, Z2, Z2
+	VFMADD231PD  Z1, Z0, Z2
+	VMOVUPD      Z2, (AX)
+	ADDQ         $0x00000040, AX
+	ADDQ         $0x00000040, CX
+	ADDQ         $0x00000040, DX
+	ADDQ         $0x00000040, BX
+	SUBQ         $0x00000008, SI
+	CMPQ         SI, $0x00000008
+	JGE          l96
+
+l97:
+	TESTQ        SI, SI
+	JE           l98
+	LEAQ         laneMasks<>+0(SB), DI
+	NEGQ         SI
+	VMOVUPD      64(DI)(SI*8), Z0
+	VPMOVQ2M     Z0, K1
+	VMOVUPD.Z    (CX), K1, Z0
+	VMOVUPD.Z    (BX), K1, Z1
+	VMOVUPD.Z    (DX), K1, Z2
+	VFNMADD231PD Z1, Z2, Z2
+	VFMADD231PD  Z1, Z0, Z2
+	VMOVUPD      Z2, K1, (AX)
+
+l98:
+	VZEROUPPER
+	RET
+
+// func fireAVX512(state *float64, stride int, drive *float64, n int, keep float64, fade float64, rest float64) uint64
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·fireAVX512(SB), NOSPLIT, $0-64
+	MOVQ         state+0(FP), AX
+	MOVQ         stride+8(FP), CX
+	SHLQ         $0x03, CX
+	MOVQ         drive+16(FP), DX
+	MOVQ         AX, BX
+	ADDQ         CX, BX
+	ADDQ         CX, BX
+	XORQ         SI, SI
+	MOVQ         $0x00000001, DI
+	VBROADCASTSD keep+32(FP), Z0
+	VBROADCASTSD fade+40(FP), Z1
+	VXORPD       Z2, Z2, Z2
+	VBROADCASTSD k3ff0000000000000<>+0(SB), Z3
+	VSUBPD       Z0, Z3, Z4
+	MOVQ         n+24(FP), R8
+	CMPQ         R8, $0x00000008
+	JL           l100
+
+l99:
+	VMOVUPD      (AX), Z5
+	VMOVUPD      (AX)(CX*1), Z6
+	VMOVUPD      (BX)(CX*1), Z7
+	VMULPD       Z0, Z5, Z8
+	VMULPD       (DX), Z4, Z9
+	VADDPD       Z9, Z8, Z8
+	VADDPD       (BX), Z8, Z8
+	VMULPD       Z1, Z6, Z6
+	VBROADCASTSD k7fffffffffffffff<>+0(SB), Z9
+	VANDPD       Z9, Z6, Z9
+	VBROADCASTSD k2b2bff2ee48e0530<>+0(SB), Z10
+	VCMPPD       $0x11, Z10, Z9, K1
+	VBLENDMPD    Z2, Z6, K1, Z6
+	VBROADCASTSD k3fe0000000000000<>+0(SB), Z9
+	VCMPPD       $0x1e, Z9, Z7, K1
+	VSUBPD       Z3, Z7, Z9
+	VBLENDMPD    Z9, Z7, K1, Z7
+	VBLENDMPD    Z2, Z8, K1, Z8
+	VBROADCASTSD k3ff0000000000000<>+0(SB), Z9
+	VCMPPD       $0x1d, Z9, Z8, K2
+	VBLENDMPD    Z5, Z8, K1, Z8
+	VBLENDMPD    Z2, Z8, K2, Z8
+	VBROADCASTSD rest+48(FP), Z5
+	VBLENDMPD    Z5, Z7, K2, Z7
+	VADDPD       Z3, Z6, Z9
+	VSUBPD       Z1, Z9, Z9
+	VBLENDMPD    Z9, Z6, K2, Z6
+	VMOVUPD      Z8, (AX)
+	VMOVUPD      Z6, (AX)(CX*1)
+	VMOVUPD      Z2, (BX)
+	VMOVUPD      Z7, (BX)(CX*1)
+	KMOVB        K2, R9
+	IMULQ        DI, R9
+	ORQ          R9, SI
+	SHLQ         $0x08, DI
+	ADDQ         $0x00000040, AX
+	ADDQ         $0x00000040, BX
+	ADDQ         $0x00000040, DX
+	SUBQ         $0x00000008, R8
+	CMPQ         R8, $0x00000008
+	JGE          l99
+
+l100:
+	TESTQ        R8, R8
+	JE           l101
+	LEAQ         laneMasks<>+0(SB), R9
+	NEGQ         R8
+	VMOVUPD      64(R9)(R8*8), Z5
+	VPMOVQ2M     Z5, K1
+	VMOVUPD.Z    (AX), K1, Z5
+	VMOVUPD.Z    (AX)(CX*1), K1, Z6
+	VMOVUPD.Z    (BX)(CX*1), K1, Z7
+	VMULPD       Z0, Z5, Z0
+	VMOVUPD.Z    (DX), K1, Z8
+	VMULPD       Z8, Z4, Z4
+	VADDPD       Z4, Z0, Z0
+	VMOVUPD.Z    (BX), K1, Z4
+	VADDPD       Z4, Z0, Z0
+	VMULPD       Z1, Z6, Z6
+	VBROADCASTSD k7fffffffffffffff<>+0(SB), Z4
+	VANDPD       Z4, Z6, Z4
+	VBROADCASTSD k2b2bff2ee48e0530<>+0(SB), Z8
+	VCMPPD       $0x11, Z8, Z4, K2
+	VBLENDMPD    Z2, Z6, K2, Z6
+	VBROADCASTSD k3fe0000000000000<>+0(SB), Z4
+	VCMPPD       $0x1e, Z4, Z7, K2
+	VSUBPD       Z3, Z7, Z4
+	VBLENDMPD    Z4, Z7, K2, Z7
+	VBLENDMPD    Z2, Z0, K2, Z0
+	VBROADCASTSD k3ff0000000000000<>+0(SB), Z4
+	VCMPPD       $0x1d, Z4, Z0, K3
+	VBLENDMPD    Z5, Z0, K2, Z0
+	VBLENDMPD    Z2, Z0, K3, Z0
+	VBROADCASTSD rest+48(FP), Z4
+	VBLENDMPD    Z4, Z7, K3, Z7
+	VADDPD       Z3, Z6, Z4
+	VSUBPD       Z1, Z4, Z4
+	VBLENDMPD    Z4, Z6, K3, Z6
+	VMOVUPD      Z0, K1, (AX)
+	VMOVUPD      Z6, K1, (AX)(CX*1)
+	VMOVUPD      Z2, K1, (BX)
+	VMOVUPD      Z7, K1, (BX)(CX*1)
+	KMOVB        K3, AX
+	IMULQ        DI, AX
+	ORQ          AX, SI
+	SHLQ         $0x08, DI
+
+l101:
+	MOVQ SI, ret+56(FP)
 	VZEROUPPER
 	RET
 
@@ -5371,9 +6004,9 @@ TEXT ·tanhLeakAVX512(SB), NOSPLIT, $0-40
 	MOVQ leak+24(FP), BX
 	MOVQ n+32(FP), SI
 	CMPQ SI, $0x00000030
-	JL   l85
+	JL   l103
 
-l84:
+l102:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD      128(CX), Z2
@@ -5636,13 +6269,13 @@ l84:
 	ADDQ         $0x00000180, BX
 	SUBQ         $0x00000030, SI
 	CMPQ         SI, $0x00000030
-	JGE          l84
+	JGE          l102
 
-l85:
+l103:
 	CMPQ SI, $0x00000018
-	JL   l87
+	JL   l105
 
-l86:
+l104:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD      128(CX), Z2
@@ -5785,13 +6418,13 @@ l86:
 	ADDQ         $0x000000c0, BX
 	SUBQ         $0x00000018, SI
 	CMPQ         SI, $0x00000018
-	JGE          l86
+	JGE          l104
 
-l87:
+l105:
 	CMPQ SI, $0x00000008
-	JL   l89
+	JL   l107
 
-l88:
+l106:
 	VMOVUPD      (CX), Z0
 	VBROADCASTSD k7fffffffffffffff<>+0(SB), Z1
 	VANDPD       Z1, Z0, Z0
@@ -5854,11 +6487,11 @@ l88:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x00000008, SI
 	CMPQ         SI, $0x00000008
-	JGE          l88
+	JGE          l106
 
-l89:
+l107:
 	TESTQ        SI, SI
-	JE           l90
+	JE           l108
 	LEAQ         laneMasks<>+0(SB), DI
 	NEGQ         SI
 	VMOVUPD      64(DI)(SI*8), Z0
@@ -5921,7 +6554,7 @@ l89:
 	VFMADD231PD  Z0, Z2, Z1
 	VMOVUPD      Z1, K1, (AX)
 
-l90:
+l108:
 	VZEROUPPER
 	RET
 
@@ -5932,9 +6565,9 @@ TEXT ·powerAVX512(SB), NOSPLIT, $0-32
 	MOVQ x+8(FP), CX
 	MOVQ n+16(FP), DX
 	CMPQ DX, $0x00000028
-	JL   l92
+	JL   l110
 
-l91:
+l109:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD      128(CX), Z2
@@ -6383,13 +7016,13 @@ l91:
 	ADDQ         $0x00000140, CX
 	SUBQ         $0x00000028, DX
 	CMPQ         DX, $0x00000028
-	JGE          l91
+	JGE          l109
 
-l92:
+l110:
 	CMPQ DX, $0x00000008
-	JL   l94
+	JL   l112
 
-l93:
+l111:
 	VMOVUPD      (CX), Z0
 	VBROADCASTSD k7fffffffffffffff<>+0(SB), Z1
 	VANDPD       Z1, Z0, Z0
@@ -6506,11 +7139,11 @@ l93:
 	ADDQ         $0x00000040, CX
 	SUBQ         $0x00000008, DX
 	CMPQ         DX, $0x00000008
-	JGE          l93
+	JGE          l111
 
-l94:
+l112:
 	TESTQ        DX, DX
-	JE           l95
+	JE           l113
 	LEAQ         laneMasks<>+0(SB), BX
 	NEGQ         DX
 	VMOVUPD      64(BX)(DX*8), Z0
@@ -6629,7 +7262,7 @@ l94:
 	VORPD        Z0, Z2, Z2
 	VMOVUPD      Z2, K1, (AX)
 
-l95:
+l113:
 	VZEROUPPER
 	RET
 
@@ -6640,9 +7273,9 @@ TEXT ·expAVX512(SB), NOSPLIT, $0-40
 	MOVQ x+8(FP), CX
 	MOVQ n+16(FP), DX
 	CMPQ DX, $0x00000028
-	JL   l97
+	JL   l115
 
-l96:
+l114:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD      128(CX), Z2
@@ -6822,13 +7455,13 @@ l96:
 	ADDQ         $0x00000140, CX
 	SUBQ         $0x00000028, DX
 	CMPQ         DX, $0x00000028
-	JGE          l96
+	JGE          l114
 
-l97:
+l115:
 	CMPQ DX, $0x00000008
-	JL   l99
+	JL   l117
 
-l98:
+l116:
 	VMOVUPD      (CX), Z0
 	VBROADCASTSD least+24(FP), Z1
 	VBROADCASTSD most+32(FP), Z2
@@ -6880,11 +7513,11 @@ l98:
 	ADDQ         $0x00000040, CX
 	SUBQ         $0x00000008, DX
 	CMPQ         DX, $0x00000008
-	JGE          l98
+	JGE          l116
 
-l99:
+l117:
 	TESTQ        DX, DX
-	JE           l100
+	JE           l118
 	LEAQ         laneMasks<>+0(SB), BX
 	NEGQ         DX
 	VMOVUPD      64(BX)(DX*8), Z0
@@ -6937,7 +7570,7 @@ l99:
 	VMULPD       Z1, Z2, Z2
 	VMOVUPD      Z2, K1, (AX)
 
-l100:
+l118:
 	VZEROUPPER
 	RET
 
@@ -6948,9 +7581,9 @@ TEXT ·logAVX512(SB), NOSPLIT, $0-24
 	MOVQ x+8(FP), CX
 	MOVQ n+16(FP), DX
 	CMPQ DX, $0x00000028
-	JL   l102
+	JL   l120
 
-l101:
+l119:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD      128(CX), Z2
@@ -7207,13 +7840,13 @@ l101:
 	ADDQ         $0x00000140, CX
 	SUBQ         $0x00000028, DX
 	CMPQ         DX, $0x00000028
-	JGE          l101
+	JGE          l119
 
-l102:
+l120:
 	CMPQ DX, $0x00000008
-	JL   l104
+	JL   l122
 
-l103:
+l121:
 	VMOVUPD      (CX), Z0
 	VBROADCASTSD k43300000000003ff<>+0(SB), Z2
 	VBROADCASTSD k4330000000000000<>+0(SB), Z1
@@ -7278,11 +7911,11 @@ l103:
 	ADDQ         $0x00000040, CX
 	SUBQ         $0x00000008, DX
 	CMPQ         DX, $0x00000008
-	JGE          l103
+	JGE          l121
 
-l104:
+l122:
 	TESTQ        DX, DX
-	JE           l105
+	JE           l123
 	LEAQ         laneMasks<>+0(SB), BX
 	NEGQ         DX
 	VMOVUPD      64(BX)(DX*8), Z0
@@ -7348,7 +7981,7 @@ l104:
 	VFMADD231PD  Z0, Z3, Z1
 	VMOVUPD      Z1, K1, (AX)
 
-l105:
+l123:
 	VZEROUPPER
 	RET
 
@@ -7362,9 +7995,9 @@ TEXT ·sparseFlockAVX512(SB), NOSPLIT, $0-48
 	MOVQ widths+32(FP), SI
 	MOVQ slices+40(FP), DI
 	CMPQ DI, $0x00000001
-	JL   l107
+	JL   l125
 
-l106:
+l124:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7376,9 +8009,9 @@ l106:
 	MOVL   (SI), R8
 	MOVQ   BX, BX
 	CMPQ   R8, $0x00000001
-	JL     l109
+	JL     l127
 
-l108:
+l126:
 	MOVL         (BX), R9
 	SHLQ         $0x06, R9
 	VBROADCASTSD (DX), Z8
@@ -7415,9 +8048,9 @@ l108:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          l108
+	JGE          l126
 
-l109:
+l127:
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -7431,8 +8064,8 @@ l109:
 	ADDQ    $0x00000004, SI
 	SUBQ    $0x00000001, DI
 	CMPQ    DI, $0x00000001
-	JGE     l106
+	JGE     l124
 
-l107:
+l125:
 	VZEROUPPER
 	RET

@@ -86,6 +86,24 @@ func mulPlain(dst, a, b []float64) {
 	}
 }
 
+func minPlain(dst, a, b []float64) {
+	for i := range dst {
+		dst[i] = min(a[i], b[i])
+	}
+}
+
+func maxPlain(dst, a, b []float64) {
+	for i := range dst {
+		dst[i] = max(a[i], b[i])
+	}
+}
+
+func mixPlain(dst, z, previous, leak []float64) {
+	for i := range dst {
+		dst[i] = (1-leak[i])*previous[i] + leak[i]*z[i]
+	}
+}
+
 func tanhLeakPlain(dst, z, previous, leak []float64) {
 	for i := range dst {
 		dst[i] = (1-leak[i])*previous[i] + leak[i]*math.Tanh(z[i])

@@ -117,6 +117,31 @@ func Mul(dst, a, b []float64) {
 	}
 }
 
+// Min sets dst[i] = min(a[i], b[i]), where b holds no NaN. dst may be a or b.
+func Min(dst, a, b []float64) {
+	if last := len(dst) - 1; last >= 0 {
+		_, _ = a[last], b[last]
+		minimum(dst, a, b)
+	}
+}
+
+// Max is [Min] for the greater.
+func Max(dst, a, b []float64) {
+	if last := len(dst) - 1; last >= 0 {
+		_, _ = a[last], b[last]
+		maximum(dst, a, b)
+	}
+}
+
+// Mix sets dst = (1 - leak)·previous + leak·z, element by element. dst may be z
+// or previous.
+func Mix(dst, z, previous, leak []float64) {
+	if last := len(dst) - 1; last >= 0 {
+		_, _, _ = z[last], previous[last], leak[last]
+		mix(dst, z, previous, leak)
+	}
+}
+
 // TanhLeak sets dst = (1 - leak)·previous + leak·tanh(z), element by element.
 // dst may be z or previous.
 func TanhLeak(dst, z, previous, leak []float64) {

@@ -48,6 +48,13 @@ func TestKernelsMatchPlainGo(t *testing.T) {
 			agree(t, n, func(d []float64) { Combine(d, a, m, stride, x) }, func(d []float64) { combinePlain(d, a, m, stride, x) })
 			agree(t, rows, func(d []float64) { AddDots(d, m, stride, a) }, func(d []float64) { dotsPlain(d, m, stride, a) })
 			agree(t, n, func(d []float64) { Mul(d, a, b) }, func(d []float64) { mulPlain(d, a, b) })
+			agree(t, n, func(d []float64) { Min(d, a, b) }, func(d []float64) { minPlain(d, a, b) })
+			agree(t, n, func(d []float64) { Max(d, a, b) }, func(d []float64) { maxPlain(d, a, b) })
+			agree(t, n, func(d []float64) { Mix(d, a, b, c) }, func(d []float64) { mixPlain(d, a, b, c) })
+			if k, fired := (&Neuron{0.9, 0.8, 2}), [2]uint64{}; n <= FireUnits {
+				agree(t, 4*stride, func(d []float64) { fired[0] = Fire(d, stride, a, k) }, func(d []float64) { fired[1] = firePlain(d, stride, a, k) })
+				require.Equal(t, fired[1], fired[0])
+			}
 			agree(t, n, func(d []float64) { TanhLeak(d, a, b, c) }, func(d []float64) { tanhLeakPlain(d, a, b, c) })
 
 			left, right := random(n*PanelWidth), random(n*PanelWidth)
@@ -114,6 +121,15 @@ func TestSignedPower(t *testing.T) {
 				}
 			}
 		}
+	})
+}
+
+func TestMinAndMaxKeepNaN(t *testing.T) {
+	onEveryLevel(t, func(t *testing.T) {
+		x := []float64{math.NaN()}
+		Min(x, x, []float64{0})
+		Max(x, x, []float64{0})
+		require.True(t, math.IsNaN(x[0]))
 	})
 }
 

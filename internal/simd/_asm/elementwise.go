@@ -8,17 +8,37 @@ import (
 
 const signBit = 1 << 63
 
-func (v *isa) mul() {
-	v.begin("mul", "func(dst, a, b *float64, n int)")
+// binary emits dst = a op b. A NaN in a survives a minimum or a maximum.
+func (v *isa) binary(name string, op func(...operand.Op)) {
+	v.begin(name, "func(dst, a, b *float64, n int)")
 	dst, a, b := argument("dst"), argument("a"), argument("b")
 	v.sweep(argument("n"), []int{4, 1}, []reg.Register{dst, a, b}, func(k int) {
 		for j := range k {
-			x := v.load(v.at(a, j))
-			x86.VMULPD(v.source(v.at(b, j)), x, x)
-			v.store(x, v.at(dst, j))
+			y := v.load(v.at(b, j))
+			op(v.source(v.at(a, j)), y, y)
+			v.store(y, v.at(dst, j))
 		}
 	})
 	v.end()
+}
+
+func (v *isa) mix() {
+	v.begin("mix", "func(dst, z, previous, leak *float64, n int)")
+	dst, z, previous, leak := argument("dst"), argument("z"), argument("previous"), argument("leak")
+	v.sweep(argument("n"), []int{4, 1}, []reg.Register{dst, z, previous, leak}, func(k int) {
+		for j := range k {
+			v.store(v.leaked(v.load(v.at(z, j)), v.at(previous, j), v.at(leak, j)), v.at(dst, j))
+		}
+	})
+	v.end()
+}
+
+// leaked returns (1 - leak)·previous + leak·z.
+func (v *isa) leaked(z vector, previous, leak address) vector {
+	a, kept := v.load(leak), v.load(previous)
+	x86.VFNMADD231PD(a, kept, kept)
+	x86.VFMADD231PD(a, z, kept)
+	return kept
 }
 
 // apply emits x = x op c for every x.
@@ -69,11 +89,7 @@ func (v *isa) tanhLeak() {
 			x86.VDIVPD(t, e[j], e[j])
 			x86.VANDPD(v.source(v.at(z, j)), v.bits(signBit), t)
 			x86.VORPD(t, e[j], e[j])
-
-			a, kept := v.load(v.at(leak, j)), v.load(v.at(previous, j))
-			x86.VFNMADD231PD(a, kept, kept)
-			x86.VFMADD231PD(a, e[j], kept)
-			v.store(kept, v.at(dst, j))
+			v.store(v.leaked(e[j], v.at(previous, j), v.at(leak, j)), v.at(dst, j))
 		}
 	})
 	v.end()

@@ -123,7 +123,7 @@ func (v *isa) store(r vector, m address) {
 }
 
 // The relations of compare.
-const equal, less, lessOrNaN operand.U8 = 0x00, 0x11, 0x19
+const equal, less, lessOrNaN, atLeast, above operand.U8 = 0x00, 0x11, 0x19, 0x1d, 0x1e
 
 // compare selects the lanes in which x has that relation to bound.
 func (v *isa) compare(x vector, relation operand.U8, bound float64) reg.Register {

@@ -1,0 +1,45 @@
+package nodes
+
+import (
+	"slices"
+
+	"github.com/tarn-rc/tarn/graph"
+)
+
+// A call for each row would cost far more than a narrow row's arithmetic. So a
+// function of each entry takes a block in strips of whole rows, about this long.
+const stripValues = 256
+
+// stripOf repeats a value for each column, to give one for each entry of a strip.
+func stripOf(columns []float64) []float64 {
+	return slices.Repeat(columns, max(1, stripValues/max(1, len(columns))))
+}
+
+// inStrips calls apply on matching pieces of y and x, as long as a strip or less.
+func inStrips(y, x graph.Block, strip int, apply func(y, x []float64)) {
+	for first := 0; first < len(x.Data); first += strip {
+		end := min(first+strip, len(x.Data))
+		apply(y.Data[first:end], x.Data[first:end])
+	}
+}
+
+// narrowRow is the most values for which a loop beats a call.
+const narrowRow = 4
+
+// place copies x into y's columns from first onwards.
+func place(y graph.Block, first int, x graph.Block) {
+	switch {
+	case x.Cols == y.Cols:
+		copy(y.Data, x.Data)
+	case x.Cols <= narrowRow:
+		for c := range x.Cols {
+			for to, from := first+c, c; from < len(x.Data); to, from = to+y.Cols, from+x.Cols {
+				y.Data[to] = x.Data[from]
+			}
+		}
+	default:
+		for r := range y.Rows {
+			copy(y.Row(r)[first:], x.Row(r))
+		}
+	}
+}
