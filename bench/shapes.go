@@ -44,7 +44,7 @@ func shapes(ctx context.Context, args []string) error {
 		return err
 	}
 	defer stop()
-	for _, list := range [][]shape{nodeShapes(), factoryShapes(), solverShapes(), modelShapes(), trainingShapes(), onlineShapes(), buildShapes(), diagnosticShapes(), crowdShapes()} {
+	for _, list := range [][]shape{wanted(pattern, nodeShapes()), wanted(pattern, factoryShapes()), solverShapes(), modelShapes(), trainingShapes(), onlineShapes(), buildShapes(), diagnosticShapes(), crowdShapes()} {
 		for _, s := range list {
 			if pattern.MatchString(s.name) {
 				if err := json.NewEncoder(os.Stdout).Encode(s.measure(ctx, *budget)); err != nil {
