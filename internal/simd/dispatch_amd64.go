@@ -226,3 +226,25 @@ func sparseFlock(dst, x, values []float64, columns, widths []uint32) {
 		sparseFlockPlain(dst, x, values, columns, widths)
 	}
 }
+
+func shear(sum, m []float64, stride int, take, give []float64) {
+	switch active {
+	case avx512:
+		shearAVX512(&sum[0], len(sum), &m[0], stride, &take[0], &give[0], len(take))
+	case avx2:
+		shearAVX2(&sum[0], len(sum), &m[0], stride, &take[0], &give[0], len(take))
+	default:
+		shearPlain(sum, m, stride, take, give)
+	}
+}
+
+func adam(w, first, second, gradient []float64, rates *AdamRates) {
+	switch active {
+	case avx512:
+		adamAVX512(&w[0], &first[0], &second[0], &gradient[0], len(w), &rates.First)
+	case avx2:
+		adamAVX2(&w[0], &first[0], &second[0], &gradient[0], len(w), &rates.First)
+	default:
+		adamPlain(w, first, second, gradient, rates)
+	}
+}

@@ -67,3 +67,11 @@ func addColumns([]float64, int, *Flock, int) int { return 0 }
 func sparseFlock(dst, x, values []float64, columns, widths []uint32) {
 	sparseFlockPlain(dst, x, values, columns, widths)
 }
+
+func shear(sum, m []float64, stride int, take, give []float64) {
+	shearPlain(sum, m, stride, take, give)
+}
+
+func adam(w, first, second, gradient []float64, rates *AdamRates) {
+	adamPlain(w, first, second, gradient, rates)
+}

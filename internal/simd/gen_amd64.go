@@ -56,6 +56,12 @@ func logAVX2(dst *float64, x *float64, n int)
 func sparseFlockAVX2(dst *float64, x *float64, values *float64, columns *uint32, widths *uint32, slices int)
 
 //go:noescape
+func shearAVX2(sum *float64, n int, m *float64, stride int, take *float64, give *float64, rows int)
+
+//go:noescape
+func adamAVX2(w *float64, first *float64, second *float64, gradient *float64, n int, rates *float64)
+
+//go:noescape
 func interleaveAVX2(m *float64, stride int, vectors *[8][]float64, n int)
 
 //go:noescape
@@ -111,3 +117,9 @@ func logAVX512(dst *float64, x *float64, n int)
 
 //go:noescape
 func sparseFlockAVX512(dst *float64, x *float64, values *float64, columns *uint32, widths *uint32, slices int)
+
+//go:noescape
+func shearAVX512(sum *float64, n int, m *float64, stride int, take *float64, give *float64, rows int)
+
+//go:noescape
+func adamAVX512(w *float64, first *float64, second *float64, gradient *float64, n int, rates *float64)

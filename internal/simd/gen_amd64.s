@@ -4006,6 +4006,210 @@ l139:
 	VZEROUPPER
 	RET
 
+// func shearAVX2(sum *float64, n int, m *float64, stride int, take *float64, give *float64, rows int)
+// Requires: AVX, FMA3
+TEXT ·shearAVX2(SB), NOSPLIT, $0-56
+	MOVQ sum+0(FP), AX
+	MOVQ m+16(FP), CX
+	MOVQ stride+24(FP), DX
+	SHLQ $0x03, DX
+	MOVQ n+8(FP), BX
+	CMPQ BX, $0x00000010
+	JL   l145
+
+l144:
+	VMOVUPD (AX), Y0
+	VMOVUPD 32(AX), Y1
+	VMOVUPD 64(AX), Y2
+	VMOVUPD 96(AX), Y3
+	MOVQ    CX, SI
+	MOVQ    take+32(FP), DI
+	MOVQ    give+40(FP), R8
+	MOVQ    rows+48(FP), R9
+	CMPQ    R9, $0x00000001
+	JL      l147
+
+l146:
+	VBROADCASTSD (DI), Y4
+	VBROADCASTSD (R8), Y5
+	VMOVUPD      (SI), Y6
+	VMOVAPD      Y6, Y7
+	VFMADD231PD  Y5, Y0, Y7
+	VFMADD231PD  Y4, Y6, Y0
+	VMOVUPD      Y7, (SI)
+	VMOVUPD      32(SI), Y6
+	VMOVAPD      Y6, Y7
+	VFMADD231PD  Y5, Y1, Y7
+	VFMADD231PD  Y4, Y6, Y1
+	VMOVUPD      Y7, 32(SI)
+	VMOVUPD      64(SI), Y6
+	VMOVAPD      Y6, Y7
+	VFMADD231PD  Y5, Y2, Y7
+	VFMADD231PD  Y4, Y6, Y2
+	VMOVUPD      Y7, 64(SI)
+	VMOVUPD      96(SI), Y6
+	VMOVAPD      Y6, Y7
+	VFMADD231PD  Y5, Y3, Y7
+	VFMADD231PD  Y4, Y6, Y3
+	VMOVUPD      Y7, 96(SI)
+	ADDQ         DX, SI
+	ADDQ         $0x00000008, DI
+	ADDQ         $0x00000008, R8
+	SUBQ         $0x00000001, R9
+	CMPQ         R9, $0x00000001
+	JGE          l146
+
+l147:
+	VMOVUPD Y0, (AX)
+	VMOVUPD Y1, 32(AX)
+	VMOVUPD Y2, 64(AX)
+	VMOVUPD Y3, 96(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	SUBQ    $0x00000010, BX
+	CMPQ    BX, $0x00000010
+	JGE     l144
+
+l145:
+	CMPQ BX, $0x00000004
+	JL   l149
+
+l148:
+	VMOVUPD (AX), Y0
+	MOVQ    CX, SI
+	MOVQ    take+32(FP), DI
+	MOVQ    give+40(FP), R8
+	MOVQ    rows+48(FP), R9
+	CMPQ    R9, $0x00000001
+	JL      l151
+
+l150:
+	VBROADCASTSD (DI), Y1
+	VBROADCASTSD (R8), Y2
+	VMOVUPD      (SI), Y3
+	VMOVAPD      Y3, Y4
+	VFMADD231PD  Y2, Y0, Y4
+	VFMADD231PD  Y1, Y3, Y0
+	VMOVUPD      Y4, (SI)
+	ADDQ         DX, SI
+	ADDQ         $0x00000008, DI
+	ADDQ         $0x00000008, R8
+	SUBQ         $0x00000001, R9
+	CMPQ         R9, $0x00000001
+	JGE          l150
+
+l151:
+	VMOVUPD Y0, (AX)
+	ADDQ    $0x00000020, AX
+	ADDQ    $0x00000020, CX
+	SUBQ    $0x00000004, BX
+	CMPQ    BX, $0x00000004
+	JGE     l148
+
+l149:
+	TESTQ      BX, BX
+	JE         l152
+	LEAQ       laneMasks<>+0(SB), SI
+	NEGQ       BX
+	VMOVUPD    64(SI)(BX*8), Y0
+	VMASKMOVPD (AX), Y0, Y1
+	MOVQ       take+32(FP), BX
+	MOVQ       give+40(FP), SI
+	MOVQ       rows+48(FP), DI
+	CMPQ       DI, $0x00000001
+	JL         l154
+
+l153:
+	VBROADCASTSD (BX), Y2
+	VBROADCASTSD (SI), Y3
+	VMASKMOVPD   (CX), Y0, Y4
+	VMOVAPD      Y4, Y5
+	VFMADD231PD  Y3, Y1, Y5
+	VFMADD231PD  Y2, Y4, Y1
+	VMASKMOVPD   Y5, Y0, (CX)
+	ADDQ         DX, CX
+	ADDQ         $0x00000008, BX
+	ADDQ         $0x00000008, SI
+	SUBQ         $0x00000001, DI
+	CMPQ         DI, $0x00000001
+	JGE          l153
+
+l154:
+	VMASKMOVPD Y1, Y0, (AX)
+
+l152:
+	VZEROUPPER
+	RET
+
+// func adamAVX2(w *float64, first *float64, second *float64, gradient *float64, n int, rates *float64)
+// Requires: AVX, FMA3
+TEXT ·adamAVX2(SB), NOSPLIT, $0-48
+	MOVQ         w+0(FP), AX
+	MOVQ         first+8(FP), CX
+	MOVQ         second+16(FP), DX
+	MOVQ         gradient+24(FP), BX
+	MOVQ         rates+40(FP), SI
+	VBROADCASTSD (SI), Y0
+	VBROADCASTSD 8(SI), Y1
+	VBROADCASTSD 16(SI), Y2
+	VBROADCASTSD 24(SI), Y3
+	VBROADCASTSD 32(SI), Y4
+	MOVQ         n+32(FP), SI
+	CMPQ         SI, $0x00000004
+	JL           l156
+
+l155:
+	VMOVUPD      (BX), Y5
+	VMOVUPD      (CX), Y6
+	VMOVUPD      (DX), Y7
+	VMOVUPD      (AX), Y8
+	VSUBPD       Y6, Y5, Y9
+	VFMADD231PD  Y0, Y9, Y6
+	VFMSUB213PD  Y7, Y5, Y5
+	VFMADD231PD  Y1, Y5, Y7
+	VMOVUPD      Y6, (CX)
+	VMOVUPD      Y7, (DX)
+	VSQRTPD      Y7, Y9
+	VADDPD       Y4, Y9, Y9
+	VDIVPD       Y9, Y6, Y9
+	VMULPD       Y2, Y8, Y8
+	VFNMADD231PD Y3, Y9, Y8
+	VMOVUPD      Y8, (AX)
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+	ADDQ         $0x00000020, DX
+	ADDQ         $0x00000020, BX
+	SUBQ         $0x00000004, SI
+	CMPQ         SI, $0x00000004
+	JGE          l155
+
+l156:
+	TESTQ        SI, SI
+	JE           l157
+	LEAQ         laneMasks<>+0(SB), DI
+	NEGQ         SI
+	VMOVUPD      64(DI)(SI*8), Y5
+	VMASKMOVPD   (BX), Y5, Y6
+	VMASKMOVPD   (CX), Y5, Y7
+	VMASKMOVPD   (DX), Y5, Y8
+	VMASKMOVPD   (AX), Y5, Y9
+	VSUBPD       Y7, Y6, Y10
+	VFMADD231PD  Y0, Y10, Y7
+	VFMSUB213PD  Y8, Y6, Y6
+	VFMADD231PD  Y1, Y6, Y8
+	VMASKMOVPD   Y7, Y5, (CX)
+	VMASKMOVPD   Y8, Y5, (DX)
+	VSQRTPD      Y8, Y10
+	VADDPD       Y4, Y10, Y10
+	VDIVPD       Y10, Y7, Y10
+	VMULPD       Y2, Y9, Y9
+	VFNMADD231PD Y3, Y10, Y9
+	VMASKMOVPD   Y9, Y5, (AX)
+
+l157:
+	VZEROUPPER
+	RET
+
 // func interleaveAVX2(m *float64, stride int, vectors *[8][]float64, n int)
 // Requires: AVX
 TEXT ·interleaveAVX2(SB), NOSPLIT, $0-32
@@ -4023,9 +4227,9 @@ TEXT ·interleaveAVX2(SB), NOSPLIT, $0-32
 	XORQ DX, DX
 	MOVQ n+24(FP), R10
 	CMPQ R10, $0x00000004
-	JL   l145
+	JL   l159
 
-l144:
+l158:
 	VMOVUPD     (BX)(DX*1), X0
 	VINSERTF128 $0x01, (DI)(DX*1), Y0, Y0
 	VMOVUPD     (SI)(DX*1), X1
@@ -4047,9 +4251,9 @@ l144:
 	LEAQ        (R9)(CX*4), R9
 	SUBQ        $0x00000004, R10
 	CMPQ        R10, $0x00000004
-	JGE         l144
+	JGE         l158
 
-l145:
+l159:
 	MOVQ m+0(FP), AX
 	MOVQ stride+8(FP), CX
 	SHLQ $0x03, CX
@@ -4064,9 +4268,9 @@ l145:
 	XORQ DX, DX
 	MOVQ n+24(FP), R10
 	CMPQ R10, $0x00000004
-	JL   l147
+	JL   l161
 
-l146:
+l160:
 	VMOVUPD     (BX)(DX*1), X8
 	VINSERTF128 $0x01, (DI)(DX*1), Y8, Y8
 	VMOVUPD     (SI)(DX*1), X9
@@ -4088,9 +4292,9 @@ l146:
 	LEAQ        (R9)(CX*4), R9
 	SUBQ        $0x00000004, R10
 	CMPQ        R10, $0x00000004
-	JGE         l146
+	JGE         l160
 
-l147:
+l161:
 	VZEROUPPER
 	RET
 
@@ -4111,9 +4315,9 @@ TEXT ·addColumnsAVX2(SB), NOSPLIT, $0-32
 	XORQ DX, DX
 	MOVQ n+24(FP), R10
 	CMPQ R10, $0x00000004
-	JL   l149
+	JL   l163
 
-l148:
+l162:
 	VMOVUPD     (AX), X0
 	VINSERTF128 $0x01, (R9), Y0, Y0
 	VMOVUPD     (AX)(CX*1), X1
@@ -4139,9 +4343,9 @@ l148:
 	LEAQ        (R9)(CX*4), R9
 	SUBQ        $0x00000004, R10
 	CMPQ        R10, $0x00000004
-	JGE         l148
+	JGE         l162
 
-l149:
+l163:
 	MOVQ m+0(FP), AX
 	MOVQ stride+8(FP), CX
 	SHLQ $0x03, CX
@@ -4156,9 +4360,9 @@ l149:
 	XORQ DX, DX
 	MOVQ n+24(FP), R10
 	CMPQ R10, $0x00000004
-	JL   l151
+	JL   l165
 
-l150:
+l164:
 	VMOVUPD     (AX), X8
 	VINSERTF128 $0x01, (R9), Y8, Y8
 	VMOVUPD     (AX)(CX*1), X9
@@ -4184,9 +4388,9 @@ l150:
 	LEAQ        (R9)(CX*4), R9
 	SUBQ        $0x00000004, R10
 	CMPQ        R10, $0x00000004
-	JGE         l150
+	JGE         l164
 
-l151:
+l165:
 	VZEROUPPER
 	RET
 
@@ -8067,5 +8271,211 @@ l127:
 	JGE     l124
 
 l125:
+	VZEROUPPER
+	RET
+
+// func shearAVX512(sum *float64, n int, m *float64, stride int, take *float64, give *float64, rows int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·shearAVX512(SB), NOSPLIT, $0-56
+	MOVQ sum+0(FP), AX
+	MOVQ m+16(FP), CX
+	MOVQ stride+24(FP), DX
+	SHLQ $0x03, DX
+	MOVQ n+8(FP), BX
+	CMPQ BX, $0x00000020
+	JL   l129
+
+l128:
+	VMOVUPD (AX), Z0
+	VMOVUPD 64(AX), Z1
+	VMOVUPD 128(AX), Z2
+	VMOVUPD 192(AX), Z3
+	MOVQ    CX, SI
+	MOVQ    take+32(FP), DI
+	MOVQ    give+40(FP), R8
+	MOVQ    rows+48(FP), R9
+	CMPQ    R9, $0x00000001
+	JL      l131
+
+l130:
+	VBROADCASTSD (DI), Z4
+	VBROADCASTSD (R8), Z5
+	VMOVUPD      (SI), Z6
+	VMOVAPD      Z6, Z7
+	VFMADD231PD  Z5, Z0, Z7
+	VFMADD231PD  Z4, Z6, Z0
+	VMOVUPD      Z7, (SI)
+	VMOVUPD      64(SI), Z6
+	VMOVAPD      Z6, Z7
+	VFMADD231PD  Z5, Z1, Z7
+	VFMADD231PD  Z4, Z6, Z1
+	VMOVUPD      Z7, 64(SI)
+	VMOVUPD      128(SI), Z6
+	VMOVAPD      Z6, Z7
+	VFMADD231PD  Z5, Z2, Z7
+	VFMADD231PD  Z4, Z6, Z2
+	VMOVUPD      Z7, 128(SI)
+	VMOVUPD      192(SI), Z6
+	VMOVAPD      Z6, Z7
+	VFMADD231PD  Z5, Z3, Z7
+	VFMADD231PD  Z4, Z6, Z3
+	VMOVUPD      Z7, 192(SI)
+	ADDQ         DX, SI
+	ADDQ         $0x00000008, DI
+	ADDQ         $0x00000008, R8
+	SUBQ         $0x00000001, R9
+	CMPQ         R9, $0x00000001
+	JGE          l130
+
+l131:
+	VMOVUPD Z0, (AX)
+	VMOVUPD Z1, 64(AX)
+	VMOVUPD Z2, 128(AX)
+	VMOVUPD Z3, 192(AX)
+	ADDQ    $0x00000100, AX
+	ADDQ    $0x00000100, CX
+	SUBQ    $0x00000020, BX
+	CMPQ    BX, $0x00000020
+	JGE     l128
+
+l129:
+	CMPQ BX, $0x00000008
+	JL   l133
+
+l132:
+	VMOVUPD (AX), Z0
+	MOVQ    CX, SI
+	MOVQ    take+32(FP), DI
+	MOVQ    give+40(FP), R8
+	MOVQ    rows+48(FP), R9
+	CMPQ    R9, $0x00000001
+	JL      l135
+
+l134:
+	VBROADCASTSD (DI), Z1
+	VBROADCASTSD (R8), Z2
+	VMOVUPD      (SI), Z3
+	VMOVAPD      Z3, Z4
+	VFMADD231PD  Z2, Z0, Z4
+	VFMADD231PD  Z1, Z3, Z0
+	VMOVUPD      Z4, (SI)
+	ADDQ         DX, SI
+	ADDQ         $0x00000008, DI
+	ADDQ         $0x00000008, R8
+	SUBQ         $0x00000001, R9
+	CMPQ         R9, $0x00000001
+	JGE          l134
+
+l135:
+	VMOVUPD Z0, (AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	SUBQ    $0x00000008, BX
+	CMPQ    BX, $0x00000008
+	JGE     l132
+
+l133:
+	TESTQ     BX, BX
+	JE        l136
+	LEAQ      laneMasks<>+0(SB), SI
+	NEGQ      BX
+	VMOVUPD   64(SI)(BX*8), Z0
+	VPMOVQ2M  Z0, K1
+	VMOVUPD.Z (AX), K1, Z0
+	MOVQ      take+32(FP), BX
+	MOVQ      give+40(FP), SI
+	MOVQ      rows+48(FP), DI
+	CMPQ      DI, $0x00000001
+	JL        l138
+
+l137:
+	VBROADCASTSD (BX), Z1
+	VBROADCASTSD (SI), Z2
+	VMOVUPD.Z    (CX), K1, Z3
+	VMOVAPD      Z3, Z4
+	VFMADD231PD  Z2, Z0, Z4
+	VFMADD231PD  Z1, Z3, Z0
+	VMOVUPD      Z4, K1, (CX)
+	ADDQ         DX, CX
+	ADDQ         $0x00000008, BX
+	ADDQ         $0x00000008, SI
+	SUBQ         $0x00000001, DI
+	CMPQ         DI, $0x00000001
+	JGE          l137
+
+l138:
+	VMOVUPD Z0, K1, (AX)
+
+l136:
+	VZEROUPPER
+	RET
+
+// func adamAVX512(w *float64, first *float64, second *float64, gradient *float64, n int, rates *float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·adamAVX512(SB), NOSPLIT, $0-48
+	MOVQ         w+0(FP), AX
+	MOVQ         first+8(FP), CX
+	MOVQ         second+16(FP), DX
+	MOVQ         gradient+24(FP), BX
+	MOVQ         rates+40(FP), SI
+	VBROADCASTSD (SI), Z0
+	VBROADCASTSD 8(SI), Z1
+	VBROADCASTSD 16(SI), Z2
+	VBROADCASTSD 24(SI), Z3
+	VBROADCASTSD 32(SI), Z4
+	MOVQ         n+32(FP), SI
+	CMPQ         SI, $0x00000008
+	JL           l140
+
+l139:
+	VMOVUPD      (BX), Z5
+	VMOVUPD      (CX), Z6
+	VMOVUPD      (DX), Z7
+	VMOVUPD      (AX), Z8
+	VSUBPD       Z6, Z5, Z9
+	VFMADD231PD  Z0, Z9, Z6
+	VFMSUB213PD  Z7, Z5, Z5
+	VFMADD231PD  Z1, Z5, Z7
+	VMOVUPD      Z6, (CX)
+	VMOVUPD      Z7, (DX)
+	VSQRTPD      Z7, Z9
+	VADDPD       Z4, Z9, Z9
+	VDIVPD       Z9, Z6, Z9
+	VMULPD       Z2, Z8, Z8
+	VFNMADD231PD Z3, Z9, Z8
+	VMOVUPD      Z8, (AX)
+	ADDQ         $0x00000040, AX
+	ADDQ         $0x00000040, CX
+	ADDQ         $0x00000040, DX
+	ADDQ         $0x00000040, BX
+	SUBQ         $0x00000008, SI
+	CMPQ         SI, $0x00000008
+	JGE          l139
+
+l140:
+	TESTQ        SI, SI
+	JE           l141
+	LEAQ         laneMasks<>+0(SB), DI
+	NEGQ         SI
+	VMOVUPD      64(DI)(SI*8), Z5
+	VPMOVQ2M     Z5, K1
+	VMOVUPD.Z    (BX), K1, Z5
+	VMOVUPD.Z    (CX), K1, Z6
+	VMOVUPD.Z    (DX), K1, Z7
+	VMOVUPD.Z    (AX), K1, Z8
+	VSUBPD       Z6, Z5, Z9
+	VFMADD231PD  Z0, Z9, Z6
+	VFMSUB213PD  Z7, Z5, Z5
+	VFMADD231PD  Z1, Z5, Z7
+	VMOVUPD      Z6, K1, (CX)
+	VMOVUPD      Z7, K1, (DX)
+	VSQRTPD      Z7, Z9
+	VADDPD       Z4, Z9, Z9
+	VDIVPD       Z9, Z6, Z9
+	VMULPD       Z2, Z8, Z8
+	VFNMADD231PD Z3, Z9, Z8
+	VMOVUPD      Z8, K1, (AX)
+
+l141:
 	VZEROUPPER
 	RET

@@ -26,6 +26,8 @@ func main() {
 		v.exp()
 		v.log()
 		v.sparseFlock()
+		v.shear()
+		v.adam()
 		if !v.wide() {
 			v.interleaving()
 		}
