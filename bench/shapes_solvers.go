@@ -37,6 +37,7 @@ func problems() (list []problem) {
 	for _, name := range settings.Names[solvers.Objective]() {
 		variants[name], _ = settings.New[solvers.Objective](name)
 	}
+	variants["adamw"] = solvers.AdamW{Epochs: adamEpochs, Tolerance: new(0.0)}
 	for _, name := range slices.Sorted(maps.Keys(variants)) {
 		classes := 2
 		if name == "logistic-classes" {
@@ -49,10 +50,26 @@ func problems() (list []problem) {
 	return list
 }
 
-// solverShapes fits each objective to a reservoir's states. The limit is that of ridge.
+// adamEpochs is fixed, so that the work is known. The defaults take about as many.
+const adamEpochs = 100
+
+func (p problem) limit() nanoseconds {
+	rows, units, classes := float64(p.rows), float64(p.units), float64(p.classes)
+	switch p.objective.(type) {
+	case solvers.AdamW: // An epoch fetches the rows, and has two products for the steps and one for the loss.
+		return adamEpochs * rows * units * (perValue + 3*classes*perDense + classes*perTanh/32)
+	case solvers.SVR: // About half of the rows are support vectors, and each needs its column of the kernel.
+		return rows * rows / 2 * (2*units*perFlop + perTanh + classes*perDense)
+	}
+	return gramLimit(p.rows, p.units, p.classes)
+}
+
+// solverShapes fits each objective to a reservoir's states. Where the number of
+// iterations depends on the data, the limit is that of ridge, and the measure
+// is the peer.
 func solverShapes() (list []shape) {
 	for _, p := range problems() {
-		list = append(list, shape{p.String(), gramLimit(p.rows, p.units, p.classes), func(ctx context.Context) (func() error, error) {
+		list = append(list, shape{p.String(), p.limit(), func(ctx context.Context) (func() error, error) {
 			x, y, err := p.data(ctx)
 			return func() error { _, _, err := solvers.Fit(ctx, p.objective, x, y, nil); return err }, err
 		}})

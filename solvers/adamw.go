@@ -100,19 +100,24 @@ func (f *adamFit) Solve(ctx context.Context) (Predictor, Report, error) {
 // weights, the best intercept is zero and needs no steps.
 type descent struct {
 	settings AdamW
-	x, y     linalg.Matrix
-	shares   []float64 // the rows' weights, with a mean of 1
-	units    []float64 // the targets' deviations
+	x, y     linalg.Matrix // y has a row for each target
+	shares   []float64     // the rows' weights, with a mean of 1
+	units    []float64     // the targets' deviations
 	steps    int
-	// w, its gradient, and the running means of the gradient and of its square.
-	w, gradient, first, second linalg.Matrix
-	misses                     []float64
+	// w, and the running means of its gradient and of that squared. They start at
+	// zero, so they are only these shares of true means.
+	w, first, second        linalg.Matrix
+	firstShare, secondShare float64
+
+	batch                      linalg.Matrix // scratch, like the rest
+	gradient, misses, weighted []float64
 }
 
 func newDescent(f *adamFit, x, y linalg.Matrix) *descent {
-	zeros := func() linalg.Matrix { return contiguous(make([]float64, y.Cols*x.Cols), x.Cols) }
-	d := &descent{settings: f.settings, x: x, y: y, w: zeros(), gradient: zeros(), first: zeros(), second: zeros()}
-	d.units, d.misses = make([]float64, y.Cols), make([]float64, y.Cols)
+	zeros, size := func() linalg.Matrix { return linalg.New(y.Cols, x.Cols) }, min(f.settings.BatchSize, x.Rows)
+	d := &descent{settings: f.settings, x: x, y: linalg.Transpose(y), w: zeros(), first: zeros(), second: zeros(), units: make([]float64, y.Cols)}
+	d.batch, d.gradient = linalg.New(size, x.Cols), linalg.Aligned(x.Cols)
+	d.misses, d.weighted = linalg.Aligned(max(size, lossRows)), linalg.Aligned(lossRows)
 	for _, w := range f.weights {
 		d.shares = append(d.shares, w/f.weight*float64(x.Rows))
 	}
@@ -154,20 +159,21 @@ func (d *descent) run(ctx context.Context, report *Report) error {
 	return nil
 }
 
-func (d *descent) miss(row int) []float64 {
-	for t, y := range linalg.Row(d.y, row) {
-		d.misses[t] = -y
-	}
-	simd.AddDots(d.misses, d.w.Data, d.w.Stride, linalg.Row(d.x, row))
-	return d.misses
-}
+// lossRows is how many rows serve every target while the cache holds them.
+const lossRows = 64
 
 // loss returns the mean squared error, standardised and in the targets' units.
 func (d *descent) loss() (standardised, original float64) {
-	for r, share := range d.shares {
-		for t, miss := range d.miss(r) {
-			standardised += share * miss * miss
-			original += share * (miss * d.units[t]) * (miss * d.units[t])
+	for top := 0; top < d.x.Rows; top += lossRows {
+		rows := min(lossRows, d.x.Rows-top)
+		misses, weighted := d.misses[:rows], d.weighted[:rows]
+		for t, unit := range d.units {
+			clear(misses)
+			simd.AddDots(misses, d.x.Data[top*d.x.Stride:], d.x.Stride, linalg.Row(d.w, t))
+			simd.Axpy(misses, -1, linalg.Row(d.y, t)[top:])
+			simd.Mul(weighted, misses, d.shares[top:])
+			sum := simd.Dot(weighted, misses)
+			standardised, original = standardised+sum, original+sum*unit*unit
 		}
 	}
 	count := float64(d.y.Rows * d.y.Cols)
@@ -175,21 +181,26 @@ func (d *descent) loss() (standardised, original float64) {
 }
 
 func (d *descent) step(batch []int, rate float64) {
-	clear(d.gradient.Data)
-	// A short last batch counts for less, so that every row counts the same.
-	factor := 2 / float64(min(d.settings.BatchSize, d.x.Rows))
-	for _, r := range batch {
-		for t, miss := range d.miss(r) {
-			simd.Axpy(linalg.Row(d.gradient, t), factor*d.shares[r]*miss, linalg.Row(d.x, r))
-		}
-	}
 	d.steps++
-	kept := 1 - rate**d.settings.WeightDecay
-	size, unbias := rate/(1-math.Pow(adamBeta1, float64(d.steps))), 1/(1-math.Pow(adamBeta2, float64(d.steps)))
-	w, first, second := d.w.Data, d.first.Data, d.second.Data
-	for i, g := range d.gradient.Data {
-		first[i] += (1 - adamBeta1) * (g - first[i])
-		second[i] += (1 - adamBeta2) * (g*g - second[i])
-		w[i] = kept*w[i] - size*first[i]/(math.Sqrt(unbias*second[i])+adamFloor)
+	d.firstShare += (1 - adamBeta1) * (1 - d.firstShare)
+	d.secondShare += (1 - adamBeta2) * (1 - d.secondShare)
+	root := math.Sqrt(d.secondShare)
+	rates := simd.AdamRates{First: 1 - adamBeta1, Second: 1 - adamBeta2,
+		Kept: 1 - rate**d.settings.WeightDecay, Size: rate * root / d.firstShare, Floor: adamFloor * root}
+	for a, r := range batch {
+		copy(linalg.Row(d.batch, a), linalg.Row(d.x, r))
+	}
+	// A short last batch counts for less, so that every row counts the same.
+	factor, misses := 2/float64(d.batch.Rows), d.misses[:len(batch)]
+	for t := range d.units {
+		w, y := linalg.Row(d.w, t), linalg.Row(d.y, t)
+		clear(misses)
+		simd.AddDots(misses, d.batch.Data, d.batch.Stride, w)
+		for a, r := range batch {
+			misses[a] = factor * d.shares[r] * (misses[a] - y[r])
+		}
+		clear(d.gradient)
+		simd.Combine(d.gradient, d.gradient, d.batch.Data, d.batch.Stride, misses)
+		simd.Adam(w, linalg.Row(d.first, t), linalg.Row(d.second, t), d.gradient, &rates)
 	}
 }
