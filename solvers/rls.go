@@ -57,17 +57,17 @@ func (r RLS) blank(features, targets int) (*rls, error) {
 	}
 	list := func() []float64 { return linalg.Aligned(features) }
 	return &rls{affine: newAffine(features, targets), rule: r, ut: linalg.New(features, features),
-		d: list(), energy: list(), gain: list(), spare: list()}, nil
+		d: list(), energy: list(), gain: list()}, nil
 }
 
 type rls struct {
 	affine
-	rule        RLS
-	ut          linalg.Matrix // Uᵀ, without its diagonal of ones
-	d           []float64
-	energy      []float64  // the Gram matrix's diagonal
-	total       [1]float64 // of the rows' weights
-	gain, spare []float64  // scratch
+	rule   RLS
+	ut     linalg.Matrix // Uᵀ, without its diagonal of ones
+	d      []float64
+	energy []float64  // the Gram matrix's diagonal
+	total  [1]float64 // of the rows' weights
+	gain   []float64  // scratch
 }
 
 func (l *rls) Memory() map[string]*mat.Dense {
@@ -113,25 +113,30 @@ const resolvable = 1e-14
 // absorb replaces P with (P - g·gᵀ/s)/λ. It leaves g = P·x in gain, and returns
 // s = λ + x·g.
 func (l *rls) absorb(x []float64) float64 {
+	const band = 8 // rows of Uᵀ, which are read twice while the cache holds them
 	forgetting, floor := l.rule.Forgetting, *l.rule.Alpha*l.rule.AlphaFloor
-	s, g, next := forgetting, l.gain, l.spare
-	for j, d := range l.d {
-		u := l.ut.Data[j*l.ut.Stride:][:j]
-		f := x[j] + simd.Dot(u, x[:j])
-		v := d * f
-		simd.Combine(next[:j], g, u, 0, []float64{v})
-		simd.Axpy(u, -f/s, g)
-		next[j] = v
-		g, next = next, g
-
-		d *= s / (s + f*v)
-		s += f * v
-		l.energy[j] = forgetting*l.energy[j] + x[j]*x[j]
-		if inflated := d / forgetting; inflated*floor <= 1 && inflated*l.energy[j]*resolvable <= 1 {
-			d = inflated
+	s, stride := forgetting, l.ut.Stride
+	clear(l.gain)
+	for top := 0; top < len(x); top += band {
+		var along, take, give [band]float64
+		rows, u := copy(along[:], x[top:]), l.ut.Data[top*stride:]
+		simd.AddDots(along[:rows], u, stride, x[:top+rows])
+		for k, f := range along[:rows] {
+			j := top + k
+			v := l.d[j] * f
+			take[k], give[k], u[k*stride+j] = v, -f/s, 1
+			d := l.d[j] * (s / (s + f*v))
+			s += f * v
+			l.energy[j] = forgetting*l.energy[j] + x[j]*x[j]
+			if inflated := d / forgetting; inflated*floor <= 1 && inflated*l.energy[j]*resolvable <= 1 {
+				d = inflated
+			}
+			l.d[j] = d
 		}
-		l.d[j] = d
+		simd.Shear(l.gain[:top+rows], u, stride, take[:rows], give[:])
+		for k := range rows {
+			u[k*stride+top+k] = 0
+		}
 	}
-	l.gain, l.spare = g, next
 	return s
 }
