@@ -20,6 +20,7 @@ type kernelCache struct {
 	batch    linalg.Panels // the queries of the columns in the making
 	diagonal []float64
 	scratch  []float64
+	gathered []float64
 
 	capacity int
 	slots    []cacheSlot
@@ -69,6 +70,15 @@ func (c *kernelCache) query(row int) []float64 {
 	return c.scratch
 }
 
+// keysOf returns a copy of some rows' keys, which lasts until the next call.
+func (c *kernelCache) keysOf(rows []int) linalg.Matrix {
+	c.gathered = c.gathered[:0]
+	for _, r := range rows {
+		c.gathered = append(c.gathered, linalg.Row(c.keys, r)...)
+	}
+	return contiguous(c.gathered, c.keys.Cols)
+}
+
 // among sets dst[a] = K(row, set[a]). keys returns the keys of the set.
 func (c *kernelCache) among(dst []float64, row int, set []int, keys func() linalg.Matrix) {
 	if slot := c.slotOf[row]; slot >= 0 {
@@ -110,7 +120,7 @@ func (c *kernelCache) subtract(dst []float64, moves []move) {
 				c.admit(m.row)
 			}
 		}
-		queries := gather(c.keys, rows)
+		queries := c.keysOf(rows)
 		for r := range rows {
 			c.kernel.query(linalg.Row(queries, r))
 		}

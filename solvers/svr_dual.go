@@ -20,6 +20,7 @@ type dual struct {
 	duals
 	cache      *kernelCache
 	iterations int
+	block      []float64 // room for K on a working set
 }
 
 // duals is β, and what says which way each entry wants to move.
@@ -73,6 +74,8 @@ func (r *duals) extremes(from, to int) (up, down int, gain, cost float64) {
 // newDual will leave its solution in beta.
 func newDual(cache *kernelCache, beta, y, weights []float64, settings SVR) *dual {
 	d := &dual{duals: duals{epsilon: *settings.Epsilon, beta: beta[:0]}, cache: cache}
+	most := min(len(y), 2*sectors+maxCarried)
+	d.block = make([]float64, most*most)
 	for i, weight := range weights {
 		d.add(0, max(settings.C*weight, math.SmallestNonzeroFloat64), y[i])
 	}
@@ -148,10 +151,10 @@ func (d *dual) improve(set []int, tolerance float64, limit int) []float64 {
 		diagonal[a] = d.cache.diagonal[i]
 	}
 	columns := make([][]float64, len(set))
-	keys := sync.OnceValue(func() linalg.Matrix { return gather(d.cache.keys, set) })
+	keys := sync.OnceValue(func() linalg.Matrix { return d.cache.keysOf(set) })
 	column := func(a int) []float64 {
 		if columns[a] == nil {
-			columns[a] = make([]float64, len(set))
+			columns[a] = d.block[a*len(set):][:len(set)]
 			d.cache.among(columns[a], set[a], set, keys)
 		}
 		return columns[a]
