@@ -20,6 +20,7 @@ var (
 	perEntry nanoseconds // of a sparse matrix, times one vector
 	perDense nanoseconds // entry of a dense matrix in the cache, times one vector
 	perValue nanoseconds // read from memory, or written to it
+	perStep  nanoseconds // of one unit, which waits for its product and then for tanh
 )
 
 type rates struct {
@@ -28,6 +29,7 @@ type rates struct {
 	Entry nanoseconds `json:"ns_per_sparse_entry"`
 	Dense nanoseconds `json:"ns_per_dense_entry"`
 	Value nanoseconds `json:"ns_per_value_moved"`
+	Step  nanoseconds `json:"ns_per_dependent_step"`
 }
 
 func measureRates() (rates, error) {
@@ -46,7 +48,9 @@ func measureRates() (rates, error) {
 	perEntry = fastest(func() { sparse.Apply(y, y, x) }, 20) / (units * links)
 	perDense = fastest(func() { dense.Apply(y, y, x) }, 10) / (side * side)
 	perValue = fastest(func() { copy(to, from) }, 1) / (2 * stream)
-	return rates{perFlop, perTanh, perEntry, perDense, perValue}, nil
+	state, drive := linalg.Aligned(8), linalg.Aligned(8)
+	perStep = fastest(func() { simd.Combine(drive, x, x, 0, state[:1]); simd.TanhLeak(state, drive, state, x) }, 1000)
+	return rates{perFlop, perTanh, perEntry, perDense, perValue, perStep}, nil
 }
 
 // fastest returns the time of one call in the best of many bursts.
