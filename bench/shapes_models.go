@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/tarn-rc/tarn/graph"
+	"github.com/tarn-rc/tarn/internal/linalg"
 	"github.com/tarn-rc/tarn/modelfile"
 	"github.com/tarn-rc/tarn/nodes"
 	"github.com/tarn-rc/tarn/trainers"
@@ -52,7 +53,12 @@ func (l layout) runLimit() nanoseconds {
 	if l.connections == l.units && l.sequences > 8 { // and so do the sequences
 		step = stepLimit(l.units, 0, l.channels) + 2*perFlop*float64(l.units*l.units)
 	}
-	return float64(l.sequences*l.rows*l.reservoirs) * step
+	return float64(l.rows) * max(float64(l.sequences*l.reservoirs)*step, perStep)
+}
+
+// steppedLimit is for rows that come one at a time, and so share no product.
+func (l layout) steppedLimit() nanoseconds {
+	return float64(l.sequences*l.rows) * max(float64(l.reservoirs)*stepLimit(l.units, l.connections, l.channels), perStep)
 }
 
 func (l layout) fitLimit() nanoseconds {
@@ -96,16 +102,51 @@ func forecastEach(ctx context.Context, model *graph.Model, tables []mat.Matrix) 
 	return nil
 }
 
+// inTurns does as a server does: it keeps a state for each table, and gives
+// each its next row in turn.
+func inTurns(model *graph.Model, tables []mat.Matrix, serve func(state *graph.State, row []float64) error) error {
+	states := make([]*graph.State, len(tables))
+	for i := range states {
+		states[i] = model.NewState()
+	}
+	for r := range linalg.Rows(tables[0]) {
+		for i, state := range states {
+			if err := serve(state, tables[i].(*mat.Dense).RawRowView(r)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func stepInTurns(_ context.Context, model *graph.Model, tables []mat.Matrix) error {
+	stepper, err := model.NewStepper()
+	if err != nil {
+		return err
+	}
+	out := make([]float64, model.OutputWidth())
+	return inTurns(model, tables, func(state *graph.State, row []float64) error { return stepper.Step(state, row, out) })
+}
+
+// observeInTurns makes a whole call for each row.
+func observeInTurns(ctx context.Context, model *graph.Model, tables []mat.Matrix) error {
+	return inTurns(model, tables, func(state *graph.State, row []float64) error {
+		_, err := model.Observe(ctx, mat.NewDense(1, len(row), row), graph.Advance(state))
+		return err
+	})
+}
+
 func modelShapes() (list []shape) {
 	for _, l := range []layout{
 		{1, 37, 10, 1, 1, 20}, {1, 37, 10, 3, 1, 200_000}, {1, 37, 10, 3, 1, 2_000_000}, {1, 6001, 10, 3, 1, 20}, {1, 6001, 10, 3, 1, 2000},
 		{1, 601, 10, 500, 1, 2000}, {1, 37, 10, 3, 1000, 20}, {1, 37, 10, 3, 10_000, 20}, {1, 601, 601, 3, 64, 100},
-		{20, 7, 3, 3, 1, 2000}, {200, 7, 3, 3, 1, 2000},
+		{1, 7, 3, 3, 1, 2000}, {20, 7, 3, 3, 1, 2000}, {200, 7, 3, 3, 1, 2000},
 	} {
 		list = append(list, l.shape("fit", l.fitLimit(), false, fitWith(trainers.Options{})), l.shape("run", l.runLimit(), true, runAll))
 		if l.rows <= 200_000 && l.sequences <= 1000 {
-			closed := float64(l.sequences*l.rows*l.reservoirs) * stepLimit(l.units, l.connections, l.channels)
-			list = append(list, l.shape("forecast", l.runLimit()+closed, true, forecastEach))
+			each := l // separate calls share nothing
+			each.sequences = 1
+			list = append(list, l.shape("forecast", float64(l.sequences)*each.runLimit()+l.steppedLimit(), true, forecastEach))
 		}
 	}
 	for _, l := range []layout{{1, 37, 10, 3, 1000, 20}, {1, 601, 10, 500, 64, 20}} {
@@ -113,6 +154,9 @@ func modelShapes() (list []shape) {
 			_, err := model.ForecastBatch(ctx, tables, l.rows)
 			return err
 		}))
+	}
+	for _, l := range []layout{{1, 37, 10, 3, 100, 20}, {1, 601, 10, 500, 10, 20}, {1, 6001, 10, 3, 10, 20}, {200, 7, 3, 3, 10, 20}} {
+		list = append(list, l.shape("step", l.steppedLimit(), true, stepInTurns), l.shape("request", l.steppedLimit(), true, observeInTurns))
 	}
 	l := layout{1, 6001, 10, 3, 1, 20}
 	return append(list, l.shape("save", 3*10*6001*perValue, true, func(_ context.Context, model *graph.Model, _ []mat.Matrix) error {
