@@ -28,8 +28,8 @@ type cpu struct {
 	idle []*team
 }
 
-func newCPU(task *Task) (*cpu, error) {
-	schedule, err := newSchedule(task)
+func newCPU(task *Task, joined *joints) (*cpu, error) {
+	schedule, err := newSchedule(task, joined)
 	if err != nil {
 		return nil, err
 	}

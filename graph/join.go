@@ -1,6 +1,9 @@
 package graph
 
-import "slices"
+import (
+	"slices"
+	"sync"
+)
 
 // Joiner is an Op so small that a step spends its time waiting for the one
 // before. The scheduler joins those that do not depend on each other into one
@@ -41,6 +44,23 @@ func joinable(nodes []Vertex, level []int, training bool) (groups [][]int) {
 	return slices.DeleteFunc(groups, func(group []int) bool { return len(group) == 1 })
 }
 
+// joints holds a model's joined nodes, each made when it is first needed.
+type joints struct {
+	mu   sync.Mutex
+	made map[[2]int]Vertex // by the first and last of the group
+}
+
+func (j *joints) of(nodes []Vertex, group []int) (v Vertex, err error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	ends := [2]int{group[0], group[len(group)-1]}
+	if v = j.made[ends]; v.Op == nil {
+		v, err = join(nodes, group)
+		j.made[ends] = v
+	}
+	return v, err
+}
+
 // join returns the node that does the work of a group. It reads each source once.
 func join(nodes []Vertex, group []int) (v Vertex, err error) {
 	first, last := &nodes[group[0]], &nodes[group[len(group)-1]]
@@ -58,7 +78,7 @@ func join(nodes []Vertex, group []int) (v Vertex, err error) {
 		}
 	}
 	if v.Op, err = first.Op.(Joiner).Join(members, inputs); err != nil {
-		return v, &NodeError{first.Name, err}
+		return Vertex{}, &NodeError{first.Name, err}
 	}
 	v.Name, v.Port, v.State = first.Name, v.Op.Port(), Span{first.State.Start, last.State.End}
 	return v, nil

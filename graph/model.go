@@ -18,11 +18,12 @@ type Model struct {
 	plan        Plan
 	backend     Backend // nil for the CPU
 	fingerprint func() uuid.UUID
+	joints      *joints
 	shelf       *shelf
 }
 
 func newModel(plan Plan, backend Backend) *Model {
-	m := &Model{plan: plan, backend: backend, shelf: &shelf{}}
+	m := &Model{plan: plan, backend: backend, joints: &joints{made: map[[2]int]Vertex{}}, shelf: &shelf{}}
 	m.fingerprint = sync.OnceValue(m.plan.fingerprint)
 	return m
 }

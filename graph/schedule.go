@@ -32,21 +32,23 @@ type schedule struct {
 	levels  [][]int       // nodes of one level do not depend on each other
 	buffer  []int         // for each node, its buffer
 	buffers []int         // widths
-	bounds  []limits      // for each node of the plan, in closed loop
+	always  []bool        // for each node, whether an open loop needs it too
+	bounds  []limits      // for each node, in closed loop
 }
 
-func newSchedule(task *Task) (*schedule, error) {
-	s := &schedule{nodes: slices.Clip(task.Plan.Nodes), members: map[int][]int{}, bounds: boundsOf(task)}
+func newSchedule(task *Task, joined *joints) (*schedule, error) {
+	s := &schedule{nodes: slices.Clip(task.Plan.Nodes), members: map[int][]int{}, always: neededInOpenLoop(task), bounds: boundsOf(task)}
 	lastRead := s.assignLevels(task)
 	for level, nodes := range s.levels {
 		for _, group := range joinable(s.nodes, nodes, task.Training) {
-			v, err := join(s.nodes, group)
+			v, err := joined.of(s.nodes, group)
 			if err != nil {
 				return nil, err
 			}
 			last := slices.MaxFunc(group, func(a, b int) int { return lastRead[a] - lastRead[b] })
 			s.members[len(s.nodes)], s.levels[level] = group, append(s.levels[level], len(s.nodes))
-			s.nodes, s.bounds, lastRead = append(s.nodes, v), append(s.bounds, limits{}), append(lastRead, lastRead[last])
+			s.nodes, lastRead = append(s.nodes, v), append(lastRead, lastRead[last])
+			s.always, s.bounds = append(s.always, true), append(s.bounds, limits{})
 		}
 	}
 	s.assignBuffers(lastRead)
@@ -64,6 +66,14 @@ func newSchedule(task *Task) (*schedule, error) {
 	}
 	s.rows = max(1, min(task.Rows, maxTile, max(minTile, tileValues/widest)))
 	return s, nil
+}
+
+// neededInOpenLoop leaves out the nodes that only lead to a Feed edge, as a
+// readout does while a forecast reads its history.
+func neededInOpenLoop(task *Task) []bool {
+	p := task.Plan
+	remember := slices.DeleteFunc(slices.Clone(task.Nodes), func(i int) bool { return p.Nodes[i].State.Len() == 0 })
+	return p.mark(p.Upstream(slices.Concat(task.Taps, task.Resident, remember)...))
 }
 
 // assignLevels returns the last level that reads each node.

@@ -9,17 +9,18 @@ import (
 
 // stage is one node, bound to a runner's buffers.
 type stage struct {
-	index        int
-	vertex       *Vertex
-	kernel       Kernel
-	state        NodeState
-	in           []Block
-	out, buffer  Block
-	bounds       limits
-	members      []*stage // of a joined node, whose columns they take in turn
-	joined       bool     // it is such a member
-	fed, guarded bool
-	computed     bool // a batch kernel has done this block
+	index       int
+	vertex      *Vertex
+	kernel      Kernel
+	state       NodeState
+	in          []Block
+	out, buffer Block
+	bounds      limits
+	members     []*stage // of a joined node, whose columns they take in turn
+	joined      bool     // it is such a member
+	fed, always bool
+	closed      bool // the loop is
+	computed    bool // a batch kernel has done this block
 
 	good int // the rows before err
 	err  error
@@ -40,8 +41,12 @@ func (st *stage) resize(rows int) {
 	}
 }
 
+func (st *stage) needed() bool { return st.always || st.closed }
+
 func (st *stage) run() {
-	st.err = nil
+	if st.err = nil; !st.needed() {
+		return
+	}
 	written := st.out.Data
 	if st.computed {
 		st.computed = false
@@ -50,7 +55,7 @@ func (st *stage) run() {
 		written = written[:st.good*st.out.Cols]
 	}
 	bad := simd.NonFinite(written)
-	if st.guarded && bad < 0 && len(written) > 0 {
+	if st.closed && bad < 0 && len(written) > 0 {
 		bad = st.bounds.exceeded(written)
 	}
 	if bad >= 0 {

@@ -44,7 +44,7 @@ func (m *Model) stepping(pass *Pass) stepping {
 		return stepping{err: err}
 	}
 	task.Sequences, task.Rows = 1, 1
-	schedule, err := newSchedule(task)
+	schedule, err := newSchedule(task, m.joints)
 	if err == nil {
 		err = schedule.checkMemory(task, 1, 1)
 	}

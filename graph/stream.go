@@ -139,7 +139,7 @@ func (m *Model) newStream(pass Pass, sequences, rows int) (*stream, error) {
 		return nil, err
 	}
 	if task.Sequences, task.Rows = sequences, rows; m.backend == nil {
-		s.executor, err = newCPU(task)
+		s.executor, err = newCPU(task, m.joints)
 	} else {
 		s.executor, err = m.backend.Load(task)
 	}

@@ -59,10 +59,12 @@ func (t *team) batch(node int) {
 	}
 	t.calls = t.calls[:0]
 	for _, r := range t.active {
-		if st := r.stages[node]; r.rows > 0 {
+		if st := r.stages[node]; r.rows > 0 && st.needed() {
 			st.computed, st.state.Step = true, r.step()
 			t.calls = append(t.calls, Call{&st.state, st.in, st.out})
 		}
 	}
-	t.kernels[node](t.calls)
+	if len(t.calls) > 0 {
+		t.kernels[node](t.calls)
+	}
 }
