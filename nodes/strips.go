@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tarn-rc/tarn/graph"
+	"github.com/tarn-rc/tarn/internal/linalg"
 )
 
 // A call for each row would cost far more than a narrow row's arithmetic. So a
@@ -28,18 +29,5 @@ const narrowRow = 4
 
 // place copies x into y's columns from first onwards.
 func place(y graph.Block, first int, x graph.Block) {
-	switch {
-	case x.Cols == y.Cols:
-		copy(y.Data, x.Data)
-	case x.Cols <= narrowRow:
-		for c := range x.Cols {
-			for to, from := first+c, c; from < len(x.Data); to, from = to+y.Cols, from+x.Cols {
-				y.Data[to] = x.Data[from]
-			}
-		}
-	default:
-		for r := range y.Rows {
-			copy(y.Row(r)[first:], x.Row(r))
-		}
-	}
+	linalg.CopyRows(y.Data[first:], y.Cols, x.Data, x.Cols, y.Rows, x.Cols)
 }
