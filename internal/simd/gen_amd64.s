@@ -1372,43 +1372,55 @@ TEXT ·copyRowsAVX2(SB), NOSPLIT, $0-48
 	MOVQ stride+24(FP), BX
 	SHLQ $0x03, BX
 	SHLQ $0x03, CX
-	MOVQ rows+32(FP), SI
-	CMPQ SI, $0x00000001
+	MOVQ cols+40(FP), SI
+	CMPQ SI, $0x00000004
 	JL   l57
 
 l56:
 	MOVQ AX, DI
 	MOVQ DX, R8
-	MOVQ cols+40(FP), R9
-	CMPQ R9, $0x00000004
+	MOVQ rows+32(FP), R9
+	CMPQ R9, $0x00000001
 	JL   l59
 
 l58:
 	VMOVUPD (R8), Y0
 	VMOVUPD Y0, (DI)
-	ADDQ    $0x00000020, DI
-	ADDQ    $0x00000020, R8
-	SUBQ    $0x00000004, R9
-	CMPQ    R9, $0x00000004
+	ADDQ    CX, DI
+	ADDQ    BX, R8
+	SUBQ    $0x00000001, R9
+	CMPQ    R9, $0x00000001
 	JGE     l58
 
 l59:
-	TESTQ      R9, R9
-	JE         l60
-	LEAQ       laneMasks<>+0(SB), R10
-	NEGQ       R9
-	VMOVUPD    64(R10)(R9*8), Y0
-	VMASKMOVPD (R8), Y0, Y1
-	VMASKMOVPD Y1, Y0, (DI)
-
-l60:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	SUBQ $0x00000001, SI
-	CMPQ SI, $0x00000001
+	ADDQ $0x00000020, AX
+	ADDQ $0x00000020, DX
+	SUBQ $0x00000004, SI
+	CMPQ SI, $0x00000004
 	JGE  l56
 
 l57:
+	TESTQ   SI, SI
+	JE      l60
+	LEAQ    laneMasks<>+0(SB), DI
+	NEGQ    SI
+	VMOVUPD 64(DI)(SI*8), Y0
+	MOVQ    DX, DX
+	MOVQ    rows+32(FP), SI
+	CMPQ    SI, $0x00000001
+	JL      l62
+
+l61:
+	VMASKMOVPD (DX), Y0, Y1
+	VMASKMOVPD Y1, Y0, (AX)
+	ADDQ       CX, AX
+	ADDQ       BX, DX
+	SUBQ       $0x00000001, SI
+	CMPQ       SI, $0x00000001
+	JGE        l61
+
+l62:
+l60:
 	VZEROUPPER
 	RET
 
@@ -1421,9 +1433,9 @@ TEXT ·dotsAVX2(SB), NOSPLIT, $0-48
 	MOVQ stride+24(FP), BX
 	SHLQ $0x03, BX
 	CMPQ CX, $0x00000004
-	JL   l62
+	JL   l64
 
-l61:
+l63:
 	MOVQ   x+32(FP), SI
 	MOVQ   DX, DI
 	ADDQ   BX, DX
@@ -1443,9 +1455,9 @@ l61:
 	VXORPD Y7, Y7, Y7
 	MOVQ   n+40(FP), R11
 	CMPQ   R11, $0x00000010
-	JL     l64
+	JL     l66
 
-l63:
+l65:
 	VMOVUPD     (SI), Y8
 	VFMADD231PD (DI), Y8, Y0
 	VFMADD231PD (R8), Y8, Y2
@@ -1473,13 +1485,13 @@ l63:
 	ADDQ        $0x00000080, R10
 	SUBQ        $0x00000010, R11
 	CMPQ        R11, $0x00000010
-	JGE         l63
+	JGE         l65
 
-l64:
+l66:
 	CMPQ R11, $0x00000004
-	JL   l66
+	JL   l68
 
-l65:
+l67:
 	VMOVUPD     (SI), Y8
 	VFMADD231PD (DI), Y8, Y0
 	VFMADD231PD (R8), Y8, Y2
@@ -1492,11 +1504,11 @@ l65:
 	ADDQ        $0x00000020, R10
 	SUBQ        $0x00000004, R11
 	CMPQ        R11, $0x00000004
-	JGE         l65
+	JGE         l67
 
-l66:
+l68:
 	TESTQ       R11, R11
-	JE          l67
+	JE          l69
 	LEAQ        laneMasks<>+0(SB), R12
 	NEGQ        R11
 	VMOVUPD     64(R12)(R11*8), Y8
@@ -1510,7 +1522,7 @@ l66:
 	VMASKMOVPD  (R10), Y8, Y8
 	VFMADD231PD Y8, Y9, Y6
 
-l67:
+l69:
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
@@ -1542,13 +1554,13 @@ l67:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000004, CX
 	CMPQ         CX, $0x00000004
-	JGE          l61
+	JGE          l63
 
-l62:
+l64:
 	CMPQ CX, $0x00000003
-	JL   l69
+	JL   l71
 
-l68:
+l70:
 	MOVQ   x+32(FP), SI
 	MOVQ   DX, DI
 	ADDQ   BX, DX
@@ -1564,9 +1576,9 @@ l68:
 	VXORPD Y5, Y5, Y5
 	MOVQ   n+40(FP), R10
 	CMPQ   R10, $0x00000010
-	JL     l71
+	JL     l73
 
-l70:
+l72:
 	VMOVUPD     (SI), Y6
 	VFMADD231PD (DI), Y6, Y0
 	VFMADD231PD (R8), Y6, Y2
@@ -1589,13 +1601,13 @@ l70:
 	ADDQ        $0x00000080, R9
 	SUBQ        $0x00000010, R10
 	CMPQ        R10, $0x00000010
-	JGE         l70
+	JGE         l72
 
-l71:
+l73:
 	CMPQ R10, $0x00000004
-	JL   l73
+	JL   l75
 
-l72:
+l74:
 	VMOVUPD     (SI), Y6
 	VFMADD231PD (DI), Y6, Y0
 	VFMADD231PD (R8), Y6, Y2
@@ -1606,11 +1618,11 @@ l72:
 	ADDQ        $0x00000020, R9
 	SUBQ        $0x00000004, R10
 	CMPQ        R10, $0x00000004
-	JGE         l72
+	JGE         l74
 
-l73:
+l75:
 	TESTQ       R10, R10
-	JE          l74
+	JE          l76
 	LEAQ        laneMasks<>+0(SB), R11
 	NEGQ        R10
 	VMOVUPD     64(R11)(R10*8), Y6
@@ -1622,7 +1634,7 @@ l73:
 	VMASKMOVPD  (R9), Y6, Y6
 	VFMADD231PD Y6, Y7, Y4
 
-l74:
+l76:
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
@@ -1647,13 +1659,13 @@ l74:
 	ADDQ         $0x00000018, AX
 	SUBQ         $0x00000003, CX
 	CMPQ         CX, $0x00000003
-	JGE          l68
+	JGE          l70
 
-l69:
+l71:
 	CMPQ CX, $0x00000002
-	JL   l76
+	JL   l78
 
-l75:
+l77:
 	MOVQ   x+32(FP), SI
 	MOVQ   DX, DI
 	ADDQ   BX, DX
@@ -1665,9 +1677,9 @@ l75:
 	VXORPD Y3, Y3, Y3
 	MOVQ   n+40(FP), R9
 	CMPQ   R9, $0x00000010
-	JL     l78
+	JL     l80
 
-l77:
+l79:
 	VMOVUPD     (SI), Y4
 	VFMADD231PD (DI), Y4, Y0
 	VFMADD231PD (R8), Y4, Y2
@@ -1685,13 +1697,13 @@ l77:
 	ADDQ        $0x00000080, R8
 	SUBQ        $0x00000010, R9
 	CMPQ        R9, $0x00000010
-	JGE         l77
+	JGE         l79
 
-l78:
+l80:
 	CMPQ R9, $0x00000004
-	JL   l80
+	JL   l82
 
-l79:
+l81:
 	VMOVUPD     (SI), Y4
 	VFMADD231PD (DI), Y4, Y0
 	VFMADD231PD (R8), Y4, Y2
@@ -1700,11 +1712,11 @@ l79:
 	ADDQ        $0x00000020, R8
 	SUBQ        $0x00000004, R9
 	CMPQ        R9, $0x00000004
-	JGE         l79
+	JGE         l81
 
-l80:
+l82:
 	TESTQ       R9, R9
-	JE          l81
+	JE          l83
 	LEAQ        laneMasks<>+0(SB), R10
 	NEGQ        R9
 	VMOVUPD     64(R10)(R9*8), Y4
@@ -1714,7 +1726,7 @@ l80:
 	VMASKMOVPD  (R8), Y4, Y4
 	VFMADD231PD Y4, Y5, Y2
 
-l81:
+l83:
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
@@ -1732,13 +1744,13 @@ l81:
 	ADDQ         $0x00000010, AX
 	SUBQ         $0x00000002, CX
 	CMPQ         CX, $0x00000002
-	JGE          l75
+	JGE          l77
 
-l76:
+l78:
 	CMPQ CX, $0x00000001
-	JL   l83
+	JL   l85
 
-l82:
+l84:
 	MOVQ   x+32(FP), SI
 	MOVQ   DX, DI
 	ADDQ   BX, DX
@@ -1746,9 +1758,9 @@ l82:
 	VXORPD Y1, Y1, Y1
 	MOVQ   n+40(FP), R8
 	CMPQ   R8, $0x00000010
-	JL     l85
+	JL     l87
 
-l84:
+l86:
 	VMOVUPD     (SI), Y2
 	VFMADD231PD (DI), Y2, Y0
 	VMOVUPD     32(SI), Y2
@@ -1761,24 +1773,24 @@ l84:
 	ADDQ        $0x00000080, DI
 	SUBQ        $0x00000010, R8
 	CMPQ        R8, $0x00000010
-	JGE         l84
+	JGE         l86
 
-l85:
+l87:
 	CMPQ R8, $0x00000004
-	JL   l87
+	JL   l89
 
-l86:
+l88:
 	VMOVUPD     (SI), Y2
 	VFMADD231PD (DI), Y2, Y0
 	ADDQ        $0x00000020, SI
 	ADDQ        $0x00000020, DI
 	SUBQ        $0x00000004, R8
 	CMPQ        R8, $0x00000004
-	JGE         l86
+	JGE         l88
 
-l87:
+l89:
 	TESTQ       R8, R8
-	JE          l88
+	JE          l90
 	LEAQ        laneMasks<>+0(SB), R9
 	NEGQ        R8
 	VMOVUPD     64(R9)(R8*8), Y2
@@ -1786,7 +1798,7 @@ l87:
 	VMASKMOVPD  (DI), Y2, Y2
 	VFMADD231PD Y2, Y3, Y0
 
-l88:
+l90:
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
@@ -1797,9 +1809,9 @@ l88:
 	ADDQ         $0x00000008, AX
 	SUBQ         $0x00000001, CX
 	CMPQ         CX, $0x00000001
-	JGE          l82
+	JGE          l84
 
-l83:
+l85:
 	VZEROUPPER
 	RET
 
@@ -1813,16 +1825,16 @@ TEXT ·sparseAVX2(SB), NOSPLIT, $0-48
 	MOVQ widths+32(FP), SI
 	MOVQ slices+40(FP), DI
 	CMPQ DI, $0x00000001
-	JL   l90
+	JL   l92
 
-l89:
+l91:
 	VMOVUPD (AX), Y0
 	VMOVUPD 32(AX), Y1
 	MOVL    (SI), R8
 	CMPQ    R8, $0x00000002
-	JL      l92
+	JL      l94
 
-l91:
+l93:
 	MOVQ         (BX), R10
 	MOVL         R10, R9
 	SHRQ         $0x20, R10
@@ -1883,13 +1895,13 @@ l91:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x00000002, R8
 	CMPQ         R8, $0x00000002
-	JGE          l91
+	JGE          l93
 
-l92:
+l94:
 	CMPQ R8, $0x00000001
-	JL   l94
+	JL   l96
 
-l93:
+l95:
 	MOVQ         (BX), R10
 	MOVL         R10, R9
 	SHRQ         $0x20, R10
@@ -1922,18 +1934,18 @@ l93:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          l93
+	JGE          l95
 
-l94:
+l96:
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
 	ADDQ    $0x00000040, AX
 	ADDQ    $0x00000004, SI
 	SUBQ    $0x00000001, DI
 	CMPQ    DI, $0x00000001
-	JGE     l89
+	JGE     l91
 
-l90:
+l92:
 	VZEROUPPER
 	RET
 
@@ -1945,9 +1957,9 @@ TEXT ·mulAVX2(SB), NOSPLIT, $0-32
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
 	CMPQ BX, $0x00000010
-	JL   l96
+	JL   l98
 
-l95:
+l97:
 	VMOVUPD (DX), Y0
 	VMULPD  (CX), Y0, Y0
 	VMOVUPD Y0, (AX)
@@ -1965,13 +1977,13 @@ l95:
 	ADDQ    $0x00000080, DX
 	SUBQ    $0x00000010, BX
 	CMPQ    BX, $0x00000010
-	JGE     l95
+	JGE     l97
 
-l96:
+l98:
 	CMPQ BX, $0x00000004
-	JL   l98
+	JL   l100
 
-l97:
+l99:
 	VMOVUPD (DX), Y0
 	VMULPD  (CX), Y0, Y0
 	VMOVUPD Y0, (AX)
@@ -1980,11 +1992,11 @@ l97:
 	ADDQ    $0x00000020, DX
 	SUBQ    $0x00000004, BX
 	CMPQ    BX, $0x00000004
-	JGE     l97
+	JGE     l99
 
-l98:
+l100:
 	TESTQ      BX, BX
-	JE         l99
+	JE         l101
 	LEAQ       laneMasks<>+0(SB), SI
 	NEGQ       BX
 	VMOVUPD    64(SI)(BX*8), Y0
@@ -1993,7 +2005,7 @@ l98:
 	VMULPD     Y2, Y1, Y1
 	VMASKMOVPD Y1, Y0, (AX)
 
-l99:
+l101:
 	VZEROUPPER
 	RET
 
@@ -2005,9 +2017,9 @@ TEXT ·minAVX2(SB), NOSPLIT, $0-32
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
 	CMPQ BX, $0x00000010
-	JL   l101
+	JL   l103
 
-l100:
+l102:
 	VMOVUPD (DX), Y0
 	VMINPD  (CX), Y0, Y0
 	VMOVUPD Y0, (AX)
@@ -2025,13 +2037,13 @@ l100:
 	ADDQ    $0x00000080, DX
 	SUBQ    $0x00000010, BX
 	CMPQ    BX, $0x00000010
-	JGE     l100
+	JGE     l102
 
-l101:
+l103:
 	CMPQ BX, $0x00000004
-	JL   l103
+	JL   l105
 
-l102:
+l104:
 	VMOVUPD (DX), Y0
 	VMINPD  (CX), Y0, Y0
 	VMOVUPD Y0, (AX)
@@ -2040,11 +2052,11 @@ l102:
 	ADDQ    $0x00000020, DX
 	SUBQ    $0x00000004, BX
 	CMPQ    BX, $0x00000004
-	JGE     l102
+	JGE     l104
 
-l103:
+l105:
 	TESTQ      BX, BX
-	JE         l104
+	JE         l106
 	LEAQ       laneMasks<>+0(SB), SI
 	NEGQ       BX
 	VMOVUPD    64(SI)(BX*8), Y0
@@ -2053,7 +2065,7 @@ l103:
 	VMINPD     Y2, Y1, Y1
 	VMASKMOVPD Y1, Y0, (AX)
 
-l104:
+l106:
 	VZEROUPPER
 	RET
 
@@ -2065,9 +2077,9 @@ TEXT ·maxAVX2(SB), NOSPLIT, $0-32
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
 	CMPQ BX, $0x00000010
-	JL   l106
+	JL   l108
 
-l105:
+l107:
 	VMOVUPD (DX), Y0
 	VMAXPD  (CX), Y0, Y0
 	VMOVUPD Y0, (AX)
@@ -2085,13 +2097,13 @@ l105:
 	ADDQ    $0x00000080, DX
 	SUBQ    $0x00000010, BX
 	CMPQ    BX, $0x00000010
-	JGE     l105
+	JGE     l107
 
-l106:
+l108:
 	CMPQ BX, $0x00000004
-	JL   l108
+	JL   l110
 
-l107:
+l109:
 	VMOVUPD (DX), Y0
 	VMAXPD  (CX), Y0, Y0
 	VMOVUPD Y0, (AX)
@@ -2100,11 +2112,11 @@ l107:
 	ADDQ    $0x00000020, DX
 	SUBQ    $0x00000004, BX
 	CMPQ    BX, $0x00000004
-	JGE     l107
+	JGE     l109
 
-l108:
+l110:
 	TESTQ      BX, BX
-	JE         l109
+	JE         l111
 	LEAQ       laneMasks<>+0(SB), SI
 	NEGQ       BX
 	VMOVUPD    64(SI)(BX*8), Y0
@@ -2113,7 +2125,7 @@ l108:
 	VMAXPD     Y2, Y1, Y1
 	VMASKMOVPD Y1, Y0, (AX)
 
-l109:
+l111:
 	VZEROUPPER
 	RET
 
@@ -2126,9 +2138,9 @@ TEXT ·mixAVX2(SB), NOSPLIT, $0-40
 	MOVQ leak+24(FP), BX
 	MOVQ n+32(FP), SI
 	CMPQ SI, $0x00000010
-	JL   l111
+	JL   l113
 
-l110:
+l112:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      (BX), Y1
 	VMOVUPD      (DX), Y2
@@ -2159,13 +2171,13 @@ l110:
 	ADDQ         $0x00000080, BX
 	SUBQ         $0x00000010, SI
 	CMPQ         SI, $0x00000010
-	JGE          l110
+	JGE          l112
 
-l111:
+l113:
 	CMPQ SI, $0x00000004
-	JL   l113
+	JL   l115
 
-l112:
+l114:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      (BX), Y1
 	VMOVUPD      (DX), Y2
@@ -2178,11 +2190,11 @@ l112:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x00000004, SI
 	CMPQ         SI, $0x00000004
-	JGE          l112
+	JGE          l114
 
-l113:
+l115:
 	TESTQ        SI, SI
-	JE           l114
+	JE           l116
 	LEAQ         laneMasks<>+0(SB), DI
 	NEGQ         SI
 	VMOVUPD      64(DI)(SI*8), Y0
@@ -2193,7 +2205,7 @@ l113:
 	VFMADD231PD  Y2, Y1, Y3
 	VMASKMOVPD   Y3, Y0, (AX)
 
-l114:
+l116:
 	VZEROUPPER
 	RET
 
@@ -2216,9 +2228,9 @@ TEXT ·fireAVX2(SB), NOSPLIT, $0-64
 	VSUBPD       Y0, Y3, Y4
 	MOVQ         n+24(FP), R8
 	CMPQ         R8, $0x00000004
-	JL           l116
+	JL           l118
 
-l115:
+l117:
 	VMOVUPD      (AX), Y5
 	VMOVUPD      (AX)(CX*1), Y6
 	VMOVUPD      (BX)(CX*1), Y7
@@ -2259,11 +2271,11 @@ l115:
 	ADDQ         $0x00000020, DX
 	SUBQ         $0x00000004, R8
 	CMPQ         R8, $0x00000004
-	JGE          l115
+	JGE          l117
 
-l116:
+l118:
 	TESTQ        R8, R8
-	JE           l117
+	JE           l119
 	LEAQ         laneMasks<>+0(SB), R9
 	NEGQ         R8
 	VMOVUPD      64(R9)(R8*8), Y5
@@ -2305,7 +2317,7 @@ l116:
 	ORQ          AX, SI
 	SHLQ         $0x04, DI
 
-l117:
+l119:
 	MOVQ SI, ret+56(FP)
 	VZEROUPPER
 	RET
@@ -2331,9 +2343,9 @@ TEXT ·tanhLeakAVX2(SB), NOSPLIT, $0-40
 	MOVQ leak+24(FP), BX
 	MOVQ n+32(FP), SI
 	CMPQ SI, $0x00000010
-	JL   l119
+	JL   l121
 
-l118:
+l120:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      64(CX), Y2
@@ -2516,13 +2528,13 @@ l118:
 	ADDQ         $0x00000080, BX
 	SUBQ         $0x00000010, SI
 	CMPQ         SI, $0x00000010
-	JGE          l118
+	JGE          l120
 
-l119:
+l121:
 	CMPQ SI, $0x00000004
-	JL   l121
+	JL   l123
 
-l120:
+l122:
 	VMOVUPD      (CX), Y0
 	VBROADCASTSD k7fffffffffffffff<>+0(SB), Y1
 	VANDPD       Y1, Y0, Y0
@@ -2585,11 +2597,11 @@ l120:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x00000004, SI
 	CMPQ         SI, $0x00000004
-	JGE          l120
+	JGE          l122
 
-l121:
+l123:
 	TESTQ        SI, SI
-	JE           l122
+	JE           l124
 	LEAQ         laneMasks<>+0(SB), DI
 	NEGQ         SI
 	VMOVUPD      64(DI)(SI*8), Y0
@@ -2651,7 +2663,7 @@ l121:
 	VFMADD231PD  Y1, Y3, Y2
 	VMASKMOVPD   Y2, Y0, (AX)
 
-l122:
+l124:
 	VZEROUPPER
 	RET
 
@@ -2719,9 +2731,9 @@ TEXT ·powerAVX2(SB), NOSPLIT, $0-32
 	MOVQ x+8(FP), CX
 	MOVQ n+16(FP), DX
 	CMPQ DX, $0x0000000c
-	JL   l124
+	JL   l126
 
-l123:
+l125:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      64(CX), Y2
@@ -3004,13 +3016,13 @@ l123:
 	ADDQ         $0x00000060, CX
 	SUBQ         $0x0000000c, DX
 	CMPQ         DX, $0x0000000c
-	JGE          l123
+	JGE          l125
 
-l124:
+l126:
 	CMPQ DX, $0x00000004
-	JL   l126
+	JL   l128
 
-l125:
+l127:
 	VMOVUPD      (CX), Y0
 	VBROADCASTSD k7fffffffffffffff<>+0(SB), Y1
 	VANDPD       Y1, Y0, Y0
@@ -3127,11 +3139,11 @@ l125:
 	ADDQ         $0x00000020, CX
 	SUBQ         $0x00000004, DX
 	CMPQ         DX, $0x00000004
-	JGE          l125
+	JGE          l127
 
-l126:
+l128:
 	TESTQ        DX, DX
-	JE           l127
+	JE           l129
 	LEAQ         laneMasks<>+0(SB), BX
 	NEGQ         DX
 	VMOVUPD      64(BX)(DX*8), Y0
@@ -3249,7 +3261,7 @@ l126:
 	VORPD        Y1, Y3, Y3
 	VMASKMOVPD   Y3, Y0, (AX)
 
-l127:
+l129:
 	VZEROUPPER
 	RET
 
@@ -3332,9 +3344,9 @@ TEXT ·expAVX2(SB), NOSPLIT, $0-40
 	MOVQ x+8(FP), CX
 	MOVQ n+16(FP), DX
 	CMPQ DX, $0x0000000c
-	JL   l129
+	JL   l131
 
-l128:
+l130:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      64(CX), Y2
@@ -3450,13 +3462,13 @@ l128:
 	ADDQ         $0x00000060, CX
 	SUBQ         $0x0000000c, DX
 	CMPQ         DX, $0x0000000c
-	JGE          l128
+	JGE          l130
 
-l129:
+l131:
 	CMPQ DX, $0x00000004
-	JL   l131
+	JL   l133
 
-l130:
+l132:
 	VMOVUPD      (CX), Y0
 	VBROADCASTSD least+24(FP), Y1
 	VBROADCASTSD most+32(FP), Y2
@@ -3508,11 +3520,11 @@ l130:
 	ADDQ         $0x00000020, CX
 	SUBQ         $0x00000004, DX
 	CMPQ         DX, $0x00000004
-	JGE          l130
+	JGE          l132
 
-l131:
+l133:
 	TESTQ        DX, DX
-	JE           l132
+	JE           l134
 	LEAQ         laneMasks<>+0(SB), BX
 	NEGQ         DX
 	VMOVUPD      64(BX)(DX*8), Y0
@@ -3564,7 +3576,7 @@ l131:
 	VMULPD       Y2, Y3, Y3
 	VMASKMOVPD   Y3, Y0, (AX)
 
-l132:
+l134:
 	VZEROUPPER
 	RET
 
@@ -3575,9 +3587,9 @@ TEXT ·logAVX2(SB), NOSPLIT, $0-24
 	MOVQ x+8(FP), CX
 	MOVQ n+16(FP), DX
 	CMPQ DX, $0x0000000c
-	JL   l134
+	JL   l136
 
-l133:
+l135:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      64(CX), Y2
@@ -3738,13 +3750,13 @@ l133:
 	ADDQ         $0x00000060, CX
 	SUBQ         $0x0000000c, DX
 	CMPQ         DX, $0x0000000c
-	JGE          l133
+	JGE          l135
 
-l134:
+l136:
 	CMPQ DX, $0x00000004
-	JL   l136
+	JL   l138
 
-l135:
+l137:
 	VMOVUPD      (CX), Y0
 	VBROADCASTSD k43300000000003ff<>+0(SB), Y2
 	VBROADCASTSD k4330000000000000<>+0(SB), Y1
@@ -3809,11 +3821,11 @@ l135:
 	ADDQ         $0x00000020, CX
 	SUBQ         $0x00000004, DX
 	CMPQ         DX, $0x00000004
-	JGE          l135
+	JGE          l137
 
-l136:
+l138:
 	TESTQ        DX, DX
-	JE           l137
+	JE           l139
 	LEAQ         laneMasks<>+0(SB), BX
 	NEGQ         DX
 	VMOVUPD      64(BX)(DX*8), Y0
@@ -3878,7 +3890,7 @@ l136:
 	VFMADD231PD  Y1, Y4, Y2
 	VMASKMOVPD   Y2, Y0, (AX)
 
-l137:
+l139:
 	VZEROUPPER
 	RET
 
@@ -3892,9 +3904,9 @@ TEXT ·sparseFlockAVX2(SB), NOSPLIT, $0-48
 	MOVQ widths+32(FP), SI
 	MOVQ slices+40(FP), DI
 	CMPQ DI, $0x00000001
-	JL   l139
+	JL   l141
 
-l138:
+l140:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -3907,9 +3919,9 @@ l138:
 	MOVQ   DX, R9
 	MOVQ   BX, R10
 	CMPQ   R8, $0x00000001
-	JL     l141
+	JL     l143
 
-l140:
+l142:
 	MOVL         (R10), R11
 	SHLQ         $0x06, R11
 	VBROADCASTSD (R9), Y8
@@ -3934,9 +3946,9 @@ l140:
 	ADDQ         $0x00000020, R10
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          l140
+	JGE          l142
 
-l141:
+l143:
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
 	VMOVUPD Y2, 64(AX)
@@ -3957,9 +3969,9 @@ l141:
 	MOVL    (SI), R8
 	MOVQ    BX, BX
 	CMPQ    R8, $0x00000001
-	JL      l143
+	JL      l145
 
-l142:
+l144:
 	MOVL         16(BX), R9
 	SHLQ         $0x06, R9
 	VBROADCASTSD 32(DX), Y8
@@ -3984,9 +3996,9 @@ l142:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          l142
+	JGE          l144
 
-l143:
+l145:
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
 	VMOVUPD Y2, 64(AX)
@@ -4000,9 +4012,9 @@ l143:
 	ADDQ    $0x00000004, SI
 	SUBQ    $0x00000001, DI
 	CMPQ    DI, $0x00000001
-	JGE     l138
+	JGE     l140
 
-l139:
+l141:
 	VZEROUPPER
 	RET
 
@@ -4015,9 +4027,9 @@ TEXT ·shearAVX2(SB), NOSPLIT, $0-56
 	SHLQ $0x03, DX
 	MOVQ n+8(FP), BX
 	CMPQ BX, $0x00000010
-	JL   l145
+	JL   l147
 
-l144:
+l146:
 	VMOVUPD (AX), Y0
 	VMOVUPD 32(AX), Y1
 	VMOVUPD 64(AX), Y2
@@ -4027,9 +4039,9 @@ l144:
 	MOVQ    give+40(FP), R8
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $0x00000001
-	JL      l147
+	JL      l149
 
-l146:
+l148:
 	VBROADCASTSD (DI), Y4
 	VBROADCASTSD (R8), Y5
 	VMOVUPD      (SI), Y6
@@ -4057,9 +4069,9 @@ l146:
 	ADDQ         $0x00000008, R8
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          l146
+	JGE          l148
 
-l147:
+l149:
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
 	VMOVUPD Y2, 64(AX)
@@ -4068,22 +4080,22 @@ l147:
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x00000010, BX
 	CMPQ    BX, $0x00000010
-	JGE     l144
+	JGE     l146
 
-l145:
+l147:
 	CMPQ BX, $0x00000004
-	JL   l149
+	JL   l151
 
-l148:
+l150:
 	VMOVUPD (AX), Y0
 	MOVQ    CX, SI
 	MOVQ    take+32(FP), DI
 	MOVQ    give+40(FP), R8
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $0x00000001
-	JL      l151
+	JL      l153
 
-l150:
+l152:
 	VBROADCASTSD (DI), Y1
 	VBROADCASTSD (R8), Y2
 	VMOVUPD      (SI), Y3
@@ -4096,19 +4108,19 @@ l150:
 	ADDQ         $0x00000008, R8
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          l150
+	JGE          l152
 
-l151:
+l153:
 	VMOVUPD Y0, (AX)
 	ADDQ    $0x00000020, AX
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x00000004, BX
 	CMPQ    BX, $0x00000004
-	JGE     l148
+	JGE     l150
 
-l149:
+l151:
 	TESTQ      BX, BX
-	JE         l152
+	JE         l154
 	LEAQ       laneMasks<>+0(SB), SI
 	NEGQ       BX
 	VMOVUPD    64(SI)(BX*8), Y0
@@ -4117,9 +4129,9 @@ l149:
 	MOVQ       give+40(FP), SI
 	MOVQ       rows+48(FP), DI
 	CMPQ       DI, $0x00000001
-	JL         l154
+	JL         l156
 
-l153:
+l155:
 	VBROADCASTSD (BX), Y2
 	VBROADCASTSD (SI), Y3
 	VMASKMOVPD   (CX), Y0, Y4
@@ -4132,12 +4144,12 @@ l153:
 	ADDQ         $0x00000008, SI
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          l153
+	JGE          l155
 
-l154:
+l156:
 	VMASKMOVPD Y1, Y0, (AX)
 
-l152:
+l154:
 	VZEROUPPER
 	RET
 
@@ -4156,9 +4168,9 @@ TEXT ·adamAVX2(SB), NOSPLIT, $0-48
 	VBROADCASTSD 32(SI), Y4
 	MOVQ         n+32(FP), SI
 	CMPQ         SI, $0x00000004
-	JL           l156
+	JL           l158
 
-l155:
+l157:
 	VMOVUPD      (BX), Y5
 	VMOVUPD      (CX), Y6
 	VMOVUPD      (DX), Y7
@@ -4181,11 +4193,11 @@ l155:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x00000004, SI
 	CMPQ         SI, $0x00000004
-	JGE          l155
+	JGE          l157
 
-l156:
+l158:
 	TESTQ        SI, SI
-	JE           l157
+	JE           l159
 	LEAQ         laneMasks<>+0(SB), DI
 	NEGQ         SI
 	VMOVUPD      64(DI)(SI*8), Y5
@@ -4206,7 +4218,7 @@ l156:
 	VFNMADD231PD Y3, Y10, Y9
 	VMASKMOVPD   Y9, Y5, (AX)
 
-l157:
+l159:
 	VZEROUPPER
 	RET
 
@@ -4227,9 +4239,9 @@ TEXT ·interleaveAVX2(SB), NOSPLIT, $0-32
 	XORQ DX, DX
 	MOVQ n+24(FP), R10
 	CMPQ R10, $0x00000004
-	JL   l159
+	JL   l161
 
-l158:
+l160:
 	VMOVUPD     (BX)(DX*1), X0
 	VINSERTF128 $0x01, (DI)(DX*1), Y0, Y0
 	VMOVUPD     (SI)(DX*1), X1
@@ -4251,9 +4263,9 @@ l158:
 	LEAQ        (R9)(CX*4), R9
 	SUBQ        $0x00000004, R10
 	CMPQ        R10, $0x00000004
-	JGE         l158
+	JGE         l160
 
-l159:
+l161:
 	MOVQ m+0(FP), AX
 	MOVQ stride+8(FP), CX
 	SHLQ $0x03, CX
@@ -4268,9 +4280,9 @@ l159:
 	XORQ DX, DX
 	MOVQ n+24(FP), R10
 	CMPQ R10, $0x00000004
-	JL   l161
+	JL   l163
 
-l160:
+l162:
 	VMOVUPD     (BX)(DX*1), X8
 	VINSERTF128 $0x01, (DI)(DX*1), Y8, Y8
 	VMOVUPD     (SI)(DX*1), X9
@@ -4292,9 +4304,9 @@ l160:
 	LEAQ        (R9)(CX*4), R9
 	SUBQ        $0x00000004, R10
 	CMPQ        R10, $0x00000004
-	JGE         l160
+	JGE         l162
 
-l161:
+l163:
 	VZEROUPPER
 	RET
 
@@ -4315,9 +4327,9 @@ TEXT ·addColumnsAVX2(SB), NOSPLIT, $0-32
 	XORQ DX, DX
 	MOVQ n+24(FP), R10
 	CMPQ R10, $0x00000004
-	JL   l163
+	JL   l165
 
-l162:
+l164:
 	VMOVUPD     (AX), X0
 	VINSERTF128 $0x01, (R9), Y0, Y0
 	VMOVUPD     (AX)(CX*1), X1
@@ -4343,9 +4355,9 @@ l162:
 	LEAQ        (R9)(CX*4), R9
 	SUBQ        $0x00000004, R10
 	CMPQ        R10, $0x00000004
-	JGE         l162
+	JGE         l164
 
-l163:
+l165:
 	MOVQ m+0(FP), AX
 	MOVQ stride+8(FP), CX
 	SHLQ $0x03, CX
@@ -4360,9 +4372,9 @@ l163:
 	XORQ DX, DX
 	MOVQ n+24(FP), R10
 	CMPQ R10, $0x00000004
-	JL   l165
+	JL   l167
 
-l164:
+l166:
 	VMOVUPD     (AX), X8
 	VINSERTF128 $0x01, (R9), Y8, Y8
 	VMOVUPD     (AX)(CX*1), X9
@@ -4388,9 +4400,9 @@ l164:
 	LEAQ        (R9)(CX*4), R9
 	SUBQ        $0x00000004, R10
 	CMPQ        R10, $0x00000004
-	JGE         l164
+	JGE         l166
 
-l165:
+l167:
 	VZEROUPPER
 	RET
 
@@ -5240,44 +5252,56 @@ TEXT ·copyRowsAVX512(SB), NOSPLIT, $0-48
 	MOVQ stride+24(FP), BX
 	SHLQ $0x03, BX
 	SHLQ $0x03, CX
-	MOVQ rows+32(FP), SI
-	CMPQ SI, $0x00000001
+	MOVQ cols+40(FP), SI
+	CMPQ SI, $0x00000008
 	JL   l41
 
 l40:
 	MOVQ AX, DI
 	MOVQ DX, R8
-	MOVQ cols+40(FP), R9
-	CMPQ R9, $0x00000008
+	MOVQ rows+32(FP), R9
+	CMPQ R9, $0x00000001
 	JL   l43
 
 l42:
 	VMOVUPD (R8), Z0
 	VMOVUPD Z0, (DI)
-	ADDQ    $0x00000040, DI
-	ADDQ    $0x00000040, R8
-	SUBQ    $0x00000008, R9
-	CMPQ    R9, $0x00000008
+	ADDQ    CX, DI
+	ADDQ    BX, R8
+	SUBQ    $0x00000001, R9
+	CMPQ    R9, $0x00000001
 	JGE     l42
 
 l43:
-	TESTQ     R9, R9
-	JE        l44
-	LEAQ      laneMasks<>+0(SB), R10
-	NEGQ      R9
-	VMOVUPD   64(R10)(R9*8), Z0
-	VPMOVQ2M  Z0, K1
-	VMOVUPD.Z (R8), K1, Z0
-	VMOVUPD   Z0, K1, (DI)
-
-l44:
-	ADDQ CX, AX
-	ADDQ BX, DX
-	SUBQ $0x00000001, SI
-	CMPQ SI, $0x00000001
+	ADDQ $0x00000040, AX
+	ADDQ $0x00000040, DX
+	SUBQ $0x00000008, SI
+	CMPQ SI, $0x00000008
 	JGE  l40
 
 l41:
+	TESTQ    SI, SI
+	JE       l44
+	LEAQ     laneMasks<>+0(SB), DI
+	NEGQ     SI
+	VMOVUPD  64(DI)(SI*8), Z0
+	VPMOVQ2M Z0, K1
+	MOVQ     DX, DX
+	MOVQ     rows+32(FP), SI
+	CMPQ     SI, $0x00000001
+	JL       l46
+
+l45:
+	VMOVUPD.Z (DX), K1, Z0
+	VMOVUPD   Z0, K1, (AX)
+	ADDQ      CX, AX
+	ADDQ      BX, DX
+	SUBQ      $0x00000001, SI
+	CMPQ      SI, $0x00000001
+	JGE       l45
+
+l46:
+l44:
 	VZEROUPPER
 	RET
 
@@ -5290,9 +5314,9 @@ TEXT ·dotsAVX512(SB), NOSPLIT, $0-48
 	MOVQ stride+24(FP), BX
 	SHLQ $0x03, BX
 	CMPQ CX, $0x00000004
-	JL   l46
+	JL   l48
 
-l45:
+l47:
 	MOVQ   x+32(FP), SI
 	MOVQ   DX, DI
 	ADDQ   BX, DX
@@ -5312,9 +5336,9 @@ l45:
 	VXORPD Z7, Z7, Z7
 	MOVQ   n+40(FP), R11
 	CMPQ   R11, $0x00000020
-	JL     l48
+	JL     l50
 
-l47:
+l49:
 	VMOVUPD     (SI), Z8
 	VFMADD231PD (DI), Z8, Z0
 	VFMADD231PD (R8), Z8, Z2
@@ -5342,13 +5366,13 @@ l47:
 	ADDQ        $0x00000100, R10
 	SUBQ        $0x00000020, R11
 	CMPQ        R11, $0x00000020
-	JGE         l47
+	JGE         l49
 
-l48:
+l50:
 	CMPQ R11, $0x00000008
-	JL   l50
+	JL   l52
 
-l49:
+l51:
 	VMOVUPD     (SI), Z8
 	VFMADD231PD (DI), Z8, Z0
 	VFMADD231PD (R8), Z8, Z2
@@ -5361,11 +5385,11 @@ l49:
 	ADDQ        $0x00000040, R10
 	SUBQ        $0x00000008, R11
 	CMPQ        R11, $0x00000008
-	JGE         l49
+	JGE         l51
 
-l50:
+l52:
 	TESTQ       R11, R11
-	JE          l51
+	JE          l53
 	LEAQ        laneMasks<>+0(SB), R12
 	NEGQ        R11
 	VMOVUPD     64(R12)(R11*8), Z8
@@ -5380,7 +5404,7 @@ l50:
 	VMOVUPD.Z   (R10), K1, Z9
 	VFMADD231PD Z9, Z8, Z6
 
-l51:
+l53:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -5420,13 +5444,13 @@ l51:
 	ADDQ          $0x00000020, AX
 	SUBQ          $0x00000004, CX
 	CMPQ          CX, $0x00000004
-	JGE           l45
+	JGE           l47
 
-l46:
+l48:
 	CMPQ CX, $0x00000003
-	JL   l53
+	JL   l55
 
-l52:
+l54:
 	MOVQ   x+32(FP), SI
 	MOVQ   DX, DI
 	ADDQ   BX, DX
@@ -5442,9 +5466,9 @@ l52:
 	VXORPD Z5, Z5, Z5
 	MOVQ   n+40(FP), R10
 	CMPQ   R10, $0x00000020
-	JL     l55
+	JL     l57
 
-l54:
+l56:
 	VMOVUPD     (SI), Z6
 	VFMADD231PD (DI), Z6, Z0
 	VFMADD231PD (R8), Z6, Z2
@@ -5467,13 +5491,13 @@ l54:
 	ADDQ        $0x00000100, R9
 	SUBQ        $0x00000020, R10
 	CMPQ        R10, $0x00000020
-	JGE         l54
+	JGE         l56
 
-l55:
+l57:
 	CMPQ R10, $0x00000008
-	JL   l57
+	JL   l59
 
-l56:
+l58:
 	VMOVUPD     (SI), Z6
 	VFMADD231PD (DI), Z6, Z0
 	VFMADD231PD (R8), Z6, Z2
@@ -5484,11 +5508,11 @@ l56:
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000008, R10
 	CMPQ        R10, $0x00000008
-	JGE         l56
+	JGE         l58
 
-l57:
+l59:
 	TESTQ       R10, R10
-	JE          l58
+	JE          l60
 	LEAQ        laneMasks<>+0(SB), R11
 	NEGQ        R10
 	VMOVUPD     64(R11)(R10*8), Z6
@@ -5501,7 +5525,7 @@ l57:
 	VMOVUPD.Z   (R9), K1, Z7
 	VFMADD231PD Z7, Z6, Z4
 
-l58:
+l60:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -5532,13 +5556,13 @@ l58:
 	ADDQ          $0x00000018, AX
 	SUBQ          $0x00000003, CX
 	CMPQ          CX, $0x00000003
-	JGE           l52
+	JGE           l54
 
-l53:
+l55:
 	CMPQ CX, $0x00000002
-	JL   l60
+	JL   l62
 
-l59:
+l61:
 	MOVQ   x+32(FP), SI
 	MOVQ   DX, DI
 	ADDQ   BX, DX
@@ -5550,9 +5574,9 @@ l59:
 	VXORPD Z3, Z3, Z3
 	MOVQ   n+40(FP), R9
 	CMPQ   R9, $0x00000020
-	JL     l62
+	JL     l64
 
-l61:
+l63:
 	VMOVUPD     (SI), Z4
 	VFMADD231PD (DI), Z4, Z0
 	VFMADD231PD (R8), Z4, Z2
@@ -5570,13 +5594,13 @@ l61:
 	ADDQ        $0x00000100, R8
 	SUBQ        $0x00000020, R9
 	CMPQ        R9, $0x00000020
-	JGE         l61
+	JGE         l63
 
-l62:
+l64:
 	CMPQ R9, $0x00000008
-	JL   l64
+	JL   l66
 
-l63:
+l65:
 	VMOVUPD     (SI), Z4
 	VFMADD231PD (DI), Z4, Z0
 	VFMADD231PD (R8), Z4, Z2
@@ -5585,11 +5609,11 @@ l63:
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000008, R9
 	CMPQ        R9, $0x00000008
-	JGE         l63
+	JGE         l65
 
-l64:
+l66:
 	TESTQ       R9, R9
-	JE          l65
+	JE          l67
 	LEAQ        laneMasks<>+0(SB), R10
 	NEGQ        R9
 	VMOVUPD     64(R10)(R9*8), Z4
@@ -5600,7 +5624,7 @@ l64:
 	VMOVUPD.Z   (R8), K1, Z5
 	VFMADD231PD Z5, Z4, Z2
 
-l65:
+l67:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -5622,13 +5646,13 @@ l65:
 	ADDQ          $0x00000010, AX
 	SUBQ          $0x00000002, CX
 	CMPQ          CX, $0x00000002
-	JGE           l59
+	JGE           l61
 
-l60:
+l62:
 	CMPQ CX, $0x00000001
-	JL   l67
+	JL   l69
 
-l66:
+l68:
 	MOVQ   x+32(FP), SI
 	MOVQ   DX, DI
 	ADDQ   BX, DX
@@ -5636,9 +5660,9 @@ l66:
 	VXORPD Z1, Z1, Z1
 	MOVQ   n+40(FP), R8
 	CMPQ   R8, $0x00000020
-	JL     l69
+	JL     l71
 
-l68:
+l70:
 	VMOVUPD     (SI), Z2
 	VFMADD231PD (DI), Z2, Z0
 	VMOVUPD     64(SI), Z2
@@ -5651,24 +5675,24 @@ l68:
 	ADDQ        $0x00000100, DI
 	SUBQ        $0x00000020, R8
 	CMPQ        R8, $0x00000020
-	JGE         l68
+	JGE         l70
 
-l69:
+l71:
 	CMPQ R8, $0x00000008
-	JL   l71
+	JL   l73
 
-l70:
+l72:
 	VMOVUPD     (SI), Z2
 	VFMADD231PD (DI), Z2, Z0
 	ADDQ        $0x00000040, SI
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000008, R8
 	CMPQ        R8, $0x00000008
-	JGE         l70
+	JGE         l72
 
-l71:
+l73:
 	TESTQ       R8, R8
-	JE          l72
+	JE          l74
 	LEAQ        laneMasks<>+0(SB), R9
 	NEGQ        R8
 	VMOVUPD     64(R9)(R8*8), Z2
@@ -5677,7 +5701,7 @@ l71:
 	VMOVUPD.Z   (DI), K1, Z3
 	VFMADD231PD Z3, Z2, Z0
 
-l72:
+l74:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -5690,9 +5714,9 @@ l72:
 	ADDQ          $0x00000008, AX
 	SUBQ          $0x00000001, CX
 	CMPQ          CX, $0x00000001
-	JGE           l66
+	JGE           l68
 
-l67:
+l69:
 	VZEROUPPER
 	RET
 
@@ -5720,15 +5744,15 @@ TEXT ·sparseAVX512(SB), NOSPLIT, $0-48
 	KMOVW DI, K7
 	MOVQ  slices+40(FP), DI
 	CMPQ  DI, $0x00000001
-	JL    l74
+	JL    l76
 
-l73:
+l75:
 	VMOVUPD (AX), Z0
 	MOVL    (SI), R8
 	CMPQ    R8, $0x00000002
-	JL      l76
+	JL      l78
 
-l75:
+l77:
 	MOVQ         (BX), R10
 	MOVL         R10, R9
 	SHRQ         $0x20, R10
@@ -5775,13 +5799,13 @@ l75:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x00000002, R8
 	CMPQ         R8, $0x00000002
-	JGE          l75
+	JGE          l77
 
-l76:
+l78:
 	CMPQ R8, $0x00000001
-	JL   l78
+	JL   l80
 
-l77:
+l79:
 	MOVQ         (BX), R10
 	MOVL         R10, R9
 	SHRQ         $0x20, R10
@@ -5807,17 +5831,17 @@ l77:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          l77
+	JGE          l79
 
-l78:
+l80:
 	VMOVUPD Z0, (AX)
 	ADDQ    $0x00000040, AX
 	ADDQ    $0x00000004, SI
 	SUBQ    $0x00000001, DI
 	CMPQ    DI, $0x00000001
-	JGE     l73
+	JGE     l75
 
-l74:
+l76:
 	VZEROUPPER
 	RET
 
@@ -5829,9 +5853,9 @@ TEXT ·mulAVX512(SB), NOSPLIT, $0-32
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
 	CMPQ BX, $0x00000020
-	JL   l80
+	JL   l82
 
-l79:
+l81:
 	VMOVUPD (DX), Z0
 	VMULPD  (CX), Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -5849,13 +5873,13 @@ l79:
 	ADDQ    $0x00000100, DX
 	SUBQ    $0x00000020, BX
 	CMPQ    BX, $0x00000020
-	JGE     l79
+	JGE     l81
 
-l80:
+l82:
 	CMPQ BX, $0x00000008
-	JL   l82
+	JL   l84
 
-l81:
+l83:
 	VMOVUPD (DX), Z0
 	VMULPD  (CX), Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -5864,11 +5888,11 @@ l81:
 	ADDQ    $0x00000040, DX
 	SUBQ    $0x00000008, BX
 	CMPQ    BX, $0x00000008
-	JGE     l81
+	JGE     l83
 
-l82:
+l84:
 	TESTQ     BX, BX
-	JE        l83
+	JE        l85
 	LEAQ      laneMasks<>+0(SB), SI
 	NEGQ      BX
 	VMOVUPD   64(SI)(BX*8), Z0
@@ -5878,7 +5902,7 @@ l82:
 	VMULPD    Z1, Z0, Z0
 	VMOVUPD   Z0, K1, (AX)
 
-l83:
+l85:
 	VZEROUPPER
 	RET
 
@@ -5890,9 +5914,9 @@ TEXT ·minAVX512(SB), NOSPLIT, $0-32
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
 	CMPQ BX, $0x00000020
-	JL   l85
+	JL   l87
 
-l84:
+l86:
 	VMOVUPD (DX), Z0
 	VMINPD  (CX), Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -5910,13 +5934,13 @@ l84:
 	ADDQ    $0x00000100, DX
 	SUBQ    $0x00000020, BX
 	CMPQ    BX, $0x00000020
-	JGE     l84
+	JGE     l86
 
-l85:
+l87:
 	CMPQ BX, $0x00000008
-	JL   l87
+	JL   l89
 
-l86:
+l88:
 	VMOVUPD (DX), Z0
 	VMINPD  (CX), Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -5925,11 +5949,11 @@ l86:
 	ADDQ    $0x00000040, DX
 	SUBQ    $0x00000008, BX
 	CMPQ    BX, $0x00000008
-	JGE     l86
+	JGE     l88
 
-l87:
+l89:
 	TESTQ     BX, BX
-	JE        l88
+	JE        l90
 	LEAQ      laneMasks<>+0(SB), SI
 	NEGQ      BX
 	VMOVUPD   64(SI)(BX*8), Z0
@@ -5939,7 +5963,7 @@ l87:
 	VMINPD    Z1, Z0, Z0
 	VMOVUPD   Z0, K1, (AX)
 
-l88:
+l90:
 	VZEROUPPER
 	RET
 
@@ -5951,9 +5975,9 @@ TEXT ·maxAVX512(SB), NOSPLIT, $0-32
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
 	CMPQ BX, $0x00000020
-	JL   l90
+	JL   l92
 
-l89:
+l91:
 	VMOVUPD (DX), Z0
 	VMAXPD  (CX), Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -5971,13 +5995,13 @@ l89:
 	ADDQ    $0x00000100, DX
 	SUBQ    $0x00000020, BX
 	CMPQ    BX, $0x00000020
-	JGE     l89
+	JGE     l91
 
-l90:
+l92:
 	CMPQ BX, $0x00000008
-	JL   l92
+	JL   l94
 
-l91:
+l93:
 	VMOVUPD (DX), Z0
 	VMAXPD  (CX), Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -5986,11 +6010,11 @@ l91:
 	ADDQ    $0x00000040, DX
 	SUBQ    $0x00000008, BX
 	CMPQ    BX, $0x00000008
-	JGE     l91
+	JGE     l93
 
-l92:
+l94:
 	TESTQ     BX, BX
-	JE        l93
+	JE        l95
 	LEAQ      laneMasks<>+0(SB), SI
 	NEGQ      BX
 	VMOVUPD   64(SI)(BX*8), Z0
@@ -6000,7 +6024,7 @@ l92:
 	VMAXPD    Z1, Z0, Z0
 	VMOVUPD   Z0, K1, (AX)
 
-l93:
+l95:
 	VZEROUPPER
 	RET
 
@@ -6013,9 +6037,9 @@ TEXT ·mixAVX512(SB), NOSPLIT, $0-40
 	MOVQ leak+24(FP), BX
 	MOVQ n+32(FP), SI
 	CMPQ SI, $0x00000020
-	JL   l95
+	JL   l97
 
-l94:
+l96:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      (BX), Z1
 	VMOVUPD      (DX), Z2
@@ -6046,13 +6070,13 @@ l94:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x00000020, SI
 	CMPQ         SI, $0x00000020
-	JGE          l94
+	JGE          l96
 
-l95:
+l97:
 	CMPQ SI, $0x00000008
-	JL   l97
+	JL   l99
 
-l96:
+l98:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      (BX), Z1
 	VMOVUPD      (DX), Z2
@@ -6065,11 +6089,11 @@ l96:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x00000008, SI
 	CMPQ         SI, $0x00000008
-	JGE          l96
+	JGE          l98
 
-l97:
+l99:
 	TESTQ        SI, SI
-	JE           l98
+	JE           l100
 	LEAQ         laneMasks<>+0(SB), DI
 	NEGQ         SI
 	VMOVUPD      64(DI)(SI*8), Z0
@@ -6081,7 +6105,7 @@ l97:
 	VFMADD231PD  Z1, Z0, Z2
 	VMOVUPD      Z2, K1, (AX)
 
-l98:
+l100:
 	VZEROUPPER
 	RET
 
@@ -6104,9 +6128,9 @@ TEXT ·fireAVX512(SB), NOSPLIT, $0-64
 	VSUBPD       Z0, Z3, Z4
 	MOVQ         n+24(FP), R8
 	CMPQ         R8, $0x00000008
-	JL           l100
+	JL           l102
 
-l99:
+l101:
 	VMOVUPD      (AX), Z5
 	VMOVUPD      (AX)(CX*1), Z6
 	VMOVUPD      (BX)(CX*1), Z7
@@ -6147,11 +6171,11 @@ l99:
 	ADDQ         $0x00000040, DX
 	SUBQ         $0x00000008, R8
 	CMPQ         R8, $0x00000008
-	JGE          l99
+	JGE          l101
 
-l100:
+l102:
 	TESTQ        R8, R8
-	JE           l101
+	JE           l103
 	LEAQ         laneMasks<>+0(SB), R9
 	NEGQ         R8
 	VMOVUPD      64(R9)(R8*8), Z5
@@ -6194,7 +6218,7 @@ l100:
 	ORQ          AX, SI
 	SHLQ         $0x08, DI
 
-l101:
+l103:
 	MOVQ SI, ret+56(FP)
 	VZEROUPPER
 	RET
@@ -6208,9 +6232,9 @@ TEXT ·tanhLeakAVX512(SB), NOSPLIT, $0-40
 	MOVQ leak+24(FP), BX
 	MOVQ n+32(FP), SI
 	CMPQ SI, $0x00000030
-	JL   l103
+	JL   l105
 
-l102:
+l104:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD      128(CX), Z2
@@ -6473,13 +6497,13 @@ l102:
 	ADDQ         $0x00000180, BX
 	SUBQ         $0x00000030, SI
 	CMPQ         SI, $0x00000030
-	JGE          l102
+	JGE          l104
 
-l103:
+l105:
 	CMPQ SI, $0x00000018
-	JL   l105
+	JL   l107
 
-l104:
+l106:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD      128(CX), Z2
@@ -6622,13 +6646,13 @@ l104:
 	ADDQ         $0x000000c0, BX
 	SUBQ         $0x00000018, SI
 	CMPQ         SI, $0x00000018
-	JGE          l104
+	JGE          l106
 
-l105:
+l107:
 	CMPQ SI, $0x00000008
-	JL   l107
+	JL   l109
 
-l106:
+l108:
 	VMOVUPD      (CX), Z0
 	VBROADCASTSD k7fffffffffffffff<>+0(SB), Z1
 	VANDPD       Z1, Z0, Z0
@@ -6691,11 +6715,11 @@ l106:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x00000008, SI
 	CMPQ         SI, $0x00000008
-	JGE          l106
+	JGE          l108
 
-l107:
+l109:
 	TESTQ        SI, SI
-	JE           l108
+	JE           l110
 	LEAQ         laneMasks<>+0(SB), DI
 	NEGQ         SI
 	VMOVUPD      64(DI)(SI*8), Z0
@@ -6758,7 +6782,7 @@ l107:
 	VFMADD231PD  Z0, Z2, Z1
 	VMOVUPD      Z1, K1, (AX)
 
-l108:
+l110:
 	VZEROUPPER
 	RET
 
@@ -6769,9 +6793,9 @@ TEXT ·powerAVX512(SB), NOSPLIT, $0-32
 	MOVQ x+8(FP), CX
 	MOVQ n+16(FP), DX
 	CMPQ DX, $0x00000028
-	JL   l110
+	JL   l112
 
-l109:
+l111:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD      128(CX), Z2
@@ -7220,13 +7244,13 @@ l109:
 	ADDQ         $0x00000140, CX
 	SUBQ         $0x00000028, DX
 	CMPQ         DX, $0x00000028
-	JGE          l109
+	JGE          l111
 
-l110:
+l112:
 	CMPQ DX, $0x00000008
-	JL   l112
+	JL   l114
 
-l111:
+l113:
 	VMOVUPD      (CX), Z0
 	VBROADCASTSD k7fffffffffffffff<>+0(SB), Z1
 	VANDPD       Z1, Z0, Z0
@@ -7343,11 +7367,11 @@ l111:
 	ADDQ         $0x00000040, CX
 	SUBQ         $0x00000008, DX
 	CMPQ         DX, $0x00000008
-	JGE          l111
+	JGE          l113
 
-l112:
+l114:
 	TESTQ        DX, DX
-	JE           l113
+	JE           l115
 	LEAQ         laneMasks<>+0(SB), BX
 	NEGQ         DX
 	VMOVUPD      64(BX)(DX*8), Z0
@@ -7466,7 +7490,7 @@ l112:
 	VORPD        Z0, Z2, Z2
 	VMOVUPD      Z2, K1, (AX)
 
-l113:
+l115:
 	VZEROUPPER
 	RET
 
@@ -7477,9 +7501,9 @@ TEXT ·expAVX512(SB), NOSPLIT, $0-40
 	MOVQ x+8(FP), CX
 	MOVQ n+16(FP), DX
 	CMPQ DX, $0x00000028
-	JL   l115
+	JL   l117
 
-l114:
+l116:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD      128(CX), Z2
@@ -7659,13 +7683,13 @@ l114:
 	ADDQ         $0x00000140, CX
 	SUBQ         $0x00000028, DX
 	CMPQ         DX, $0x00000028
-	JGE          l114
+	JGE          l116
 
-l115:
+l117:
 	CMPQ DX, $0x00000008
-	JL   l117
+	JL   l119
 
-l116:
+l118:
 	VMOVUPD      (CX), Z0
 	VBROADCASTSD least+24(FP), Z1
 	VBROADCASTSD most+32(FP), Z2
@@ -7717,11 +7741,11 @@ l116:
 	ADDQ         $0x00000040, CX
 	SUBQ         $0x00000008, DX
 	CMPQ         DX, $0x00000008
-	JGE          l116
+	JGE          l118
 
-l117:
+l119:
 	TESTQ        DX, DX
-	JE           l118
+	JE           l120
 	LEAQ         laneMasks<>+0(SB), BX
 	NEGQ         DX
 	VMOVUPD      64(BX)(DX*8), Z0
@@ -7774,7 +7798,7 @@ l117:
 	VMULPD       Z1, Z2, Z2
 	VMOVUPD      Z2, K1, (AX)
 
-l118:
+l120:
 	VZEROUPPER
 	RET
 
@@ -7785,9 +7809,9 @@ TEXT ·logAVX512(SB), NOSPLIT, $0-24
 	MOVQ x+8(FP), CX
 	MOVQ n+16(FP), DX
 	CMPQ DX, $0x00000028
-	JL   l120
+	JL   l122
 
-l119:
+l121:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD      128(CX), Z2
@@ -8044,13 +8068,13 @@ l119:
 	ADDQ         $0x00000140, CX
 	SUBQ         $0x00000028, DX
 	CMPQ         DX, $0x00000028
-	JGE          l119
+	JGE          l121
 
-l120:
+l122:
 	CMPQ DX, $0x00000008
-	JL   l122
+	JL   l124
 
-l121:
+l123:
 	VMOVUPD      (CX), Z0
 	VBROADCASTSD k43300000000003ff<>+0(SB), Z2
 	VBROADCASTSD k4330000000000000<>+0(SB), Z1
@@ -8115,11 +8139,11 @@ l121:
 	ADDQ         $0x00000040, CX
 	SUBQ         $0x00000008, DX
 	CMPQ         DX, $0x00000008
-	JGE          l121
+	JGE          l123
 
-l122:
+l124:
 	TESTQ        DX, DX
-	JE           l123
+	JE           l125
 	LEAQ         laneMasks<>+0(SB), BX
 	NEGQ         DX
 	VMOVUPD      64(BX)(DX*8), Z0
@@ -8185,7 +8209,7 @@ l122:
 	VFMADD231PD  Z0, Z3, Z1
 	VMOVUPD      Z1, K1, (AX)
 
-l123:
+l125:
 	VZEROUPPER
 	RET
 
@@ -8199,9 +8223,9 @@ TEXT ·sparseFlockAVX512(SB), NOSPLIT, $0-48
 	MOVQ widths+32(FP), SI
 	MOVQ slices+40(FP), DI
 	CMPQ DI, $0x00000001
-	JL   l125
+	JL   l127
 
-l124:
+l126:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8213,9 +8237,9 @@ l124:
 	MOVL   (SI), R8
 	MOVQ   BX, BX
 	CMPQ   R8, $0x00000001
-	JL     l127
+	JL     l129
 
-l126:
+l128:
 	MOVL         (BX), R9
 	SHLQ         $0x06, R9
 	VBROADCASTSD (DX), Z8
@@ -8252,9 +8276,9 @@ l126:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          l126
+	JGE          l128
 
-l127:
+l129:
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -8268,9 +8292,9 @@ l127:
 	ADDQ    $0x00000004, SI
 	SUBQ    $0x00000001, DI
 	CMPQ    DI, $0x00000001
-	JGE     l124
+	JGE     l126
 
-l125:
+l127:
 	VZEROUPPER
 	RET
 
@@ -8283,9 +8307,9 @@ TEXT ·shearAVX512(SB), NOSPLIT, $0-56
 	SHLQ $0x03, DX
 	MOVQ n+8(FP), BX
 	CMPQ BX, $0x00000020
-	JL   l129
+	JL   l131
 
-l128:
+l130:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -8295,9 +8319,9 @@ l128:
 	MOVQ    give+40(FP), R8
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $0x00000001
-	JL      l131
+	JL      l133
 
-l130:
+l132:
 	VBROADCASTSD (DI), Z4
 	VBROADCASTSD (R8), Z5
 	VMOVUPD      (SI), Z6
@@ -8325,9 +8349,9 @@ l130:
 	ADDQ         $0x00000008, R8
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          l130
+	JGE          l132
 
-l131:
+l133:
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -8336,22 +8360,22 @@ l131:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, BX
 	CMPQ    BX, $0x00000020
-	JGE     l128
+	JGE     l130
 
-l129:
+l131:
 	CMPQ BX, $0x00000008
-	JL   l133
+	JL   l135
 
-l132:
+l134:
 	VMOVUPD (AX), Z0
 	MOVQ    CX, SI
 	MOVQ    take+32(FP), DI
 	MOVQ    give+40(FP), R8
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $0x00000001
-	JL      l135
+	JL      l137
 
-l134:
+l136:
 	VBROADCASTSD (DI), Z1
 	VBROADCASTSD (R8), Z2
 	VMOVUPD      (SI), Z3
@@ -8364,19 +8388,19 @@ l134:
 	ADDQ         $0x00000008, R8
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          l134
+	JGE          l136
 
-l135:
+l137:
 	VMOVUPD Z0, (AX)
 	ADDQ    $0x00000040, AX
 	ADDQ    $0x00000040, CX
 	SUBQ    $0x00000008, BX
 	CMPQ    BX, $0x00000008
-	JGE     l132
+	JGE     l134
 
-l133:
+l135:
 	TESTQ     BX, BX
-	JE        l136
+	JE        l138
 	LEAQ      laneMasks<>+0(SB), SI
 	NEGQ      BX
 	VMOVUPD   64(SI)(BX*8), Z0
@@ -8386,9 +8410,9 @@ l133:
 	MOVQ      give+40(FP), SI
 	MOVQ      rows+48(FP), DI
 	CMPQ      DI, $0x00000001
-	JL        l138
+	JL        l140
 
-l137:
+l139:
 	VBROADCASTSD (BX), Z1
 	VBROADCASTSD (SI), Z2
 	VMOVUPD.Z    (CX), K1, Z3
@@ -8401,12 +8425,12 @@ l137:
 	ADDQ         $0x00000008, SI
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          l137
+	JGE          l139
 
-l138:
+l140:
 	VMOVUPD Z0, K1, (AX)
 
-l136:
+l138:
 	VZEROUPPER
 	RET
 
@@ -8425,9 +8449,9 @@ TEXT ·adamAVX512(SB), NOSPLIT, $0-48
 	VBROADCASTSD 32(SI), Z4
 	MOVQ         n+32(FP), SI
 	CMPQ         SI, $0x00000008
-	JL           l140
+	JL           l142
 
-l139:
+l141:
 	VMOVUPD      (BX), Z5
 	VMOVUPD      (CX), Z6
 	VMOVUPD      (DX), Z7
@@ -8450,11 +8474,11 @@ l139:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x00000008, SI
 	CMPQ         SI, $0x00000008
-	JGE          l139
+	JGE          l141
 
-l140:
+l142:
 	TESTQ        SI, SI
-	JE           l141
+	JE           l143
 	LEAQ         laneMasks<>+0(SB), DI
 	NEGQ         SI
 	VMOVUPD      64(DI)(SI*8), Z5
@@ -8476,6 +8500,6 @@ l140:
 	VFNMADD231PD Z3, Z9, Z8
 	VMOVUPD      Z8, K1, (AX)
 
-l141:
+l143:
 	VZEROUPPER
 	RET
