@@ -6,7 +6,6 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/tphakala/simd/c128"
 	"github.com/tphakala/simd/f64"
 
 	"github.com/tarn-rc/tarn/graph"
@@ -110,7 +109,9 @@ func (k *opticalKernel) encode(b *opticalBench, row int, mask float64) {
 	simd.Combine(b.signal, k.offset, patterns.Data, patterns.Stride, u)
 	if k.settings.Encoding == Amplitude {
 		f64.Scale(b.signal, b.signal, mask)
-		c128.MulReal(b.frame, k.beam, b.signal)
+		frame := linalg.Parts(b.frame)
+		f64.Interleave2(frame, b.signal, b.signal)
+		simd.Mul(frame, frame, linalg.Parts(k.beam))
 		return
 	}
 	for i, s := range b.signal {

@@ -2,6 +2,8 @@ package optics
 
 import (
 	"fmt"
+	"math"
+	"math/bits"
 
 	"github.com/tphakala/simd/c128"
 	"github.com/tphakala/simd/f64"
@@ -10,19 +12,16 @@ import (
 	"github.com/tarn-rc/tarn/internal/simd"
 )
 
-// filter multiplies a field's two-dimensional spectrum by a transfer function.
-// The field is padded with zeros to width × height, and cut out again after.
+// filter multiplies a field's two-dimensional spectrum by a transfer function,
+// which is even along each axis. The field is padded with zeros to width ×
+// height, and cut out again after.
 type filter struct {
 	grid          Grid
 	width, height int
 	re, im        []float64 // of the transfer function over width·height, column after column
 }
 
-// tablePixels is the largest grid on which one matrix product beats the many
-// short transforms.
-const tablePixels = 144
-
-func newFilter(g Grid, width, height int, transfer func(column, row int) complex128) (Operator, error) {
+func newFilter(g Grid, width, height int, transfer func(column, row int) complex128) (*filter, error) {
 	size := width * height
 	if size > 4*mostPixels {
 		return nil, fmt.Errorf("the padded grid has %d points; want at most %d", size, 4*mostPixels)
@@ -36,13 +35,30 @@ func newFilter(g Grid, width, height int, transfer func(column, row int) complex
 	}
 	f := &filter{g, width, height, make([]float64, size), make([]float64, size)}
 	f64.Deinterleave2(f.re, f.im, linalg.Parts(h))
-	if g.Pixels() <= tablePixels {
-		return tabulate(f.kernel(), g.Pixels()), nil
-	}
-	return f.kernel, nil
+	return f, nil
 }
 
-func (f *filter) kernel() Kernel {
+// fastest chooses a method by its time, in multiplications of a matrix product.
+// Products beat the many short FFTs of a small grid, and those of an odd size.
+func (f *filter) fastest() Operator {
+	pixels, size := float64(f.grid.Pixels()), float64(f.width*f.height)
+	panels := func(n int) float64 { return math.Ceil(float64(n)/simd.PanelWidth) * simd.PanelWidth }
+	table := 12 * pixels * pixels
+	hartley := 4 * panels(f.height) * float64(f.grid.Columns) * (float64(f.grid.Rows) + panels(f.width))
+	fft := 40 * size * math.Log2(size)
+	if bits.OnesCount(uint(f.width*f.height)) > 1 {
+		fft *= 6
+	}
+	switch min(table, hartley, fft) {
+	case table:
+		return tabulate(f.byFFT(), f.grid.Pixels())
+	case hartley:
+		return f.byHartley()
+	}
+	return f.byFFT
+}
+
+func (f *filter) byFFT() Kernel {
 	// The lengths are within the plans' range, which is their only error.
 	alongX, _ := f64.NewDFTPlan(f.width)
 	alongY, _ := f64.NewDFTPlan(f.height)

@@ -42,13 +42,17 @@ func (f FreeSpace) Prepare(g Grid, _ Random) (Operator, error) {
 		return nil, err
 	}
 	carrier := turn(g.Wavenumber() * *f.Distance)
-	return newFilter(g, x.count, y.count, func(m, n int) complex128 {
+	filter, err := newFilter(g, x.count, y.count, func(m, n int) complex128 {
 		kx, ky := x.wavenumber(m), y.wavenumber(n)
 		if f.BandLimit && (math.Abs(kx) > x.limit || math.Abs(ky) > y.limit) {
 			return 0
 		}
 		return carrier * f.transfer(g.Wavenumber(), kx*kx+ky*ky)
 	})
+	if err != nil {
+		return nil, err
+	}
+	return filter.fastest(), nil
 }
 
 // transfer returns H/exp(i·k·z). The carrier, often 1e5 radians, is kept apart

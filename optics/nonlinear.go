@@ -5,6 +5,9 @@ import (
 
 	"github.com/tphakala/simd/c128"
 	"github.com/tphakala/simd/f64"
+
+	"github.com/tarn-rc/tarn/internal/linalg"
+	"github.com/tarn-rc/tarn/internal/simd"
 )
 
 func init() {
@@ -40,17 +43,18 @@ type Saturable struct{}
 
 // Prepare implements [Element].
 func (Saturable) Prepare(g Grid, _ Random) (Operator, error) {
-	size := min(g.Pixels(), 512) // a piece stays in the first cache through its five passes
+	size := min(g.Pixels(), 512) // a piece stays in the first cache through its passes
 	return func() Kernel {
-		above, below := make([]float64, size), make([]float64, size)
+		above, below := make([]float64, size), make([]float64, 2*size)
 		return func(field []complex128) {
 			for first := 0; first < len(field); first += size {
 				piece := field[first:min(first+size, len(field))]
 				c128.AbsSq(below, piece)
 				f64.Sqrt(above, below)
-				f64.AddScalar(below, below, 1)
+				f64.AddScalar(below[:size], below, 1)
 				f64.Div(above, above, below)
-				c128.MulReal(piece, piece, above)
+				f64.Interleave2(below, above, above) // c128.MulReal has no vector form
+				simd.Mul(linalg.Parts(piece), linalg.Parts(piece), below)
 			}
 		}
 	}, nil
