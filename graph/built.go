@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -38,7 +39,11 @@ type Saved struct {
 // Build implements [Node].
 func (s Saved) Build(in []Port, _ Seed) (Op, error) {
 	if len(s.Weights) == 0 {
-		return Build(s.Settings, in, s.Seed)
+		op, err := Build(s.Settings, in, s.Seed)
+		if op != nil && errors.Is(err, settings.ErrUnused) {
+			return op, nil
+		}
+		return op, err
 	}
 	node, err := settings.Resolve(s.Settings)
 	if err != nil {
