@@ -52,8 +52,8 @@ func (f PowerAugmented) Build(seed uint64) (*graph.Model, error) {
 	return f.Base.build(f, seed, augmented(f.Reservoir, f.Power))
 }
 
-// augmented gives the features [input, transform(state)]. Drivers reach only
-// the reservoir.
+// augmented gives the features [input, transform(state)]. Drivers and
+// training noise reach only the reservoir.
 func augmented(reservoir, transform graph.Node) wiring {
 	return numbered("", reservoir, transform)
 }
