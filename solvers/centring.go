@@ -64,9 +64,16 @@ func (c *centring) pack(tile *linalg.Panels) {
 	for _, w := range c.weights {
 		total += w
 	}
+	// Centred rows are dependent, which rounding would hide. A reflection of them
+	// makes the first exactly zero, and comes to taking the others about a point
+	// between it and their mean.
+	first := math.Sqrt(c.weights[0] / total)
 	c.share, c.scale = c.share[:0], c.scale[:0]
 	for _, w := range c.weights {
-		c.share, c.scale = append(c.share, w/total), append(c.scale, math.Sqrt(w))
+		c.share, c.scale = append(c.share, w/total/(1+first)), append(c.scale, math.Sqrt(w))
+	}
+	if c.centred {
+		c.share[0], c.scale[0] = first, 0
 	}
 	c.weights = c.weights[:0]
 	tile.Reset(wholeStrips(rows+1), c.width)
@@ -83,6 +90,9 @@ func (c *centring) pack(tile *linalg.Panels) {
 		}
 		extra, mean := linalg.Row(panel, rows), c.mean[q*simd.PanelWidth:]
 		simd.Center(panel.Data, extra, source.Data, source.Stride, c.share, c.scale)
+		for j, v := range linalg.Row(source, 0) {
+			extra[j] += first * (extra[j] - v)
+		}
 		blend(mean, extra, pull, between)
 	}
 }

@@ -32,7 +32,8 @@ type Scatter interface {
 	// Solve returns the solutions of (XᵀX + alpha·I)·w = b as rows: one for each
 	// column b of XᵀY, and a last one for b = probe. It leaves the sums intact.
 	Solve(ctx context.Context, alpha float64, probe []float64) (*mat.Dense, error)
-	// Triangle returns the upper triangle R of [X Y] = QR, if orthogonal.
+	// Triangle returns the upper triangle R of [X Y] = QR, if orthogonal. Below the
+	// rows of X, only the length of each column counts.
 	Triangle() (*mat.Dense, error)
 	Close() error
 }

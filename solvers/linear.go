@@ -74,14 +74,14 @@ func (l *Linear) Kernel() func(y, x []float64) {
 // throughMean gives weights fitted to centred rows the intercept that carries
 // the mean of X to that of Y.
 func throughMean(w linalg.Matrix, mean []float64) (*Linear, error) {
-	intercept := slices.Clone(mean[w.Cols:])
+	intercept := append(linalg.Aligned(w.Rows)[:0], mean[w.Cols:]...)
 	for t := range intercept {
 		intercept[t] -= simd.Dot(linalg.Row(w, t), mean[:w.Cols])
 	}
-	if simd.NonFinite(intercept) >= 0 {
+	if simd.NonFinite(intercept) >= 0 { // as it is if any weight is
 		return nil, errNotFinite
 	}
-	return NewLinear(linalg.Dense(w), linalg.Column(intercept))
+	return &Linear{linalg.NewOperator(linalg.Dense(w)), intercept, w.Cols}, nil
 }
 
 // finishLinear is the last step of a Solve whose predictor is linear.

@@ -85,9 +85,9 @@ func (f *ridgeFit) Penalties() (low, high float64, err error) {
 }
 
 func (f *ridgeFit) Survey(ctx context.Context) error {
-	_, _, err := f.moments()
+	_, trace, err := f.moments()
 	if cpu, ok := f.scatter.(*scatter); ok && err == nil && f.layout.Orthogonal {
-		err = cpu.survey(ctx)
+		err = cpu.survey(ctx, trace)
 	}
 	return err
 }

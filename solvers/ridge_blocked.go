@@ -102,16 +102,18 @@ func (f *blockedFit) Solve(ctx context.Context) (Predictor, Report, error) {
 	if err != nil {
 		return nil, Report{}, err
 	}
-	return whole.choose(ctx, func(alpha float64) ([]float64, error) {
-		sums := make([]float64, last.Targets)
+	return whole.choose(ctx, func(alpha float64) ([]float64, float64, error) {
+		sums, condition := make([]float64, last.Targets), 1.0
 		for k, block := range blocks {
-			misses, err := others[k].errorsOn(ctx, block, alpha)
+			predictor, report, err := others[k].SolveWith(ctx, alpha)
 			if err != nil {
-				return nil, err
+				return nil, 0, err
 			}
-			simd.Axpy(sums, 1, misses)
+			linear := predictor.(*Linear)
+			simd.Axpy(sums, 1, block.squaredErrors(linalg.Raw(linear.Coefficients()), linear.Intercept()))
+			condition *= report.Condition
 		}
-		return sums, nil
+		return sums, condition, nil
 	})
 }
 
@@ -140,4 +142,42 @@ func (f *blockedFit) leaveOut(ctx context.Context, outside, blocks []*Summary) (
 	}
 	second, err := f.leaveOut(ctx, slices.Concat(outside, early), late)
 	return append(first, second...), err
+}
+
+// joined returns a fit, on the CPU, of the rows of some summaries.
+func (r Ridge) joined(summaries ...*Summary) (*ridgeFit, error) {
+	f := &ridgeFit{stream{problem: Problem{Features: summaries[0].Features, Targets: summaries[0].Targets}, centred: *r.Intercept}, r}
+	for _, s := range summaries {
+		f.problem.Rows += linalg.Rows(s.Sums)
+	}
+	err := f.restart(true)
+	for i := 0; err == nil && i < len(summaries); i++ {
+		err = f.Merge(summaries[i])
+	}
+	return f, err
+}
+
+// surveyed is joined, made ready for many penalties.
+func (r Ridge) surveyed(ctx context.Context, summaries ...*Summary) (*ridgeFit, error) {
+	f, err := r.joined(summaries...)
+	if err != nil {
+		return nil, err
+	}
+	return f, f.Survey(ctx)
+}
+
+// squaredErrors returns Σ weight·(y - w·x - b)² for each target, from an
+// orthogonal summary. Nothing large is subtracted after it is squared.
+func (s *Summary) squaredErrors(w linalg.Matrix, b []float64) []float64 {
+	z, p := s.Sums.RawMatrix(), s.Features
+	sums, misses := make([]float64, s.Targets), make([]float64, z.Rows)
+	for t := range sums {
+		for r := range misses {
+			misses[r] = -linalg.Row(z, r)[p+t]
+		}
+		simd.AddDots(misses, z.Data, z.Stride, linalg.Row(w, t))
+		offset := simd.Dot(linalg.Row(w, t), s.Mean[:p]) + b[t] - s.Mean[p+t]
+		sums[t] = simd.Dot(misses, misses) + s.Weight*offset*offset
+	}
+	return sums
 }

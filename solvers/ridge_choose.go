@@ -8,8 +8,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tarn-rc/tarn/internal/decades"
 	"github.com/tarn-rc/tarn/internal/linalg"
-	"github.com/tarn-rc/tarn/internal/simd"
 )
 
 // Criterion names a way for [Ridge] to choose its own penalty.
@@ -56,29 +56,27 @@ func (r Ridge) beginChoosing(p Problem) (Accumulator, error) {
 	return f, f.restart(true)
 }
 
-// joined returns a fit, on the CPU, of the rows of some summaries.
-func (r Ridge) joined(summaries ...*Summary) (*ridgeFit, error) {
-	f := &ridgeFit{stream{problem: Problem{Features: summaries[0].Features, Targets: summaries[0].Targets}, centred: *r.Intercept}, r}
-	err := f.restart(true)
-	for i := 0; err == nil && i < len(summaries); i++ {
-		err = f.Merge(summaries[i])
+// triangle returns the sums that an orthogonal layout solves, with the targets last.
+func (f *ridgeFit) triangle(ctx context.Context) (linalg.Matrix, error) {
+	_, _, err := f.moments()
+	sums := f.scatter
+	if cpu, ok := sums.(*scatter); ok && err == nil {
+		sums, err = cpu.compact(ctx)
 	}
-	return f, err
-}
-
-// surveyed is joined, made ready for many penalties.
-func (r Ridge) surveyed(ctx context.Context, summaries ...*Summary) (*ridgeFit, error) {
-	f, err := r.joined(summaries...)
 	if err != nil {
-		return nil, err
+		return linalg.Matrix{}, err
 	}
-	return f, f.Survey(ctx)
+	triangle, err := sums.Triangle()
+	return linalg.Raw(triangle), err
 }
 
-// choose solves with the best penalty. estimate returns each target's summed
-// squared error on new rows, or nil for a penalty that it cannot judge.
-func (f *ridgeFit) choose(ctx context.Context, estimate func(alpha float64) ([]float64, error)) (Predictor, Report, error) {
-	all, err := f.Summary()
+// estimator returns each target's summed squared error on new rows, or nil for a
+// penalty that it cannot judge, and the condition as in [decades.Trial].
+type estimator func(alpha float64) (misses []float64, condition float64, err error)
+
+// choose solves with the best penalty.
+func (f *ridgeFit) choose(ctx context.Context, estimate estimator) (Predictor, Report, error) {
+	triangle, err := f.triangle(ctx)
 	if err != nil {
 		return nil, Report{}, err
 	}
@@ -86,22 +84,25 @@ func (f *ridgeFit) choose(ctx context.Context, estimate func(alpha float64) ([]f
 	if err != nil {
 		return nil, Report{}, err
 	}
-	spread := all.squaredErrors(linalg.New(all.Targets, all.Features), all.Mean[all.Features:])
+	spread := make([]float64, f.layout.Targets)
+	addSquares(spread, linalg.View(triangle, 0, triangle.Cols-len(spread), triangle.Rows, len(spread)))
 	choice := &Choice{Criterion: f.ridge.Choose}
-	try := func(alphas ...float64) error {
-		for _, alpha := range alphas {
-			misses, err := estimate(alpha)
-			if err != nil && !errors.Is(err, errInaccurate) {
-				return err
-			}
-			choice.add(alpha, misses, spread)
+	try := func(alpha float64) (decades.Trial, error) {
+		misses, condition, err := estimate(alpha)
+		if errors.Is(err, errInaccurate) {
+			err = nil
 		}
-		return nil
+		return decades.Trial{Error: choice.add(alpha, misses, spread), Condition: condition}, err
 	}
-	if len(f.ridge.Alphas) > 0 {
-		err = try(f.ridge.Alphas...)
-	} else {
-		err = choice.search(low, high, try)
+	switch {
+	case len(f.ridge.Alphas) > 0:
+		for k := 0; k < len(f.ridge.Alphas) && err == nil; k++ {
+			_, err = try(f.ridge.Alphas[k])
+		}
+	case high == 0: // constant features, for which every penalty is alike
+		_, err = try(1)
+	default:
+		err = decades.Search{Low: low, High: 100 * high, Try: try, Best: choice.best}.Run(1, 0.5)
 	}
 	if err == nil && len(choice.Scores) == 0 {
 		err = fmt.Errorf("solvers: choose=%s could judge no penalty; give more rows or larger alphas", choice.Criterion)
@@ -114,71 +115,32 @@ func (f *ridgeFit) choose(ctx context.Context, estimate func(alpha float64) ([]f
 	return predictor, report, err
 }
 
-func (c *Choice) add(alpha float64, misses, spread []float64) {
+// add records a score, if there is one, and returns its error.
+func (c *Choice) add(alpha float64, misses, spread []float64) float64 {
 	score := Score{Alpha: alpha}
 	for t, miss := range misses {
 		if spread[t] > 0 { // a constant target says nothing about the penalty
 			score.Error += miss / spread[t] / float64(len(spread))
 		}
 	}
-	if misses != nil && score.Error <= math.MaxFloat64 {
-		c.Scores = append(c.Scores, score)
-		slices.SortFunc(c.Scores, func(a, b Score) int { return cmp.Compare(a.Alpha, b.Alpha) })
+	if misses == nil || !(score.Error <= math.MaxFloat64) {
+		return math.NaN()
 	}
+	c.Scores = append(c.Scores, score)
+	slices.SortFunc(c.Scores, func(a, b Score) int { return cmp.Compare(a.Alpha, b.Alpha) })
+	return score.Error
 }
 
-// search tries every other power of ten, then halves the step twice about the best.
-func (c *Choice) search(low, high float64, try func(alphas ...float64) error) error {
-	if high == 0 { // constant features, for which every penalty is alike
-		return try(1)
-	}
-	for exponent := int(math.Ceil(math.Log10(high))) + 2; math.Pow10(exponent) > low; exponent -= 2 {
-		if err := try(math.Pow10(exponent)); err != nil || len(c.Scores) == 0 {
-			return err
-		}
-	}
-	for _, step := range []float64{1, 0.5} {
-		best := math.Round(math.Log10(c.best()))
-		if err := try(math.Pow(10, best-step), math.Pow(10, best+step)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// best returns the largest penalty within a thousandth of the least error.
+// best returns the largest penalty within a thousandth of the least error, or 0.
 func (c *Choice) best() (alpha float64) {
-	least := slices.MinFunc(c.Scores, func(a, b Score) int { return cmp.Compare(a.Error, b.Error) }).Error
+	least := math.Inf(1)
+	for _, score := range c.Scores {
+		least = min(least, score.Error)
+	}
 	for _, score := range c.Scores {
 		if score.Error <= 1.001*least {
 			alpha = score.Alpha
 		}
 	}
 	return alpha
-}
-
-// squaredErrors returns Σ weight·(y - w·x - b)² for each target, from an
-// orthogonal summary. Nothing large is subtracted after it is squared.
-func (s *Summary) squaredErrors(w linalg.Matrix, b []float64) []float64 {
-	z, p := s.Sums.RawMatrix(), s.Features
-	sums, misses := make([]float64, s.Targets), make([]float64, z.Rows)
-	for t := range sums {
-		for r := range misses {
-			misses[r] = -linalg.Row(z, r)[p+t]
-		}
-		simd.AddDots(misses, z.Data, z.Stride, linalg.Row(w, t))
-		offset := simd.Dot(linalg.Row(w, t), s.Mean[:p]) + b[t] - s.Mean[p+t]
-		sums[t] = simd.Dot(misses, misses) + s.Weight*offset*offset
-	}
-	return sums
-}
-
-// errorsOn solves with a penalty, and scores the result on other rows.
-func (f *ridgeFit) errorsOn(ctx context.Context, rows *Summary, alpha float64) ([]float64, error) {
-	predictor, _, err := f.SolveWith(ctx, alpha)
-	if err != nil {
-		return nil, err
-	}
-	linear := predictor.(*Linear)
-	return rows.squaredErrors(linalg.Raw(linear.Coefficients()), linear.Intercept()), nil
 }

@@ -2,6 +2,8 @@ package solvers
 
 import (
 	"context"
+
+	"github.com/tarn-rc/tarn/internal/linalg"
 )
 
 // gcvFit is ridge under [GCV]. It is a [Merger].
@@ -11,46 +13,31 @@ type gcvFit struct {
 }
 
 func (f *gcvFit) Solve(ctx context.Context) (Predictor, Report, error) {
-	all, err := f.Summary()
+	whole := &ridgeFit{f.stream, f.ridge}
+	triangle, err := whole.triangle(ctx)
 	if err != nil {
 		return nil, Report{}, err
 	}
-	if all.Rows == 0 {
-		return nil, Report{}, errNoRows
-	}
-	whole, err := f.ridge.joined(all)
+	// The penalties are judged on this form, and the result has QR's accuracy.
+	form, err := bidiagonal(ctx, triangle, f.layout.Targets)
 	if err != nil {
 		return nil, Report{}, err
 	}
-	// The penalties are judged on a copy, so that the result has QR's accuracy.
-	trial, err := f.ridge.surveyed(ctx, all)
-	if err != nil {
-		return nil, Report{}, err
-	}
-	sums, err := trial.scatter.(*scatter).compact(ctx)
-	if err != nil {
-		return nil, Report{}, err
-	}
-	form, err := bidiagonal(ctx, sums, sums.layout)
-	if err != nil {
-		return nil, Report{}, err
-	}
-	return whole.choose(ctx, func(alpha float64) ([]float64, error) {
-		misses, err := trial.errorsOn(ctx, all, alpha)
-		if err != nil {
-			return nil, err
-		}
-		used := form.Freedom(alpha)
-		if all.Centred {
+	n := triangle.Cols - f.layout.Targets
+	unexplained := make([]float64, f.layout.Targets)
+	addSquares(unexplained, linalg.View(triangle, n, n, triangle.Rows-n, f.layout.Targets))
+	return whole.choose(ctx, func(alpha float64) ([]float64, float64, error) {
+		misses, used := form.Leftover(alpha)
+		if f.centred {
 			used++
 		}
-		spare := 1 - used/float64(all.Rows)
+		spare := 1 - used/float64(f.rows)
 		if !(spare > 1e-6) { // the fit interpolates, and the ratio is 0/0
-			return nil, nil
+			return nil, 0, nil
 		}
 		for t := range misses {
-			misses[t] /= spare * spare
+			misses[t] = (misses[t] + unexplained[t]) / (spare * spare)
 		}
-		return misses, nil
+		return misses, 0, ctx.Err()
 	})
 }

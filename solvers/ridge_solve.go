@@ -51,15 +51,15 @@ func (r Ridge) solve(ctx context.Context, s Scatter, layout Layout, trace float6
 		}
 		return reduced.expand(w), nil
 	}
-	if r.Solver == SVD {
-		return solveSVD(ctx, s, layout, trace, report)
-	}
 	if report.Solver = Cholesky; layout.Orthogonal {
 		report.Solver = QR
 	}
 	if onCPU && cpu.surveyed != nil && report.Alpha > resolution(layout)*trace {
-		report.Condition = math.Sqrt((trace + report.Alpha) / report.Alpha)
+		report.Condition = math.Sqrt((trace + report.Alpha) / (cpu.surveyed.least + report.Alpha))
 		return cpu.surveyed.Ridge(report.Alpha), ctx.Err()
+	}
+	if r.Solver == SVD {
+		return solveSVD(ctx, s, layout, trace, report)
 	}
 	// The Rayleigh quotient after one step of inverse iteration from a random
 	// vector estimates the least eigenvalue.
@@ -102,7 +102,11 @@ func solveSVD(ctx context.Context, s Scatter, layout Layout, trace float64, repo
 	if err := memory.Check("solvers: the SVD", squares*p*p); err != nil {
 		return linalg.Matrix{}, err
 	}
-	form, err := bidiagonal(ctx, s, layout)
+	triangle, err := s.Triangle()
+	if err != nil {
+		return linalg.Matrix{}, err
+	}
+	form, err := bidiagonal(ctx, triangle.RawMatrix(), layout.Targets)
 	if err != nil {
 		return linalg.Matrix{}, err
 	}

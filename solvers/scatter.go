@@ -3,6 +3,7 @@ package solvers
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -17,41 +18,60 @@ type scatter struct {
 	layout   Layout
 	centring *centring
 
-	// While there are far fewer rows than features, the tiles are only kept.
+	// Fewer rows than room are only kept, and solved through their reduction.
+	room     int
 	kept     []*linalg.Panels
 	keptRows int
 	reduced  *reduction
+	lq       linalg.LQ
+	factored int // the kept tiles that are in lq
 
 	queued []float64 // rows from merged summaries, until they fill a tile
 
-	// solvingOnly leaves out the targets' own rows of R, which only a [Summary] needs.
-	solvingOnly bool
-	spare       linalg.Matrix      // the last solve's factor, as room for the next
-	surveyed    *linalg.Bidiagonal // R, if it has been made ready for many penalties
+	spare    linalg.Matrix // the last solve's factor, as room for the next
+	surveyed *survey       // R, if it has been made ready for many penalties
 
-	sums linalg.Matrix // the upper triangle of the Gram matrix, or R
+	// sums is the upper triangle of the Gram matrix, or else [R QᵀY] and a last row
+	// that has the length of what the features leave of each target.
+	sums linalg.Matrix
 	tile linalg.Panels
 	gram linalg.Product
 	qr   linalg.QR
 }
 
-func newScatter(layout Layout) *scatter { return &scatter{layout: layout} }
+func newScatter(layout Layout) *scatter {
+	return &scatter{layout: layout, room: (layout.Features + 1) / 2}
+}
+
+// expect prepares for about that many rows, or refuses them. Keeping more than
+// half as many as the features is a waste if they go on to outnumber them.
+func (s *scatter) expect(rows int) error {
+	if rows >= s.room && rows < s.layout.Features && s.checkKept(s.layout.Features) == nil {
+		s.room = s.layout.Features
+	}
+	return s.check(rows)
+}
 
 func (s *scatter) width() int { return s.layout.Features + s.layout.Targets }
 
 func (s *scatter) wide() bool { return s.sums.Data == nil }
 
 func (s *scatter) staysWide(rows int) bool {
-	return s.wide() && 2*(s.keptRows+rows) < s.layout.Features
+	return s.wide() && s.keptRows+rows < s.room
 }
 
 // check refuses that many rows if they, or their sums, would not fit in memory.
 func (s *scatter) check(rows int) error {
-	features, width := s.layout.Features, float64(s.width())
-	if 2*rows < features {
-		return memory.Check(fmt.Sprintf("solvers: fitting %d rows of %d features", rows, features), 4*float64(rows)*width)
+	if rows < s.room {
+		return s.checkKept(rows)
 	}
-	return memory.Check(fmt.Sprintf("solvers: fitting %d features and a target of width %d", features, s.layout.Targets), 2*width*width)
+	return memory.Check(fmt.Sprintf("solvers: fitting %d features and a target of width %d", s.layout.Features, s.layout.Targets),
+		2*float64(s.layout.Features)*float64(s.width()))
+}
+
+func (s *scatter) checkKept(rows int) error {
+	n := float64(rows)
+	return memory.Check(fmt.Sprintf("solvers: fitting %d rows of %d features", rows, s.layout.Features), n*(2*float64(s.width())+4*n))
 }
 
 // prepare sets up the staging area, which a fit that is never fed goes without.
@@ -122,11 +142,9 @@ func (s *scatter) addRows(z linalg.Matrix) error {
 		if s.layout.Orthogonal && !s.wide() {
 			left = firstColumn(block) // a triangle costs a third of a square
 		}
-		padded := linalg.New(wholeStrips(rows), z.Cols-left)
-		for r := range rows {
-			copy(linalg.Row(padded, r), linalg.Row(block, r)[left:])
-		}
-		if err := s.take(padded.Rows, func(tile *linalg.Panels) { tile.Pack(padded) }); err != nil {
+		if err := s.take(wholeStrips(rows), func(tile *linalg.Panels) {
+			tile.PackPadded(linalg.View(block, 0, left, rows, z.Cols-left), wholeStrips(rows))
+		}); err != nil {
 			return err
 		}
 	}
@@ -186,29 +204,50 @@ func (s *scatter) allocate() error {
 		return err
 	}
 	rows := s.layout.Features
-	if s.layout.Orthogonal && !s.solvingOnly {
-		rows = s.width()
+	if s.layout.Orthogonal {
+		rows++
 	}
 	s.sums = linalg.New(rows, s.width())
 	for _, tile := range s.kept {
 		s.absorb(tile)
 		s.gram.Wait()
 	}
-	s.kept, s.keptRows, s.reduced = nil, 0, nil
+	s.kept, s.keptRows, s.reduced, s.lq = nil, 0, nil, linalg.LQ{}
 	return nil
 }
 
 // absorb adds a tile to the sums. An orthogonal layout also takes a narrower
 // one, which stands for rows that begin with zeros.
 func (s *scatter) absorb(tile *linalg.Panels) {
-	if s.layout.Orthogonal {
-		if first := s.width() - tile.Cols; first < s.sums.Rows {
-			s.qr.Add(linalg.View(s.sums, first, first, s.sums.Rows-first, tile.Cols), tile, nil)
-		}
+	if !s.layout.Orthogonal {
+		s.gram.C, s.gram.Alpha, s.gram.A, s.gram.B, s.gram.Upper = s.sums, 1, tile, tile, true
+		s.gram.Start()
 		return
 	}
-	s.gram.C, s.gram.Alpha, s.gram.A, s.gram.B, s.gram.Upper = s.sums, 1, tile, tile, true
-	s.gram.Start()
+	p, first := s.layout.Features, s.width()-tile.Cols
+	if first < p {
+		s.qr.Add(linalg.View(s.sums, first, first, p-first, tile.Cols), tile, nil)
+	}
+	lengths := linalg.Row(s.sums, p)[first:]
+	for c := max(p-first, 0); c < tile.Cols; {
+		var sums [simd.PanelWidth]float64
+		left := c % simd.PanelWidth
+		some := sums[:min(simd.PanelWidth-left, tile.Cols-c)]
+		addSquares(some, linalg.View(tile.Panel(c/simd.PanelWidth), 0, left, tile.Rows, len(some)))
+		for _, sum := range some {
+			lengths[c] = math.Sqrt(lengths[c]*lengths[c] + sum)
+			c++
+		}
+	}
+}
+
+// addSquares adds the squared length of each column of m to sums.
+func addSquares(sums []float64, m linalg.Matrix) {
+	for r := range m.Rows {
+		for c, v := range linalg.Row(m, r) {
+			sums[c] += v * v
+		}
+	}
 }
 
 func (s *scatter) Moments() (mean []float64, trace float64, err error) {

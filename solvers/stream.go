@@ -24,7 +24,7 @@ func (s *stream) restart(orthogonal bool) error {
 	s.layout, s.tally = Layout{s.problem.Features, s.problem.Targets, s.centred, orthogonal}, tally{}
 	sums := newScatter(s.layout)
 	if s.scatter = sums; s.problem.Engine == nil {
-		return sums.check(s.problem.Rows)
+		return sums.expect(s.problem.Rows)
 	}
 	scatter, err := s.problem.Engine.NewScatter(s.layout)
 	if err == nil {

@@ -36,8 +36,8 @@ type Summary struct {
 	// accurate when columns have offsets far above their spread.
 	Remainder []float64
 	// Sums stands for S = Σ weight·(row - Mean)ᵀ(row - Mean). If orthogonal, it is
-	// a matrix Z with ZᵀZ = S: a triangle, or a few rows. Otherwise it is the
-	// upper triangle of the rows of S that belong to X.
+	// a triangle, or a few rows, Z with ZᵀZ = S but for the products of one target
+	// with another. Otherwise it is the upper triangle of the rows of S that belong to X.
 	Sums *mat.Dense
 }
 

@@ -2,8 +2,8 @@ package trainers
 
 import (
 	"context"
+	"errors"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -11,35 +11,57 @@ import (
 	"github.com/tarn-rc/tarn/graph"
 )
 
-// continues reports whether a model forecasts some steps past the last window
-// of each sequence without diverging or straying. Drivers keep their last
-// values, which may well lead the forecast astray, so then only divergence counts.
-func (h *holdout) continues(ctx context.Context, model *graph.Model, steps int) (bool, error) {
-	var sequences []graph.Sequence
-	var corridors [][][]corridor // by sequence, tap and column
+// continuation is a forecast past the last window of each sequence.
+type continuation struct {
+	pass      graph.Pass
+	steps     int
+	sequences []graph.Sequence
+	corridors [][][]corridor // by sequence, tap and column; none if there are drivers
+}
+
+// continuation lays out one of so many steps. Drivers keep their last values,
+// which may well lead a forecast astray, so then only divergence counts.
+func (h *holdout) continuation(plan *graph.Plan, steps int) *continuation {
+	c := &continuation{pass: h.pass, steps: steps}
+	_, drivers := plan.Columns()
 	for _, w := range h.windows {
-		if w.observed.Rows > 0 {
-			rows := graph.Block{Rows: w.observed.Rows + steps, Cols: w.observed.Cols}
-			rows.Data = slices.Concat(w.observed.Data, slices.Repeat([]float64{math.NaN()}, steps*rows.Cols))
-			sequences, corridors = append(sequences, graph.Sequence{Rows: rows.Dense(), ID: uint64(w.sequence)}), append(corridors, h.corridors(w.sequence))
+		if w.observed.Rows == 0 {
+			continue
+		}
+		rows := graph.NewBlock(w.observed.Rows+steps, w.observed.Cols)
+		copy(rows.Data, w.observed.Data)
+		hide(rows, graph.Span{Start: w.observed.Rows, End: rows.Rows})
+		if c.sequences = append(c.sequences, graph.Sequence{Rows: rows.Dense(), ID: uint64(w.sequence)}); len(drivers) == 0 {
+			c.corridors = append(c.corridors, h.corridors(w.sequence))
 		}
 	}
-	steady := true
-	_, drivers := model.Plan().Columns()
-	err := model.Stream(ctx, h.pass, sequences, func(tile *graph.Tile) error {
-		steady = steady && tile.Err == nil
-		rows, _ := sequences[tile.Sequence].Rows.Dims()
+	return c
+}
+
+var errAstray = errors.New("the forecast is not plausible")
+
+// steady reports whether a model makes the forecast without diverging or straying.
+func (c *continuation) steady(ctx context.Context, model *graph.Model) (bool, error) {
+	err := model.Stream(ctx, c.pass, c.sequences, func(tile *graph.Tile) error {
+		if tile.Err != nil {
+			return errAstray
+		}
+		rows, _ := c.sequences[tile.Sequence].Rows.Dims()
 		for k, tap := range tile.Taps {
-			for r := max(rows-steps-tile.Row, 0); r < tap.Rows && len(drivers) == 0; r++ {
-				for c, v := range tap.Row(r) {
-					within := corridors[tile.Sequence][k][c]
-					steady = steady && v >= within.low && v <= within.high
+			for r := max(rows-c.steps-tile.Row, 0); r < tap.Rows && c.corridors != nil; r++ {
+				for column, v := range tap.Row(r) {
+					if within := c.corridors[tile.Sequence][k][column]; !(v >= within.low && v <= within.high) {
+						return errAstray
+					}
 				}
 			}
 		}
 		return nil
 	})
-	return steady, err
+	if errors.Is(err, errAstray) {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 // corridor is where a forecast of one column is plausible.
@@ -49,21 +71,19 @@ type corridor struct{ low, high float64 }
 // for a column that drifts by so much that only divergence limits it.
 func (h *holdout) corridors(sequence int) [][]corridor {
 	const driftWeight = 20
+	var values []float64
 	all := make([][]corridor, len(h.scales))
 	for k := range all {
 		for c := range h.scales[k] {
-			var values []float64
 			drift := 0.0
-			for _, w := range h.windows {
+			values = values[:0]
+			for i := range h.windows {
+				w := &h.windows[i]
 				if w.sequence != sequence {
 					continue
 				}
 				first := len(values)
-				for r := range w.table.Rows {
-					if v := w.truth[k].Row(r)[c]; !math.IsNaN(v) {
-						values = append(values, v)
-					}
-				}
+				values = w.appendTruth(values, k, c)
 				if middle := (first + len(values)) / 2; middle > first {
 					drift = math.Abs(stat.Mean(values[middle:], nil) - stat.Mean(values[first:middle], nil))
 				}

@@ -26,7 +26,7 @@ func TestAForecastMayLeaveTheDataOnlyIfTheDataDrifts(t *testing.T) {
 			scales:  [][]float64{{1}},
 			windows: []window{{table: rows, observed: rows, truth: []graph.Block{rows}}},
 		}
-		steady, err := h.continues(t.Context(), addsOne, steps)
+		steady, err := h.continuation(addsOne.Plan(), steps).steady(t.Context(), addsOne)
 		require.NoError(t, err)
 		return steady
 	}

@@ -18,18 +18,28 @@ const (
 	worstMiss = 10
 )
 
+// appendTruth appends one column of a tap's targets, without its gaps.
+func (w *window) appendTruth(values []float64, tap, column int) []float64 {
+	truth := w.truth[tap]
+	for i := column; i < len(truth.Data); i += truth.Cols {
+		if v := truth.Data[i]; !math.IsNaN(v) {
+			values = append(values, v)
+		}
+	}
+	return values
+}
+
 func (h *holdout) measureScales() {
+	var values []float64
 	varies, level := false, 0.0
 	for k, first := range h.windows[0].truth {
 		scales := make([]float64, first.Cols)
 		for c := range scales {
-			var values []float64
-			for _, w := range h.windows {
-				for r := range w.table.Rows {
-					values = append(values, w.truth[k].Row(r)[c])
-				}
+			values = values[:0]
+			for i := range h.windows {
+				values = h.windows[i].appendTruth(values, k, c)
 			}
-			mean, deviation := stat.PopMeanStdDev(slices.DeleteFunc(values, math.IsNaN), nil)
+			mean, deviation := stat.PopMeanStdDev(values, nil)
 			if scales[c] = deviation; !(deviation > 1e-12*math.Abs(mean)) {
 				scales[c] = math.Inf(1) // a constant column says little about the penalty
 			} else {

@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math"
 	"slices"
-	"strconv"
 
 	"github.com/tarn-rc/tarn/graph"
+	"github.com/tarn-rc/tarn/internal/decades"
 	"github.com/tarn-rc/tarn/solvers"
 )
 
@@ -45,13 +44,14 @@ func (f *fit) solveChoosing(ctx context.Context, pupils []*pupil) (map[string]gr
 // settle solves with the best penalty whose forecast from the end of the data
 // stays plausible, or with the best of all if none does.
 func (f *fit) settle(ctx context.Context, pupils []*pupil, held *holdout, v *Validation) (map[string]graph.Built, error) {
+	forecast := held.continuation(f.model.Plan(), min(f.options.Horizon, maxContinuation))
 	for rest := slices.Clone(v.Candidates); held.closed && len(rest) > 0; {
 		penalty := choose(rest)
 		model, fitted, err := f.modelWith(ctx, pupils, penalty)
 		if err != nil {
 			return nil, err
 		}
-		if steady, err := held.continues(ctx, model, min(f.options.Horizon, maxContinuation)); steady || err != nil {
+		if steady, err := forecast.steady(ctx, model); steady || err != nil {
 			v.Penalty = penalty
 			return fitted, err
 		}
@@ -118,45 +118,31 @@ func surveySolvers(ctx context.Context, pupils []*pupil) error {
 	return nil
 }
 
-// search tries every other power of ten that the solvers can tell apart, then
-// the two beside the best.
+// search scores the powers of ten that the solvers can tell apart.
 func (f *fit) search(ctx context.Context, pupils []*pupil, held *holdout, v *Validation) error {
 	low, high, err := penaltyRange(pupils)
 	if err = cmp.Or(err, surveySolvers(ctx, pupils)); err != nil {
 		return err
 	}
-	first, last := int(math.Ceil(math.Log10(low))), int(math.Ceil(math.Log10(high)))
-	try := func(exponent int) error {
-		if exponent < first || exponent > last {
-			return nil
-		}
-		penalty := powerOfTen(exponent)
+	try := func(penalty float64) (trial decades.Trial, err error) {
 		model, _, err := f.modelWith(ctx, pupils, penalty)
-		if err != nil {
-			return err
+		if err == nil && len(v.Candidates) == 0 {
+			err = held.warm(ctx, model)
 		}
-		if len(v.Candidates) == 0 {
-			if err := held.warm(ctx, model); err != nil {
-				return err
-			}
+		if err != nil {
+			return trial, err
 		}
 		candidate, err := held.score(ctx, model)
-		candidate.Penalty = penalty
+		candidate.Penalty, trial = penalty, decades.Trial{Error: candidate.Error, Condition: 1}
+		for _, p := range pupils {
+			trial.Condition *= p.readout.Report.Condition
+		}
 		v.Candidates = append(v.Candidates, candidate)
 		slices.SortFunc(v.Candidates, func(a, b Candidate) int { return cmp.Compare(a.Penalty, b.Penalty) })
-		return err
+		v.Penalty = choose(v.Candidates)
+		return trial, err
 	}
-	for exponent := last; exponent >= first; exponent -= 2 {
-		if err := try(exponent); err != nil {
-			return err
-		}
-	}
-	best := int(math.Round(math.Log10(choose(v.Candidates))))
-	if err := cmp.Or(try(best-1), try(best+1)); err != nil {
-		return err
-	}
-	v.Penalty = choose(v.Candidates)
-	return nil
+	return decades.Search{Low: low, High: high, Try: try, Best: func() float64 { return v.Penalty }}.Run(1)
 }
 
 // choose returns the largest penalty that is nearly as good as the best, since
@@ -170,10 +156,4 @@ func choose(candidates []Candidate) float64 {
 		}
 	}
 	return best.Penalty
-}
-
-// powerOfTen is the float nearest to it, which math.Pow10 does not always give.
-func powerOfTen(exponent int) float64 {
-	x, _ := strconv.ParseFloat("1e"+strconv.Itoa(exponent), 64)
-	return x
 }

@@ -3,148 +3,101 @@ package linalg
 import (
 	"context"
 	"math"
-	"slices"
 
 	"github.com/tarn-rc/tarn/internal/parallel"
 	"github.com/tarn-rc/tarn/internal/simd"
 )
 
-// reflection is I - τ·v·vᵀ, on the entries of a vector from at onwards.
-type reflection struct {
-	at  int
-	tau float64
-	v   []float64
+// Band is a square system R·x = z restated as B·y = c, where R = U·B·Vᵀ with U
+// and V orthogonal, c = Uᵀz and x = V·y. B has only a panel's width of diagonals
+// above its own, so nearly all of the work is in products (Großer and Lang, 1999).
+// It costs as much as four penalised solutions by [QR], and makes each further
+// one cheap. It never changes.
+type Band struct {
+	n      int    // the size, before it is padded with zeros to whole panels
+	b      Matrix // each row, from the first column of its own panel to the last of the next
+	c      Panels // a column for each right-hand side
+	rights Reflections
 }
 
-// householder returns the reflection that takes x to (β, 0, 0, …). It replaces x
-// with v, which begins with 1.
-func householder(x []float64, at int) (h reflection, beta float64) {
-	first, rest := x[0], simd.Dot(x[1:], x[1:])
-	if x[0] = 1; rest < negligible {
-		return reflection{at, 0, x}, first
-	}
-	beta = -math.Copysign(math.Sqrt(first*first+rest), first)
-	scale(x[1:], 1/(first-beta))
-	return reflection{at, (beta - first) / beta, x}, beta
-}
-
-// apply reflects each row of m.
-func (h reflection) apply(m Matrix) {
-	var dots [2 * panel]float64
-	for top := 0; top < m.Rows && h.tau != 0; top += len(dots) {
-		some, rows := dots[:min(len(dots), m.Rows-top)], m.Data[top*m.Stride+h.at:]
-		clear(some)
-		simd.AddDots(some, rows, m.Stride, h.v)
-		for r, dot := range some {
-			simd.Axpy(rows[r*m.Stride:][:len(h.v)], -h.tau*dot, h.v)
-		}
-	}
-}
-
-// band reduces a square matrix to a bidiagonal one in two stages (Großer and
-// Lang, 1999), so that nearly all of the work is in products. One stage would
-// read the whole matrix for each row, and wait on memory.
-type band struct {
-	// a has room only for a panel's width below the diagonal, and two above. Its
-	// rows overlap elsewhere.
-	a      Matrix
-	c      Matrix // each row goes through the reflections from the left
-	rights []reflection
-}
-
-func newBand(n int, c Matrix) *band {
-	const stride = 3 * panel
-	return &band{a: Matrix{Rows: n, Cols: n, Stride: stride, Data: make([]float64, (stride+1)*n+panel)[panel:]}, c: c}
-}
-
-// narrow leaves a panel's width of diagonals. It factors the first panel of the
-// matrix, transposes what remains, and begins again. It destroys the matrix,
-// whose size is whole panels.
-func (b *band) narrow(ctx context.Context, rest *Panels) error {
-	var (
-		h    reflections
-		next = &Panels{}
-	)
+// NewBand takes [R Z], which has any number of right-hand sides. It factors the
+// first panel of R, transposes what remains, and begins again.
+func NewBand(ctx context.Context, system Matrix) (*Band, error) {
+	n, padded := system.Rows, roundUp(system.Rows, panel)
+	b, rest, next := &Band{n: n, b: New(padded, 2*panel)}, &Panels{}, &Panels{}
+	rest.PackPadded(View(system, 0, 0, n, n), padded)
+	b.c.PackPadded(View(system, 0, n, n, system.Cols-n), padded)
+	var f reflector
 	job := parallel.NewJob(func(task int) {
+		if side := task - (rest.Count() - 1); side >= 0 {
+			f.apply(Matrix{}, View(b.c.Panel(side), f.at, 0, rest.Rows, panel))
+			return
+		}
 		target := rest.Panel(1 + task)
-		var w [panel * panel]float64
-		h.apply(rest.Panel(0), target, &w)
+		f.apply(Matrix{}, target)
 		for q := range next.Count() {
 			transposeTo(View(next.Panel(q), task*panel, 0, panel, panel), View(target, q*panel, 0, panel, panel))
 		}
 	})
 	for step := 0; rest.Rows > 0 && ctx.Err() == nil; step++ {
-		top, left := step/2*panel, (step+1)/2*panel
-		triangle, found := h.factor(rest.Panel(0), left)
-		if block := View(b.a, top, left, panel, panel); step%2 == 1 {
-			for j := range panel {
-				copy(Row(block, j)[:j+1], Row(triangle, j))
-			}
-			b.rights = append(b.rights, found...)
+		h, top, tasks := &block{at: padded - rest.Rows}, step/2*panel, rest.Count()-1
+		if step%2 == 0 {
+			CopyRows(b.b.Data[top*b.b.Stride:], b.b.Stride, h.factorAlone(rest.Panel(0)).Data, panel, panel, panel)
+			tasks += b.c.Count()
 		} else {
-			transposeTo(block, triangle)
-			for _, one := range found {
-				one.apply(b.c)
-			}
+			transposeTo(View(b.b, top, panel, panel, panel), h.factorAlone(Clone(rest.Panel(0))))
+			b.rights = append(b.rights, h)
 		}
-		next.Reset(rest.Cols-panel, rest.Rows)
-		job.Run(rest.Count() - 1)
+		f.prepare(h, false)
+		next.Reset(rest.Count()*panel-panel, rest.Rows)
+		job.Run(tasks)
 		rest, next = next, rest
 	}
-	return ctx.Err()
+	return b, ctx.Err()
 }
 
-// factor replaces a panel with its V. It returns the triangle, transposed, and
-// the reflections, placed from at onwards.
-func (h *reflections) factor(m Matrix, at int) (triangle Matrix, found []reflection) {
-	h.vt, triangle = Transpose(m), New(panel, panel)
-	for j := range panel {
-		v := Row(h.vt, j)
-		copy(Row(triangle, j), v[:j])
-		clear(v[:j])
-		one, beta := householder(v[j:], j)
-		Row(triangle, j)[j] = beta
-		one.apply(View(h.vt, j+1, 0, panel-j-1, m.Rows))
-		var dots [panel]float64
-		simd.AddDots(dots[:j], h.vt.Data, h.vt.Stride, v)
-		h.extend(j, one.tau, 1, &dots)
-		one.at += at
-		found = append(found, one)
-	}
-	transposeTo(m, h.vt)
-	h.packed.Pack(h.vt)
-	return triangle, found
-}
-
-// chase empties each row beyond its second entry. That makes a bulge, which
-// reflections from the right and the left by turns push down and off the end.
-func (b *band) chase(ctx context.Context) error {
-	n := b.a.Rows
-	var column [panel]float64
-	var sums [2 * panel]float64
-	for i := 0; i < n-2 && ctx.Err() == nil; i++ {
-		for row, first := i, i+1; first < n; row, first = first, first+panel {
-			size := min(panel, n-first)
-			stray := b.a.Data[row*b.a.Stride+first:][:size]
-			right, beta := householder(slices.Clone(stray), first)
-			clear(stray)
-			stray[0], b.rights = beta, append(b.rights, right)
-			right.apply(View(b.a, row+1, 0, first+size-row-1, n))
-
-			block := View(b.a, first, first, size, min(2*panel, n-first))
-			for r := range size {
-				column[r] = Row(block, r)[0]
-			}
-			left, beta := householder(column[:size], first)
-			left.apply(b.c)
-			clear(sums[:])
-			simd.Combine(sums[:block.Cols], sums[:], block.Data, block.Stride, left.v)
-			for r, v := range left.v {
-				simd.Axpy(Row(block, r), -left.tau*v, sums[:])
-				Row(block, r)[0] = 0
-			}
-			block.Data[0] = beta
+// Ridge returns a row x for each z, which minimises |R·x - z|² + alpha·|x|².
+// alpha is above zero.
+//
+// It is Eldén's method (1977), a panel at a time: the penalty's rows take in
+// what the last panel has left over, and then the rows of B.
+func (b *Band) Ridge(alpha float64) Matrix {
+	var (
+		qr   QR
+		tile Panels
+	)
+	sides := b.c.Cols
+	// Each row is like one of b and then one of c, which gives way to one of y.
+	r := New(b.b.Rows+panel, 2*panel+sides)
+	tile.Reset(panel, r.Cols)
+	for top := 0; top < b.b.Rows; top += panel {
+		rows := View(r, top, 0, panel, r.Cols)
+		for j := range panel {
+			Row(rows, j)[j] = math.Sqrt(alpha)
 		}
+		copy(tile.Panel(0).Data, tile.Panel(1).Data)
+		clear(tile.Panel(1).Data)
+		qr.Add(rows, &tile, nil)
+		for q := range 2 {
+			CopyRows(tile.Panel(q).Data, panel, b.b.Data[top*b.b.Stride+q*panel:], b.b.Stride, panel, panel)
+		}
+		for q := range b.c.Count() {
+			copy(tile.Panel(2+q).Data, b.c.Panel(q).Data[top*panel:])
+		}
+		qr.Add(rows, &tile, nil)
 	}
-	return ctx.Err()
+	y := View(r, 0, 2*panel, r.Rows, sides)
+	for i := b.b.Rows - 1; i >= 0; i-- {
+		row := Row(r, i)[i%panel : 2*panel]
+		scale(row[1:], -1)
+		simd.Combine(Row(y, i), Row(y, i), y.Data[(i+1)*y.Stride:], y.Stride, row[1:])
+		scale(Row(y, i), 1/row[0])
+	}
+	return b.unrotate(Transpose(View(y, 0, 0, b.b.Rows, sides)))
+}
+
+// unrotate replaces each padded row y of m with V·y, and returns it unpadded.
+func (b *Band) unrotate(m Matrix) Matrix {
+	undoAll(b.rights, m, 0)
+	return View(m, 0, 0, m.Rows, b.n)
 }

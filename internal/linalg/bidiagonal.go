@@ -1,7 +1,6 @@
 package linalg
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -10,41 +9,107 @@ import (
 	"github.com/tarn-rc/tarn/internal/simd"
 )
 
-// Bidiagonal is a square system R·x = z restated as B·y = c, where R = U·B·Vᵀ
-// with U and V orthogonal and B upper bidiagonal, c = Uᵀz and x = V·y. It costs
-// as much as four penalised solutions by [QR], and makes each further one cheap.
-// It never changes.
+// Bidiagonal is a [Band] that is narrowed to two diagonals. It never changes.
 type Bidiagonal struct {
+	band   *Band
 	unit   float64      // B is kept in this unit, in which its norm is about 1
 	d, e   []float64    // the diagonal, and the one above it with a final zero
 	c      Matrix       // a row for each right-hand side
-	rights []reflection // V
+	rights []reflection // what V has beyond the band's
 }
 
 // NewBidiagonal takes [R Z], which has any number of right-hand sides.
 func NewBidiagonal(ctx context.Context, system Matrix) (*Bidiagonal, error) {
-	n, sides := system.Rows, system.Cols-system.Rows
-	padded := roundUp(n, panel) // with zeros, which stay so
-	b := &Bidiagonal{unit: 1, d: make([]float64, n), e: make([]float64, n)}
-	var r Panels
-	r.Reset(padded, padded)
-	for q := range r.Count() {
-		CopyRows(r.Panel(q).Data, panel, system.Data[q*panel:], system.Stride, n, min(panel, n-q*panel))
+	band, err := NewBand(ctx, system)
+	if err != nil {
+		return nil, err
 	}
-	if size := math.Sqrt(simd.Dot(r.data, r.data)); size > 0 {
+	n := band.n
+	b := &Bidiagonal{band: band, unit: 1, d: make([]float64, n), e: make([]float64, n), c: New(band.c.Cols, band.c.Rows)}
+	band.c.unpackTransposed(b.c)
+	b.c.Cols = n
+	if size := math.Sqrt(simd.Dot(band.b.Data, band.b.Data)); size > 0 {
 		b.unit = math.Ldexp(1, math.Ilogb(size))
-		scale(r.data, 1/b.unit)
 	}
-	band := newBand(padded, New(sides, padded))
-	transposeTo(band.c, View(system, 0, n, n, sides))
-	if err := cmp.Or(band.narrow(ctx, &r), band.chase(ctx)); err != nil {
+	// a has room only for a panel's width below the diagonal, and two above. Its
+	// rows overlap elsewhere.
+	const stride = 3 * panel
+	a := Matrix{Rows: n, Cols: n, Stride: stride, Data: make([]float64, (stride+1)*(n+1))}
+	for i := range n {
+		simd.Axpy(a.Data[i*stride+i:][:panel+1], 1/b.unit, Row(band.b, i)[i%panel:])
+	}
+	if err := b.chase(ctx, a); err != nil {
 		return nil, err
 	}
 	for k := range n {
-		b.d[k], b.e[k] = band.a.Data[k*band.a.Stride+k], band.a.Data[k*band.a.Stride+k+1]
+		b.d[k], b.e[k] = a.Data[k*stride+k], a.Data[k*stride+k+1]
 	}
-	b.c, b.rights = View(band.c, 0, 0, sides, n), band.rights
 	return b, nil
+}
+
+// reflection is I - τ·v·vᵀ, on the entries of a vector from at onwards.
+type reflection struct {
+	at  int
+	tau float64
+	v   []float64
+}
+
+// householder returns the reflection that takes x to (β, 0, 0, …). It replaces x
+// with v, which begins with 1.
+func householder(x []float64, at int) (h reflection, beta float64) {
+	first, rest := x[0], simd.Dot(x[1:], x[1:])
+	if x[0] = 1; rest < negligible {
+		return reflection{at, 0, x}, first
+	}
+	beta = -math.Copysign(math.Sqrt(first*first+rest), first)
+	scale(x[1:], 1/(first-beta))
+	return reflection{at, (beta - first) / beta, x}, beta
+}
+
+// apply reflects each row of m.
+func (h reflection) apply(m Matrix) {
+	var dots [2 * panel]float64
+	for top := 0; top < m.Rows && h.tau != 0; top += len(dots) {
+		some, rows := dots[:min(len(dots), m.Rows-top)], m.Data[top*m.Stride+h.at:]
+		clear(some)
+		simd.AddDots(some, rows, m.Stride, h.v)
+		for r, dot := range some {
+			simd.Axpy(rows[r*m.Stride:][:len(h.v)], -h.tau*dot, h.v)
+		}
+	}
+}
+
+// chase empties each row beyond its second entry. That makes a bulge, which
+// reflections from the right and the left by turns push down and off the end.
+func (b *Bidiagonal) chase(ctx context.Context, a Matrix) error {
+	n := a.Rows
+	var column [panel]float64
+	var sums [2 * panel]float64
+	for i := 0; i < n-2 && ctx.Err() == nil; i++ {
+		for row, first := i, i+1; first < n; row, first = first, first+panel {
+			size := min(panel, n-first)
+			stray := a.Data[row*a.Stride+first:][:size]
+			right, beta := householder(slices.Clone(stray), first)
+			clear(stray)
+			stray[0], b.rights = beta, append(b.rights, right)
+			right.apply(View(a, row+1, 0, first+size-row-1, n))
+
+			block := View(a, first, first, size, min(2*panel, n-first))
+			for r := range size {
+				column[r] = Row(block, r)[0]
+			}
+			left, beta := householder(column[:size], first)
+			left.apply(b.c)
+			clear(sums[:])
+			simd.Combine(sums[:block.Cols], sums[:], block.Data, block.Stride, left.v)
+			for r, v := range left.v {
+				simd.Axpy(Row(block, r), -left.tau*v, sums[:])
+				Row(block, r)[0] = 0
+			}
+			block.Data[0] = beta
+		}
+	}
+	return ctx.Err()
 }
 
 // unrotate returns V·y for each row y of m, in the units of R.
@@ -59,58 +124,41 @@ func (b *Bidiagonal) unrotate(m Matrix) Matrix {
 			h.apply(some)
 		}
 	})
-	return View(x, 0, 0, m.Rows, m.Cols)
+	return b.band.unrotate(x)
 }
 
-// penalised is B stacked on √alpha·I, which rotations make bidiagonal again
-// (Eldén, 1977). At step k, one folds the penalty's row into row k, and another
-// passes what that leaves on to the penalty's next row.
-type penalised struct {
-	root   float64
-	d, e   []float64
-	into   []rotation
-	onward []float64 // the sine of the second rotation
-}
-
-func (b *Bidiagonal) penalise(alpha float64) penalised {
-	n := len(b.d)
-	p := penalised{math.Sqrt(alpha) / b.unit, make([]float64, n), make([]float64, n), make([]rotation, n), make([]float64, n)}
-	penalty := p.root
-	for k := range n {
-		p.into[k], p.d[k] = givens(b.d[k], penalty)
-		p.e[k] = p.into[k].cos * b.e[k]
-		var next rotation
-		next, penalty = givens(p.root, -p.into[k].sin*b.e[k])
-		p.onward[k] = next.sin
+// Leftover describes the ridge solutions x for a penalty above zero. It returns
+// |R·x - z|² for each z, and Σ σ²/(σ² + alpha) over the singular values of R.
+//
+// Rotations make B stacked on √alpha·I bidiagonal again (Eldén, 1977). At step k,
+// one folds the penalty's row into row k, and another passes what that leaves on
+// to the penalty's next row.
+func (b *Bidiagonal) Leftover(alpha float64) (squares []float64, freedom float64) {
+	n, root := len(b.d), math.Sqrt(alpha)/b.unit
+	d, e, into, onward := make([]float64, n), make([]float64, n), make([]rotation, n), make([]rotation, n)
+	for k, penalty := 0, root; k < n; k++ {
+		into[k], d[k] = givens(b.d[k], penalty)
+		e[k] = into[k].cos * b.e[k]
+		onward[k], penalty = givens(root, -into[k].sin*b.e[k])
 	}
-	return p
-}
-
-// Ridge returns a row x for each z, which minimises |R·x - z|² + alpha·|x|².
-// alpha is above zero.
-func (b *Bidiagonal) Ridge(alpha float64) Matrix {
-	p, solutions := b.penalise(alpha), Clone(b.c)
-	for t := range solutions.Rows {
-		y, carried, above := Row(solutions, t), 0.0, 0.0
-		for k := range y {
-			y[k], carried = p.into[k].apply(y[k], carried)
-			carried *= p.onward[k]
-		}
-		for k := len(y) - 1; k >= 0; k-- {
-			y[k] = (y[k] - p.e[k]*above) / p.d[k]
-			above = y[k]
-		}
-	}
-	return b.unrotate(solutions)
-}
-
-// Freedom returns Σ σ²/(σ² + alpha), over the singular values of R.
-func (b *Bidiagonal) Freedom(alpha float64) (sum float64) {
-	p, share := b.penalise(alpha), 0.0 // alpha times the squared length of a row of p's inverse
-	for k, d := range slices.Backward(p.d) {
-		own, passed := p.root/d, p.e[k]/d
+	for k, share := n-1, 0.0; k >= 0; k-- { // share is alpha times the squared length of a row of the inverse
+		own, passed := root/d[k], e[k]/d[k]
 		share = own*own + passed*passed*share
-		sum += 1 - share
+		freedom += 1 - share
 	}
-	return sum
+	squares = make([]float64, b.c.Rows)
+	turned := make([]float64, n)
+	for t := range squares {
+		c, carried, after := Row(b.c, t), 0.0, 0.0
+		for k := range c {
+			turned[k], carried = into[k].apply(c[k], carried)
+			carried *= onward[k].sin
+		}
+		for k := n - 1; k >= 0; k-- {
+			y := (turned[k] - e[k]*after) / d[k]
+			miss := b.d[k]*y + b.e[k]*after - c[k]
+			squares[t], after = squares[t]+miss*miss, y
+		}
+	}
+	return squares, freedom
 }

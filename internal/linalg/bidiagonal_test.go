@@ -59,7 +59,12 @@ func TestBidiagonalAgreesWithGonum(t *testing.T) {
 
 			b, err := NewBidiagonal(t.Context(), m.RawMatrix())
 			require.NoError(t, err)
-			ridge, freedom := b.Ridge(alpha), b.Freedom(alpha)
+			ridge := b.band.Ridge(alpha)
+			squares, freedom := b.Leftover(alpha)
+			var miss mat.Dense
+			miss.Mul(m.Slice(0, n, 0, n), want.T())
+			miss.Sub(&miss, m.Slice(0, n, n, n+2))
+			require.InDelta(t, mat.Dot(miss.ColView(1), miss.ColView(1)), squares[1], 1e-9, label)
 			require.InDelta(t, wantFreedom, freedom, 1e-10, label)
 			var seen []float64
 			filtered, err := b.Filter(t.Context(), func(sigma float64) float64 {
@@ -82,7 +87,7 @@ func TestBidiagonalIgnoresWorkersAndStops(t *testing.T) {
 	m := system(200, awkward["full"]).RawMatrix()
 	solve := func(workers int) Matrix {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(workers))
-		b, err := NewBidiagonal(t.Context(), m)
+		b, err := NewBand(t.Context(), m)
 		require.NoError(t, err)
 		return b.Ridge(1e-9)
 	}

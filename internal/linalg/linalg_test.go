@@ -81,3 +81,23 @@ func TestEveryLayoutMultipliesAlike(t *testing.T) {
 		}
 	}
 }
+
+func TestLQInPartsGivesBackItsRows(t *testing.T) {
+	for _, size := range [][3]int{{1, 0, 2}, {8, 3, 29}, {40, 61, 250}, {24, 200, 487}} {
+		rows, cols := size[0]+size[1], size[2]
+		x, lq := random(rows, cols+2, 1), linalg.LQ{Cols: cols}
+		for _, part := range [][2]int{{0, size[0]}, {size[0], size[1]}} {
+			if part[1] > 0 {
+				var tile linalg.Panels
+				tile.Pack(linalg.View(x.RawMatrix(), part[0], 0, part[1], cols+2))
+				require.NoError(t, lq.Add(t.Context(), &tile))
+			}
+		}
+		l := linalg.New(rows, rows)
+		lq.LTo(l)
+		for _, some := range []int{min(rows, 3), rows} {
+			got := lq.Expand(linalg.View(l, rows-some, 0, some, rows))
+			require.True(t, mat.EqualApprox(x.Slice(rows-some, rows, 0, cols), linalg.Dense(got), 1e-12), size)
+		}
+	}
+}

@@ -18,62 +18,6 @@ const (
 	parallelWork = 1 << 18
 )
 
-// Panels is a matrix packed for products: cut into panels of 24 columns, each
-// stored row after row, and padded with zeros.
-type Panels struct {
-	Rows, Cols int
-	data       []float64
-}
-
-// Count returns the number of panels.
-func (p *Panels) Count() int { return ceilDiv(p.Cols, panel) }
-
-// Panel returns one panel, padding included, sharing its memory.
-func (p *Panels) Panel(q int) Matrix {
-	return Matrix{Rows: p.Rows, Cols: panel, Stride: panel, Data: p.data[q*p.Rows*panel:][:p.Rows*panel]}
-}
-
-// Reset changes the shape, and leaves the contents undefined.
-func (p *Panels) Reset(rows, cols int) {
-	p.Rows, p.Cols = rows, cols
-	if n := rows * roundUp(cols, panel); n > len(p.data) {
-		p.data = Aligned(n)
-	}
-}
-
-// Pack makes p a copy of m.
-func (p *Panels) Pack(m Matrix) {
-	p.Reset(m.Rows, m.Cols)
-	for q := range p.Count() {
-		dst, width := p.Panel(q).Data, min(panel, m.Cols-q*panel)
-		for r := range m.Rows {
-			row := dst[r*panel:][:panel]
-			clear(row[copy(row, m.Data[r*m.Stride+q*panel:][:width]):])
-		}
-	}
-}
-
-// PackTransposed makes p a copy of mᵀ, with zeros below it up to rows.
-func (p *Panels) PackTransposed(m Matrix, rows int) {
-	p.Reset(rows, m.Rows)
-	for q := range p.Count() {
-		dst, width := p.Panel(q), min(panel, m.Rows-q*panel)
-		if width < panel || rows > m.Cols {
-			clear(dst.Data)
-		}
-		transposeTo(dst, View(m, q*panel, 0, width, m.Cols))
-	}
-}
-
-// Unpack copies p into dst.
-func (p *Panels) Unpack(dst Matrix) {
-	for q := range p.Count() {
-		for r := range p.Rows {
-			copy(Row(dst, r)[q*panel:], Row(p.Panel(q), r))
-		}
-	}
-}
-
 // Product adds Alpha·AᵀB to C. It can be changed and used again without
 // allocating, but not copied.
 type Product struct {

@@ -1,5 +1,7 @@
 package simd
 
+import "slices"
+
 // Reflect is one step of a Householder factorisation of a packed panel. It adds
 // row[pivot]·step to each row, and then row[next]·row to dots.
 func Reflect(panel []float64, pivot, next int, step, dots *[PanelWidth]float64) {
@@ -8,14 +10,23 @@ func Reflect(panel []float64, pivot, next int, step, dots *[PanelWidth]float64) 
 	}
 }
 
+// reflectGroup rows are summed apart, which rounds less than one long sum.
+const reflectGroup = 16
+
 func reflectPlain(panel []float64, pivot, next int, step, dots *[PanelWidth]float64) {
-	for ; len(panel) >= PanelWidth; panel = panel[PanelWidth:] {
-		row := (*[PanelWidth]float64)(panel)
-		factor := row[pivot]
-		entry := row[next] + factor*step[next]
-		for j := range row {
-			row[j] += factor * step[j]
-			dots[j] += entry * row[j]
+	for group := range slices.Chunk(panel, reflectGroup*PanelWidth) {
+		var sums [PanelWidth]float64
+		for ; len(group) >= PanelWidth; group = group[PanelWidth:] {
+			row := (*[PanelWidth]float64)(group)
+			factor := row[pivot]
+			entry := row[next] + factor*step[next]
+			for j := range row {
+				row[j] += factor * step[j]
+				sums[j] += entry * row[j]
+			}
+		}
+		for j, sum := range sums {
+			dots[j] += sum
 		}
 	}
 }

@@ -1,0 +1,167 @@
+package linalg
+
+import (
+	"math"
+	"slices"
+
+	"github.com/tarn-rc/tarn/internal/parallel"
+	"github.com/tarn-rc/tarn/internal/simd"
+)
+
+// block is the Householder reflections that reduce one panel, as I - V·T·Vᵀ
+// (Schreiber and Van Loan, 1989). The columns of V are not normalised.
+type block struct {
+	v  Matrix // overwrites the panel
+	at int    // the entry of a vector that meets row 0 of v
+	t  [panel * panel]float64
+
+	// A panel that is stacked under a triangle gives V a diagonal part too, which
+	// meets count rows of that triangle from first onwards.
+	head         [panel]float64
+	first, count int
+}
+
+// negligible is the squared length below which a column is not reflected,
+// because its squares are about to underflow.
+const negligible = 1e-290
+
+// factorUnder reduces a panel into the triangle r that stands on it.
+func (h *block) factorUnder(r, v Matrix) {
+	var step, dots [panel]float64
+	h.v, h.count, h.head, h.t = v, r.Rows, step, [panel * panel]float64{}
+	simd.Reflect(v.Data, 0, 0, &step, &dots)
+	for j := range r.Rows {
+		if h.head[j] = h.eliminate(j, Row(r, j), nil, &step, &dots); j+1 < r.Cols {
+			simd.Reflect(v.Data, j, j+1, &step, &dots)
+		}
+	}
+}
+
+// factorAlone reduces a panel by itself, and returns its triangle.
+func (h *block) factorAlone(v Matrix) Matrix {
+	var step, dots [panel]float64
+	h.v = v
+	r := New(panel, panel)
+	simd.Reflect(v.Data[panel:], 0, 0, &step, &dots)
+	for j := range panel {
+		row := Row(v, j)
+		copy(Row(r, j)[j:], row[j:])
+		clear(row[j:])
+		if row[j] = h.eliminate(j, Row(r, j), row[:j], &step, &dots); j+1 < panel {
+			simd.Axpy(Row(v, j+1), Row(v, j+1)[j], step[:])
+			simd.Reflect(v.Data[(j+2)*panel:], j, j+1, &step, &dots)
+		}
+	}
+	return r
+}
+
+// eliminate finds reflection j, applies it to a row of the triangle, and returns
+// its entry in that row, where the earlier ones have the entries beside. It uses
+// up dots, the products of column j with each column below that row, and sets
+// step, the multiples of column j to add to them.
+func (h *block) eliminate(j int, row, beside []float64, step, dots *[panel]float64) (lead float64) {
+	if clear(step[:]); dots[j] >= negligible {
+		beta := -math.Copysign(math.Sqrt(row[j]*row[j]+dots[j]), row[j])
+		lead, row[j] = row[j]-beta, beta
+		tau := -1 / beta / lead
+		for k := j + 1; k < len(row); k++ {
+			step[k] = -tau * (lead*row[k] + dots[k])
+			row[k] += lead * step[k]
+		}
+		var column [panel]float64
+		simd.Axpy(dots[:len(beside)], lead, beside)
+		simd.AddDots(column[:j], h.t[:], panel, dots[:])
+		for i, sum := range column[:j] {
+			h.t[i*panel+j] = -tau * sum
+		}
+		h.t[j*panel+j] = tau
+	}
+	clear(dots[:])
+	return lead
+}
+
+// reflector is a block that is laid out for products with panels.
+type reflector struct {
+	*block
+	vt    Panels
+	mixer [panel * panel]float64
+}
+
+// prepare makes apply multiply by Qᵀ, as the factorisation did, or else by Q.
+func (f *reflector) prepare(h *block, undo bool) {
+	f.block, f.mixer = h, h.t
+	f.vt.PackTransposed(h.v, panel)
+	if undo {
+		transposeTo(square(&f.mixer), square(&h.t))
+	}
+}
+
+func square(x *[panel * panel]float64) Matrix {
+	return Matrix{Rows: panel, Cols: panel, Stride: panel, Data: x[:]}
+}
+
+// apply reflects the columns of top stacked on the panel b. top has the rows
+// that meet the head.
+func (f *reflector) apply(top, b Matrix) {
+	var sums, w [panel * panel]float64
+	for i := range top.Rows {
+		simd.Axpy(sums[i*panel:][:top.Cols], f.head[i], Row(top, i))
+	}
+	for k := 0; k < b.Rows; k += Depth {
+		for i := 0; i < panel; i += simd.TileRows {
+			simd.Tile(sums[i*panel:], panel, 1, f.v.Data[k*panel+i:], b.Data[k*panel:], min(Depth, b.Rows-k))
+		}
+	}
+	for i := 0; i < panel; i += simd.TileRows {
+		simd.Tile(w[i*panel:], panel, -1, f.mixer[i:], sums[:], panel)
+	}
+	for i := range top.Rows {
+		simd.Axpy(Row(top, i), f.head[i], w[i*panel:])
+	}
+	for i := 0; i < b.Rows; i += simd.TileRows {
+		simd.Tile(b.Data[i*panel:], panel, 1, f.vt.data[i/panel*panel*panel+i%panel:], w[:], panel)
+	}
+}
+
+// undo multiplies one vector by Q. top is its part that meets the triangle.
+func (h *block) undo(top, x []float64) {
+	var sums, w [panel]float64
+	top, x = top[h.first:][:h.count], x[h.at:][:h.v.Rows]
+	simd.Mul(sums[:h.count], h.head[:], top)
+	simd.Combine(sums[:], sums[:], h.v.Data, panel, x)
+	simd.AddDots(w[:], h.t[:], panel, sums[:])
+	scale(w[:], -1)
+	for i := range top {
+		top[i] += h.head[i] * w[i]
+	}
+	simd.AddDots(x, h.v.Data, panel, w[:])
+}
+
+// undoAll multiplies each row of m by the product of some blocks. The entries
+// from split onwards meet their triangle.
+func undoAll(blocks []*block, m Matrix, split int) {
+	if m.Rows < simd.TileRows { // too few to fill a panel
+		for _, h := range slices.Backward(blocks) {
+			for r := range m.Rows {
+				h.undo(Row(m, r)[split:], Row(m, r))
+			}
+		}
+		return
+	}
+	const each = 8 * panel // rows that share the laying out of a block
+	parallel.For(ceilDiv(m.Rows, each), func(task int) {
+		var (
+			f       reflector
+			columns Panels
+		)
+		some := View(m, task*each, 0, min(each, m.Rows-task*each), m.Cols)
+		columns.PackTransposed(some, m.Cols)
+		for _, h := range slices.Backward(blocks) {
+			f.prepare(h, true)
+			for q := range columns.Count() {
+				f.apply(View(columns.Panel(q), split+h.first, 0, h.count, panel), View(columns.Panel(q), h.at, 0, h.v.Rows, panel))
+			}
+		}
+		columns.unpackTransposed(some)
+	})
+}

@@ -1,0 +1,104 @@
+package linalg
+
+import "github.com/tarn-rc/tarn/internal/simd"
+
+// Panels is a matrix packed for products: cut into panels of 24 columns, each
+// stored row after row, and padded with zeros.
+type Panels struct {
+	Rows, Cols int
+	data       []float64
+}
+
+// Count returns the number of panels.
+func (p *Panels) Count() int { return ceilDiv(p.Cols, panel) }
+
+// Panel returns one panel, padding included, sharing its memory.
+func (p *Panels) Panel(q int) Matrix {
+	return Matrix{Rows: p.Rows, Cols: panel, Stride: panel, Data: p.data[q*p.Rows*panel:][:p.Rows*panel]}
+}
+
+// Reset changes the shape, and leaves the contents undefined.
+func (p *Panels) Reset(rows, cols int) {
+	p.Rows, p.Cols = rows, cols
+	if n := rows * roundUp(cols, panel); n > len(p.data) {
+		p.data = Aligned(n)
+	}
+}
+
+// Pack makes p a copy of m.
+func (p *Panels) Pack(m Matrix) { p.PackPadded(m, m.Rows) }
+
+// PackPadded is Pack, with zeros below m up to rows.
+func (p *Panels) PackPadded(m Matrix, rows int) {
+	p.Reset(rows, m.Cols)
+	for q := range p.Count() {
+		dst, width := p.Panel(q).Data, min(panel, m.Cols-q*panel)
+		for r := range m.Rows {
+			row := dst[r*panel:][:panel]
+			clear(row[copy(row, m.Data[r*m.Stride+q*panel:][:width]):])
+		}
+		clear(dst[m.Rows*panel:])
+	}
+}
+
+// PackTransposed makes p a copy of mᵀ, with zeros below it up to rows.
+func (p *Panels) PackTransposed(m Matrix, rows int) {
+	p.Reset(rows, m.Rows)
+	for q := range p.Count() {
+		dst, width := p.Panel(q), min(panel, m.Rows-q*panel)
+		if width < panel || rows > m.Cols {
+			clear(dst.Data)
+		}
+		transposeTo(dst, View(m, q*panel, 0, width, m.Cols))
+	}
+}
+
+// Unpack copies p into dst.
+func (p *Panels) Unpack(dst Matrix) { p.UnpackFrom(0, dst) }
+
+// UnpackFrom copies the columns of p from left onwards into dst.
+func (p *Panels) UnpackFrom(left int, dst Matrix) {
+	for c := left; c < p.Cols; c += panel - c%panel {
+		from := p.Panel(c / panel)
+		CopyRows(dst.Data[c-left:], dst.Stride, from.Data[c%panel:], panel, p.Rows, min(panel-c%panel, p.Cols-c))
+	}
+}
+
+// unpackTransposed copies pᵀ into dst.
+func (p *Panels) unpackTransposed(dst Matrix) {
+	for q := range p.Count() {
+		width := min(panel, p.Cols-q*panel)
+		transposeTo(View(dst, q*panel, 0, width, p.Rows), View(p.Panel(q), 0, 0, p.Rows, width))
+	}
+}
+
+// Stretch is the most whole panels that fit in [Depth], in columns.
+const Stretch = Depth / panel * panel
+
+// PackStretch makes p the transpose of a [Stretch] of the columns of some parts,
+// from left but not past end, with zeros below it up to whole strips. The parts
+// are stacked, and are whole strips but for the last.
+func (p *Panels) PackStretch(parts []*Panels, left, end int) {
+	cols := min(Stretch, end-left)
+	p.Reset(roundUp(cols, simd.TileRows), totalRows(parts))
+	if clear(p.Panel(p.Count() - 1).Data); cols < p.Rows {
+		clear(p.data[:p.Count()*panel*p.Rows])
+	}
+	for c := 0; c < cols; c += panel {
+		at, width := 0, min(panel, cols-c)
+		for _, part := range parts {
+			for top := 0; top < part.Rows; {
+				rows := min(part.Rows-top, panel-at%panel)
+				transposeTo(View(p.Panel(at/panel), c, at%panel, width, rows), View(part.Panel((left+c)/panel), top, 0, rows, width))
+				top, at = top+rows, at+rows
+			}
+		}
+	}
+}
+
+func totalRows(parts []*Panels) (rows int) {
+	for _, part := range parts {
+		rows += part.Rows
+	}
+	return rows
+}
