@@ -9,6 +9,7 @@ import (
 
 	"github.com/tarn-rc/tarn/internal/linalg"
 	"github.com/tarn-rc/tarn/internal/memory"
+	"github.com/tarn-rc/tarn/internal/parallel"
 	"github.com/tarn-rc/tarn/internal/simd"
 )
 
@@ -107,13 +108,13 @@ func (s *sketch) sum(gram linalg.Matrix, scale float64) (drawn int) {
 func (s *sketch) solve(dst, v []float64) {
 	copy(dst, v)
 	_, w := s.loss.split(dst)
-	for f, u := range s.factors {
+	parallel.For(len(s.factors), func(f int) {
 		from, to := s.classes(f)
 		for k := from; k < to; k++ {
-			linalg.SolveUpperTransposed(u, linalg.Row(w, k))
+			linalg.SolveUpperTransposed(s.factors[f], linalg.Row(w, k))
 		}
-		linalg.SolveUpper(u, linalg.View(w, from, 0, to-from, w.Cols))
-	}
+		linalg.SolveUpper(s.factors[f], linalg.View(w, from, 0, to-from, w.Cols))
+	})
 	if w.Rows == 1 {
 		return
 	}
