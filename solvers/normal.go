@@ -74,10 +74,10 @@ func (n *normal) block(set []int) linalg.Matrix {
 	if n.gram.Data != nil {
 		return principal(n.gram, set, len(set))
 	}
-	block, columns := linalg.New(len(set), len(set)), gather(n.columns, set)
-	for i := range set {
-		simd.AddDots(linalg.Row(block, i), columns.Data, columns.Stride, linalg.Row(columns, i))
-	}
+	var columns linalg.Panels
+	columns.PackTransposed(gather(n.columns, set), n.columns.Cols)
+	block := linalg.New(len(set), len(set))
+	(&linalg.Product{C: block, Alpha: 1, A: &columns, B: &columns}).Run()
 	return block
 }
 
