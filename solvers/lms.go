@@ -65,8 +65,11 @@ func (l *lms) Update(x, y []float64, weight float64) error {
 		rate = min(rate**l.rule.NormalizedRate, 1) / size
 	}
 	// A step of more than 2/size leaves a larger error than it found.
-	miss, scale := floats.Norm(l.miss, math.Inf(1)), max(l.scale[0], floats.Norm(y, math.Inf(1)))
-	if rate*size > 2 && (rate*size-1)*miss > 1000*scale {
+	scale := l.scale[0]
+	for _, target := range y {
+		scale = max(scale, math.Abs(target))
+	}
+	if rate*size > 2 && (rate*size-1)*floats.Norm(l.miss, math.Inf(1)) > 1000*scale {
 		return fmt.Errorf("%w: its learning rate is %.3g, and this row needs less than %.3g", ErrDiverged, rate, 2/size)
 	}
 	l.scale[0] = scale
