@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/tarn-rc/tarn/graph"
@@ -60,9 +61,10 @@ func (b backtest) spreads(missed []misses, season int) []Spread {
 		if 4*season <= b.longest() {
 			s.Lag = max(season, 1)
 		}
-		typical := 0.0
+		typical, change := 0.0, 0.0
 		for _, table := range b.tables {
 			typical += s.volatility(table, c) / float64(len(b.tables))
+			change += Spread{Lag: 1, Rows: s.Rows}.volatility(table, c) / float64(len(b.tables))
 		}
 		if s.Floor = floorShare * typical; typical == 0 {
 			s.Floor = 1
@@ -85,9 +87,29 @@ func (b backtest) spreads(missed []misses, season int) []Spread {
 		})
 		s.Size, s.Ratios = summarise(errs, min(most, 399))
 		s.Independent = max(1, 2*(b.folds[0].separateWindows()+b.folds[1].separateWindows())) // a forecast's first errors say little of its last
+		if typical > 0 {
+			s.doubtLuck(change / typical)
+		}
 		list[c] = s
 	}
 	return list
+}
+
+// doubtLuck raises Size nearly to that of a random walk with that mean change, if such
+// a walk could have given these errors. A few forecasts of one mostly look better
+// than they are, and tuning keeps the model that looked best.
+func (s *Spread) doubtLuck(change float64) {
+	walk := make([]float64, len(s.Size))
+	for k := range walk {
+		walk[k] = rounded(change * math.Sqrt((float64(k)+0.5)*float64(s.Stride)+0.5))
+	}
+	// The logarithm of a mean of n absolute normal errors deviates by about 0.8/√n.
+	luckiest := math.Exp(-2 * 0.8 / math.Sqrt(s.Independent))
+	if len(walk) > 0 && s.Size[0] >= luckiest*walk[0] && floats.Sum(s.Size) >= luckiest*floats.Sum(walk) {
+		for k := range walk {
+			s.Size[k] = max(s.Size[k], rounded(0.85*walk[k])) // less than 1, since unlucky errors are not lowered
+		}
+	}
 }
 
 // summarise fits the mean error by a rising function of the lead, pooling

@@ -18,7 +18,7 @@ func coverage(t *testing.T, tuned *auto.Result, all *mat.Dense, training, horizo
 	t.Helper()
 	inside, count := 0.0, 0.0
 	for origin := training; origin+horizon <= all.RawMatrix().Rows; origin += horizon {
-		history := rowsOf(all, origin-200, origin)
+		history := rowsOf(all, max(origin-200, 0), origin)
 		low, high, err := tuned.Intervals.Around(history, forecast(t, tuned, history, horizon), level)
 		require.NoError(t, err)
 		for r := range horizon {
@@ -79,4 +79,20 @@ func TestAnyForecasterIsCalibratedOutOfSample(t *testing.T) {
 	tuned.Intervals, err = auto.Calibrate(t.Context(), tuned.Model, auto.Options{Horizon: 12}, trainers.Options{}, training)
 	require.NoError(t, err)
 	require.InDelta(t, 0.83, coverage(t, tuned, all, 600, 12, 0.8), 0.06)
+}
+
+func TestIntervalsCoverShortRandomWalks(t *testing.T) {
+	skipIfShort(t)
+	const walks, rows, horizon = 150, 30, 10
+	inside := map[float64]float64{0.8: 0, 0.95: 0}
+	for seed := range uint64(walks) {
+		all := table(rows+horizon, walk(seed))
+		tuned := tune(t, auto.Options{Effort: auto.Quick, Horizon: horizon}, rowsOf(all, 0, rows))
+		for level := range inside {
+			inside[level] += coverage(t, tuned, all, rows, horizon, level) / walks
+		}
+	}
+	t.Log(inside)
+	require.InDelta(t, 0.8, inside[0.8], 0.04)
+	require.InDelta(t, 0.95, inside[0.95], 0.04)
 }

@@ -87,6 +87,9 @@ func (v *backtestVerb) run(ctx context.Context, path string) error {
 		}
 	}
 	report := newBacktestReport(table, results, v.trainer.horizon, v.levels)
+	if lost := report.lost(); lost != nil && !v.trainer.tunes() {
+		v.note("a baseline did better for %s; without --factory or --spec, a model is tuned to the data", phrase.List(lost))
+	}
 	if v.json {
 		return v.write(ctx, v.out, func(w io.Writer) error { return writeJSON(w, report) })
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/tarn-rc/tarn/metrics"
 	"github.com/tarn-rc/tarn/series"
@@ -66,6 +67,16 @@ func newBacktestReport(table *series.Table, results []seriesBacktest, horizon in
 		report.Scores = append(report.Scores, mean)
 	}
 	return report
+}
+
+// lost returns the columns in which a baseline's error is below the model's.
+func (r backtestReport) lost() (columns []string) {
+	for methods := range slices.Chunk(r.Scores, 3) {
+		if methods[0].MAE > min(methods[1].MAE, methods[2].MAE) {
+			columns = append(columns, methods[0].Column)
+		}
+	}
+	return columns
 }
 
 func (r backtestReport) write(w *series.Writer) error {

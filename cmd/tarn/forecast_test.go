@@ -116,3 +116,11 @@ func TestResultsNameEachColumnOnce(t *testing.T) {
 	f.ok("fit b.csv --id take --label kind --factory classifier --set reservoir_size=10 --out b.tarn")
 	require.Equal(t, "take,label,label_,take_", header("predict b.csv --model b.tarn"))
 }
+
+func TestABacktestSaysWhenANamedModelLoses(t *testing.T) {
+	t.Parallel()
+	f, values := newFolder(t), noise(60)
+	f.write("a.csv", table("x", 300, func(i int) []any { return []any{values[i%60]} }))
+	require.Contains(t, f.ok("backtest a.csv --horizon 9 --season 60"+small).log, "a baseline did better for x")
+	require.NotContains(t, f.ok("backtest a.csv --horizon 9 --season 59"+small).log, "baseline")
+}
