@@ -18,9 +18,10 @@ const maxFooter = 100
 // a footer, until more data shows that they are not.
 type body struct {
 	*sheet
-	queue []record // to read before asking for more
-	more  func() (record, error)
-	held  []record
+	queue  []record // to read before asking for more
+	more   func(*record) error
+	latest record
+	held   []record
 	// released is how many of the queue were held back, and are data after all.
 	released int
 	// blanks counts the empty lines since the last row, and afterBlank includes
@@ -30,12 +31,11 @@ type body struct {
 }
 
 func (b *body) next(row []float64) error {
-	for {
-		var r record
+	for r := &b.latest; ; {
 		var err error
 		if len(b.queue) > 0 {
-			r, b.queue = b.queue[0], b.queue[1:]
-		} else if r, err = b.more(); err != nil {
+			*r, b.queue = b.queue[0], b.queue[1:]
+		} else if err = b.more(r); err != nil {
 			if at := slices.IndexFunc(b.held, func(r record) bool { return len(r.filled()) > 0 || r.err != nil }); at >= 0 && errors.Is(err, io.EOF) {
 				b.notice("skipped the footer, from line %d: %s", b.held[at].line, b.held[at].text())
 			}
@@ -47,13 +47,13 @@ func (b *body) next(row []float64) error {
 				continue
 			}
 			b.started = true
-			return b.parse(r, row)
+			return b.parse(*r, row)
 		}
-		if len(b.held) == 0 && !r.afterBlank() && !b.afterBlank && b.parseClean(r, row) {
+		if len(b.held) == 0 && r.blanks == 0 && !b.afterBlank && b.parseClean(r, row) {
 			b.started = true
 			return nil
 		}
-		b.sort(r)
+		b.sort(*r)
 	}
 }
 
@@ -145,7 +145,7 @@ func (b *body) couldBeFooter(r record) bool {
 
 // parseClean parses a record unless it is odd enough to need sorting. The
 // numbers come first, since they leave no trace if it is.
-func (b *body) parseClean(r record, row []float64) bool {
+func (b *body) parseClean(r *record, row []float64) bool {
 	if len(r.cells) != len(b.columns) || b.options.Gaps != nil {
 		return false
 	}

@@ -158,6 +158,7 @@ type dateReader struct {
 
 	lastDate string
 	lastDay  float64
+	days     map[string]float64 // of the dates so far, which each series of a long table repeats
 }
 
 // newDateReader returns a reader for the layout that most cells fit, or nil.
@@ -244,29 +245,20 @@ func (d *dateReader) settle(order DateOrder) {
 	if order == MonthFirst {
 		d.layout = d.other
 	}
-	d.other, d.order, d.lastDate = "", order, ""
+	d.other, d.order, d.lastDate, d.days = "", order, "", nil
 }
 
 // read returns the stamp in a tidy cell. Its offset is NaN if it gives none.
 func (d *dateReader) read(cell string, line int) (stamp, bool) {
 	date, clock := splitClock(cell)
 	if date != d.lastDate || date == "" {
-		t, ok := parseDate(d.layout, date)
-		if d.other != "" {
-			switch twin, fits := parseDate(d.other, date); {
-			case ok && !fits:
-				d.settle(DayFirst)
-			case fits && !ok:
-				d.settle(MonthFirst)
-				t, ok, d.swapped = twin, true, line
-			case ok && d.first.Line == 0 && !twin.Equal(t):
-				d.first = CellError{Line: line, Cell: cell}
+		day, ok := d.days[date]
+		if !ok {
+			if day, ok = d.readDay(date, cell, line); !ok {
+				return stamp{}, false
 			}
 		}
-		if !ok {
-			return stamp{}, false
-		}
-		d.lastDate, d.lastDay = date, float64(t.Unix())
+		d.lastDate, d.lastDay = date, day
 	}
 	if clock == "" {
 		return stamp{d.lastDay, math.NaN()}, true
@@ -275,6 +267,31 @@ func (d *dateReader) read(cell string, line int) (stamp, bool) {
 	s.wall += d.lastDay
 	return s, ok
 }
+
+// readDay parses a cell's date, and learns from it whether the day comes first.
+func (d *dateReader) readDay(date, cell string, line int) (float64, bool) {
+	t, ok := parseDate(d.layout, date)
+	if d.other != "" {
+		switch twin, fits := parseDate(d.other, date); {
+		case ok && !fits:
+			d.settle(DayFirst)
+		case fits && !ok:
+			d.settle(MonthFirst)
+			t, ok, d.swapped = twin, true, line
+		case ok && d.first.Line == 0 && !twin.Equal(t):
+			d.first = CellError{Line: line, Cell: cell}
+		}
+	}
+	if d.days == nil {
+		d.days = map[string]float64{}
+	}
+	if ok && len(d.days) < mostDays {
+		d.days[strings.Clone(date)] = float64(t.Unix())
+	}
+	return float64(t.Unix()), ok
+}
+
+const mostDays = 40_000
 
 func (d *dateReader) readClock(clock string) (stamp, bool) {
 	if seconds, ok := plainClock(clock); ok {

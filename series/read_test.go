@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"testing/iotest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -241,11 +242,36 @@ func TestGapsAtTheEndDoNotShiftTheSteps(t *testing.T) {
 
 func TestShortNumbersRoundAsStrconvDoes(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	for range 20_000 {
-		cell := strconv.FormatFloat(rng.NormFloat64()*math.Pow10(rng.IntN(12)), 'f', rng.IntN(14), 64)
+	for i := range 20_000 {
+		cell := strconv.FormatFloat(rng.NormFloat64()*math.Pow10(rng.IntN(24)-8), 'f', rng.IntN(22)-1, 64)
+		if i%2 == 0 { // halfway between two floats, or beside that
+			cell = fmt.Sprint(1<<52+rng.IntN(1<<52), []string{".5", ".49", ".51", "0", "5"}[rng.IntN(5)])
+		}
 		want, _ := strconv.ParseFloat(cell, 64)
 		got, _ := parsePlain(cell, '.')
 		require.Equal(t, math.Float64bits(want), math.Float64bits(got), cell)
+	}
+}
+
+// Read a byte at a time, no whole line is ever waiting, so package csv takes them all.
+func TestPlainLinesAreSplitAsCSVDoes(t *testing.T) {
+	records := func(text io.Reader, separator rune) (list []string) {
+		next := split(text, separator)
+		for r := new(record); ; {
+			if err := next(r); err != nil {
+				return append(list, err.Error())
+			}
+			list = append(list, fmt.Sprintf("%d %d %q %v", r.line, r.blanks, r.cells, r.err))
+		}
+	}
+	rng, pieces := rand.New(rand.NewPCG(1, 2)), []string{"\n", "\n", "\n", ",", ",", " ", "\t", "\u00a0", "é", "1", "1", "ab", `"`, "\"a,\nb\""}
+	for range 300 {
+		text := ""
+		for range 40 {
+			text += pieces[rng.IntN(len(pieces))]
+		}
+		separator := []rune{',', ' ', '\t'}[rng.IntN(3)]
+		require.Equal(t, records(iotest.OneByteReader(strings.NewReader(text)), separator), records(strings.NewReader(text), separator), text)
 	}
 }
 

@@ -39,7 +39,7 @@ func chooseSeparator(head []string, decimal rune) rune {
 func score(text string, separator rune) (digits, width int) {
 	rows := map[int]int{}
 	next := split(strings.NewReader(text), separator)
-	for r, err := next(); err == nil; r, err = next() {
+	for r := new(record); next(r) == nil; {
 		before := digits
 		for _, cell := range r.filled() {
 			// Without other columns, "1 234" is two numbers.
@@ -61,7 +61,7 @@ func score(text string, separator rune) (digits, width int) {
 
 func hasHeader(text string, separator rune, width int) bool {
 	next := split(strings.NewReader(text), separator)
-	for r, err := next(); err == nil; r, err = next() {
+	for r := new(record); next(r) == nil; {
 		if len(r.cells) == width && !slices.ContainsFunc(r.filled(), isData) {
 			return true
 		}

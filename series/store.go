@@ -29,7 +29,8 @@ func (s *store) grow(rows int) (err error) {
 	s.rows = rows
 	if size := rows * s.width; s.file == nil && size <= storeValues {
 		if size > cap(s.values) {
-			s.values = slices.Grow(s.values, min(max(size, 4*cap(s.values)), storeValues)-len(s.values))
+			// Unlike slices.Grow, make leaves new pages untouched until they are used.
+			s.values = append(make([]float64, 0, min(max(size, 8*cap(s.values)), storeValues)), s.values...)
 		}
 		s.values = s.values[:size]
 		return nil

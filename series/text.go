@@ -3,7 +3,6 @@ package series
 import (
 	"bufio"
 	"bytes"
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
@@ -30,8 +29,8 @@ func (r record) afterBlank() bool { return r.blanks > 0 }
 // source is the rows of a file: a sample from the top, then the rest.
 type source struct {
 	sample []record
-	// next returns the row after the sample, or io.EOF. It may reuse the cells.
-	next      func() (record, error)
+	// next reads the row after the sample, or returns io.EOF. It may reuse the cells.
+	next      func(*record) error
 	separator rune // 0 in a workbook, whose rows leave out trailing empty cells
 }
 
@@ -61,17 +60,17 @@ func openText(in *bufio.Reader, o *Options, live bool) (*source, error) {
 	}
 	lines.unsplit = 0
 	next := split(io.MultiReader(strings.NewReader(strings.Join(head, "")), rest), s.separator)
-	s.next = func() (record, error) {
+	s.next = func(r *record) error {
 		lines.unsplit = 0
-		return next()
+		return next(r)
 	}
 	last := len(head)
 	for last > 0 && head[last-1] == "\n" {
 		last--
 	}
 	for len(s.sample) == 0 || s.sample[len(s.sample)-1].line < last {
-		r, err := s.next()
-		if errors.Is(err, io.EOF) {
+		var r record
+		if err := s.next(&r); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return nil, err
@@ -135,42 +134,6 @@ func tooWide(columns int) error {
 	return fmt.Errorf("it has %d columns, and the limit is %d; rows are time and columns are channels", columns, MaxColumns)
 }
 
-// split returns a function that reads one record after another.
-func split(text io.Reader, separator rune) func() (record, error) {
-	if separator == ' ' {
-		text = untabbed{text}
-	}
-	reader := csv.NewReader(bufio.NewReaderSize(text, bufferBytes))
-	reader.Comma, reader.FieldsPerRecord, reader.ReuseRecord = separator, -1, true
-	reader.TrimLeadingSpace = separator != '\t' && separator != oneColumn
-	end := 0
-	return func() (record, error) {
-		cells, err := reader.Read()
-		if err != nil {
-			if bad, ok := errors.AsType[*csv.ParseError](err); ok {
-				r := record{line: bad.StartLine, blanks: bad.StartLine - end - 1, err: fmt.Errorf("line %d: %w", bad.StartLine, bad.Err)}
-				if end = bad.Line; end > r.line { // an open quote has swallowed other rows
-					return record{}, r.err
-				}
-				return r, nil
-			}
-			if errors.Is(err, errLongLine) {
-				err = fmt.Errorf("line %d: %w", end+1, err)
-			}
-			return record{}, err
-		}
-		r, last := record{cells: cells}, len(cells)-1
-		r.line, _ = reader.FieldPos(0)
-		r.blanks = r.line - end - 1
-		end, _ = reader.FieldPos(last)
-		end += strings.Count(cells[last], "\n")
-		if separator == ' ' && last > 0 && cells[last] == "" {
-			r.cells = cells[:last]
-		}
-		return r, nil
-	}
-}
-
 func countDigits(text string) (n int) {
 	for i := range len(text) {
 		if isDigit(text[i]) {
@@ -197,33 +160,17 @@ func (l *lineReader) Read(p []byte) (int, error) {
 	}
 	n, err := l.in.Read(p)
 	l.unsplit += n
-	if !l.afterCR && bytes.IndexByte(p[:n], '\r') < 0 {
-		return n, err
-	}
-	kept, afterCR := 0, l.afterCR
-	for _, b := range p[:n] {
-		skip := afterCR && b == '\n'
-		if afterCR = b == '\r'; afterCR {
-			b = '\n'
+	rest, kept := p[:n], 0
+	for len(rest) > 0 {
+		if l.afterCR && rest[0] == '\n' {
+			rest = rest[1:]
 		}
-		if !skip {
-			p[kept] = b
+		var line []byte
+		line, rest, l.afterCR = bytes.Cut(rest, []byte{'\r'})
+		if kept += copy(p[kept:], line); l.afterCR {
+			p[kept] = '\n'
 			kept++
 		}
 	}
-	l.afterCR = afterCR
 	return kept, err
-}
-
-// untabbed reads tabs as spaces.
-type untabbed struct{ io.Reader }
-
-func (u untabbed) Read(p []byte) (int, error) {
-	n, err := u.Reader.Read(p)
-	for i, b := range p[:n] {
-		if b == '\t' {
-			p[i] = ' '
-		}
-	}
-	return n, err
 }

@@ -43,8 +43,8 @@ func (s *sheet) openWorkbook(in io.Reader) (*source, error) {
 		if w.shown, err = shown.Columns(); err != nil {
 			return nil, err
 		}
-		r, err := w.next()
-		if err != nil {
+		var r record
+		if err := w.next(&r); err != nil {
 			return nil, err
 		}
 		src.sample, width, cells = append(src.sample, r), max(width, len(r.cells)), cells+len(r.cells)
@@ -85,12 +85,12 @@ type worksheet struct {
 	line     int
 }
 
-func (w *worksheet) next() (record, error) {
+func (w *worksheet) next(r *record) error {
 	if !w.raw.Next() {
 		if err := w.raw.Error(); err != nil {
-			return record{}, err
+			return err
 		}
-		return record{}, io.EOF
+		return io.EOF
 	}
 	w.line++
 	cells, err := w.raw.Columns(excelize.Options{RawCellValue: true})
@@ -108,7 +108,8 @@ func (w *worksheet) next() (record, error) {
 			cells[i] += "0" // its point is no thousands mark
 		}
 	}
-	return record{line: w.line, cells: cells}, err
+	*r = record{line: w.line, cells: cells}
+	return err
 }
 
 func (w *worksheet) date(days float64) string {
