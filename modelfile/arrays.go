@@ -48,6 +48,10 @@ func (a *archiveWriter) matrix(name string, m mat.Matrix) {
 func (a *archiveWriter) dense(name string, m linalg.Matrix) {
 	a.member(name+extension, func(w io.Writer) error {
 		return encodeArray(w, fmt.Sprintf("(%d, %d)", m.Rows, m.Cols), func(yield func([]float64) bool) {
+			if m.Stride == m.Cols {
+				yield(m.Data[:m.Rows*m.Cols])
+				return
+			}
 			for r := range m.Rows {
 				if !yield(linalg.Row(m, r)) {
 					return

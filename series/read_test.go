@@ -347,6 +347,10 @@ func TestWrittenTablesReadBack(t *testing.T) {
 		w.Write([]string{"@a"}, []float64{math.NaN(), 123456789}), w.Flush()))
 	assert.Equal(t, "k,'=cmd(),-5\n'@a,0.3333333333333333,-1e-300\n'@a,,123456789\n", out.String())
 	assert.Equal(t, "=cmd(),-5|@a 1 [0.3333333333333333 -1e-300]|@a 2 [NaN 1.23456789e+08]", show(t, read(t, out.String(), Options{ID: "k"})))
+
+	out.Reset()
+	require.NoError(t, errors.Join(w.Write([]string{"a,b", `5"`, "c\nd", " e", ""}, nil), w.Flush()))
+	assert.Equal(t, "\"a,b\",\"5\"\"\",\"c\nd\",\" e\",\n", out.String())
 }
 
 func FuzzRead(f *testing.F) {

@@ -189,8 +189,8 @@ func (s *Step) after(t stamp, n int, anchor monthDay, zone *time.Location) stamp
 		t.wall += distance * secondsPerDay
 	case s.Unit == Seconds && zone != nil:
 		return atInstant(zone, t.instant()+distance)
-	case s.Unit == Number:
-		// Fifteen digits hide the rounding of the sum, and keep whole numbers whole.
+	case s.Unit == Number && (t.wall != math.Trunc(t.wall) || distance != math.Trunc(distance)):
+		// Fifteen digits hide the rounding of the sum.
 		decimals := 14 - int(math.Floor(math.Log10(max(math.Abs(t.wall), math.Abs(distance)))))
 		t.wall, _ = strconv.ParseFloat(strconv.FormatFloat(t.wall+distance, 'f', max(decimals, 0), 64), 64)
 		t.wall += 0 // not -0
@@ -198,7 +198,7 @@ func (s *Step) after(t stamp, n int, anchor monthDay, zone *time.Location) stamp
 	default:
 		t.wall += distance
 	}
-	if zone != nil {
+	if zone != nil && s.Unit != Number {
 		t, _ = atWall(zone, t.wall)
 	}
 	return t

@@ -34,12 +34,16 @@ func (d *diagram) cluster(id string, v *graph.Vertex, parts []graph.Part, links 
 		return keySettings(claimed)
 	}
 	name := func(part int) string { return fmt.Sprint(id, "_", part) }
+	end := func(i int) anchors { return anchors{in: name(i), out: name(i), name: parts[i].Name, top: i, bottom: i} }
 
 	fmt.Fprintf(&d.text, "\tsubgraph cluster_%s {\n", id)
 	for i, part := range parts {
 		d.add("\t%s [label=%s, %s]", name(i), quote(append([]string{part.Name}, claim(part.Keys)...)...), partLook)
 	}
 	for _, link := range links {
+		if link.Delayed && d.stubs(end(link.From), end(link.To), "style=dashed, "+linkLook) {
+			continue
+		}
 		if d.text.WriteString("\t"); link.Delayed {
 			d.back(name(link.From), name(link.To), linkLook)
 		} else {
@@ -52,5 +56,5 @@ func (d *diagram) cluster(id string, v *graph.Vertex, parts []graph.Part, links 
 		return slices.ContainsFunc(parts, func(p graph.Part) bool { return slices.Contains(p.Keys, s.Key+".0") })
 	})
 	fmt.Fprintf(&d.text, "\t\tgraph [label=%s, %s]\n\t}\n", quote(caption(v, unclaimed)...), clusterLook)
-	return anchors{name(0), name(len(parts) - 1), ", minlen=2, lhead=cluster_" + id}
+	return anchors{in: name(0), out: name(len(parts) - 1), stop: ", minlen=2, lhead=cluster_" + id}
 }

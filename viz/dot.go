@@ -25,7 +25,8 @@ const (
 	scalerLook    = `shape=octagon, margin="0.06,0.02", fillcolor="#fcf6d0", color="#9a8500"`
 	joinLook      = `shape=invtrapezium, margin="0.02,0.02", fillcolor="#f3e1ec", color="#a8558a"`
 	transformLook = `fillcolor="#f2f2f2", color="#666666"`
-	feedLook      = `weight=0, color="#d55e00", fontcolor="#b04e00"`
+	feedLook      = `color="#d55e00", fontcolor="#b04e00"`
+	stubLook      = `shape=plaintext, style="", fontsize=9, fontcolor="#444444", height=0.2`
 )
 
 // source returns the diagram in the DOT language. Nodes go by number, so users'
@@ -35,19 +36,20 @@ func source(plan *graph.Plan) (dot string, size int) {
 	d.text.WriteString(preamble)
 	ends := make([]anchors, len(plan.Nodes))
 	for i := range plan.Nodes {
-		v, id := &plan.Nodes[i], fmt.Sprint("n", i)
-		if composite, ok := v.Settings.(graph.Composite); ok {
-			if parts, links := composite.Parts(); len(parts) > 0 {
-				ends[i] = d.cluster(id, v, parts, links)
-				continue
-			}
+		v := &plan.Nodes[i]
+		end, layers := d.node(fmt.Sprint("n", i), v)
+		for _, from := range v.In {
+			end.top = max(end.top, ends[from].bottom+1)
 		}
-		d.add("%s [label=%s, %s]", id, quote(caption(v, settings.Describe(v.Settings))...), look(v))
-		ends[i] = anchors{in: id, out: id}
+		end.name, end.bottom = v.Name, end.top+layers-1
+		ends[i] = end
 	}
 	for i, v := range plan.Nodes {
 		for _, from := range v.In {
-			d.add("%s -> %s [label=%s%s]", ends[from].out, ends[i].in, quote(width(plan.Nodes[from].Port)), ends[i].stop)
+			look := "label=" + quote(width(plan.Nodes[from].Port))
+			if !d.stubs(ends[from], ends[i], look) {
+				d.add("%s -> %s [%s%s]", ends[from].out, ends[i].in, look, ends[i].stop)
+			}
 		}
 	}
 	for k, i := range plan.Outputs {
@@ -55,26 +57,43 @@ func source(plan *graph.Plan) (dot string, size int) {
 		d.add("%s -> out%d [label=%s]", ends[i].out, k, quote(width(plan.Nodes[i].Port)))
 	}
 	for _, feed := range plan.Feeds {
-		d.back(ends[feed.From].out, ends[feed.To].in, feedLook+", label="+quote(width(plan.Nodes[feed.From].Port)+", next step"))
+		from, to := ends[feed.From], ends[feed.To]
+		look := feedLook + ", label=" + quote(width(plan.Nodes[feed.From].Port)+", next step")
+		if !d.stubs(from, to, "style=dashed, "+look) {
+			d.back(from.out, to.in, "weight=0, "+look)
+		}
 	}
-	return d.text.String() + "}\n", d.size + bends(plan)
+	return d.text.String() + "}\n", d.size
 }
 
-// bends counts the layers that edges pass by. Each costs a layout as a node does.
-func bends(plan *graph.Plan) (count int) {
-	layer := make([]int, len(plan.Nodes))
-	for i, v := range plan.Nodes {
-		for _, from := range v.In {
-			layer[i] = max(layer[i], layer[from]+1)
-		}
-		for _, from := range v.In {
-			count += layer[i] - layer[from] - 1
+// node draws a node, and returns its anchors and the most layers that it takes.
+func (d *diagram) node(id string, v *graph.Vertex) (anchors, int) {
+	if composite, ok := v.Settings.(graph.Composite); ok {
+		if parts, links := composite.Parts(); len(parts) > 0 {
+			return d.cluster(id, v, parts, links), len(parts)
 		}
 	}
-	for _, feed := range plan.Feeds {
-		count += layer[feed.From]
+	d.add("%s [label=%s, %s]", id, quote(caption(v, settings.Describe(v.Settings))...), look(v))
+	return anchors{in: id, out: id}, 1
+}
+
+// mostPassed is how many layers an edge may pass by. Nobody could follow a longer
+// one, and Graphviz takes cubic time to route it and, at about 200, overflows its stack.
+const mostPassed = 30
+
+// stubs draws an edge that is too long as two short ones, each of which names the
+// far node, and reports whether it did.
+func (d *diagram) stubs(from, to anchors, look string) bool {
+	if passed := max(to.top-from.bottom-1, from.bottom-to.top); passed <= mostPassed {
+		d.size += passed // each costs a layout as a node does
+		return false
 	}
-	return count
+	id := d.size
+	d.add("to%d [label=%s, %s]", id, quote("to "+to.name), stubLook)
+	d.add("%s -> to%d [%s]", from.out, id, look)
+	d.add("from%d [label=%s, %s]", id, quote("from "+from.name), stubLook)
+	d.add("from%d -> %s [%s%s]", id, to.in, look, to.stop)
+	return true
 }
 
 // diagram is DOT in the making.
@@ -85,8 +104,10 @@ type diagram struct {
 
 // anchors are where a node's edges arrive and leave.
 type anchors struct {
-	in, out string
-	stop    string // ends an edge at a frame, clear of the caption inside
+	in, out     string
+	stop        string // ends an edge at a frame, clear of the caption inside
+	name        string
+	top, bottom int // the layers of in and out
 }
 
 func (d *diagram) add(format string, args ...any) {

@@ -179,6 +179,21 @@ func TestConcurrentDrawingsAgree(t *testing.T) {
 	}
 }
 
+func TestAnEdgePastManyLayersIsTwoStubs(t *testing.T) {
+	g := graph.New(1)
+	u := g.Add("u", nodes.Input{Width: 1})
+	last := u
+	for i := range 250 {
+		last = g.Add(fmt.Sprint(i), nodes.Power{}, last)
+	}
+	g.Feed(g.Add("output", nodes.Readout{Width: 1}, g.Add("both", nodes.Concatenate{}, u, last)), u)
+	var svg strings.Builder
+	require.NoError(t, viz.SVG(&svg, compile(t, g)))
+	for _, text := range []string{">to both<", ">from u<", ">to u<", ">from output<"} {
+		assert.Equal(t, 1, strings.Count(svg.String(), text), text)
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	g := graph.New(1)
 	u := g.Add("u", nodes.Input{Width: 1})
@@ -190,8 +205,8 @@ func TestRefusals(t *testing.T) {
 
 	g = graph.New(1)
 	first := g.Add("u", nodes.Input{Width: 1})
-	for i, last := 0, first; i < 70; i++ {
-		last = g.Add(fmt.Sprint(i), nodes.Concatenate{}, last, first)
+	for i, last := 0, first; i < 30; i++ {
+		last = g.Add(fmt.Sprint(i), nodes.Concatenate{}, last, first, first, first, first, first)
 	}
 	assert.ErrorContains(t, viz.SVG(io.Discard, compile(t, g)), "write it as DOT", "few edges, but long ones")
 	assert.NoError(t, viz.DOT(io.Discard, huge))

@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -32,6 +33,10 @@ type trainer struct {
 	device           device
 
 	design *design // nil for automatic tuning
+	// Every series and origin of a table starts from the same unfitted model.
+	once     sync.Once
+	unfitted *graph.Model
+	unbuilt  error
 }
 
 func (t *trainer) register(cmd *cobra.Command, horizonHelp string) {
@@ -97,8 +102,9 @@ func (t *trainer) fit(ctx context.Context, schema *series.Schema, spans []span, 
 	if err := t.checkMemory(spans, s.Output, schema.Label != ""); err != nil {
 		return nil, err
 	}
-	if m.graph, err = t.design.build(s); err != nil {
-		return nil, err
+	t.once.Do(func() { t.unfitted, t.unbuilt = t.design.build(s) })
+	if m.graph = t.unfitted; t.unbuilt != nil {
+		return nil, t.unbuilt
 	}
 	if s.feeds != m.forecasts() {
 		return nil, usagef("%s must feed its output back to forecast, and must not with --targets or --label", t.design.name)

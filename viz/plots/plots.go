@@ -72,13 +72,29 @@ func Write(w io.Writer, format Format, figure Figure) error {
 	case SVG:
 		canvas = svgCanvas{vgsvg.New(p.size())}
 	case PNG:
-		canvas = vgimg.PngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(p.size()), vgimg.UseDPI(200))}
+		canvas = pngCanvas{vgimg.PngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(p.size()), vgimg.UseDPI(200))}}
 	default:
 		return fmt.Errorf("plots: unknown format %q; choose from svg, png", format)
 	}
 	p.draw(draw.New(canvas))
 	_, err = canvas.WriteTo(w)
 	return err
+}
+
+// pngCanvas strokes a long line in pieces, since the rasteriser takes time in the
+// square of how often one path crosses a row of pixels.
+type pngCanvas struct{ vgimg.PngCanvas }
+
+func (c pngCanvas) Stroke(line vg.Path) {
+	const long, piece = 1000, 50
+	if len(line) <= long {
+		c.PngCanvas.Stroke(line)
+		return
+	}
+	for start := 0; start < len(line)-1; start += piece {
+		from := vg.Path{{Type: vg.MoveComp, Pos: line[start].Pos}}
+		c.PngCanvas.Stroke(append(from, line[start+1:min(start+piece+1, len(line))]...))
+	}
 }
 
 // svgCanvas mends gonum's SVG. No text holds a bare quote, so none is touched.
