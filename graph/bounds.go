@@ -21,6 +21,14 @@ type Ranged interface {
 	Limits(least, most float64) (low, high float64)
 }
 
+// Levelled is a [Ranged] Op that may have been fitted to the changes of a level,
+// which later nodes add up and feed back. The level is then bounded too.
+type Levelled interface {
+	Ranged
+	// Level returns the range of each fed-back column in training, or nothing.
+	Level() (least, most []float64)
+}
+
 // Monotone is an [Inverter] without memory that keeps the order of each
 // column's values. After [Ranged] nodes it is bounded as they are, but in its
 // own units: ten ranges of a logarithm are many powers of ten of the data.
@@ -65,7 +73,34 @@ func boundsOf(task *Task) []limits {
 			bounds[i] = reaches[i].limits(nodes)
 		}
 	}
+	for _, feed := range task.Plan.Feeds {
+		if bounds[feed.From].low == nil {
+			bounds[feed.From] = levelOf(nodes, feed.From).limits(nodes)
+		}
+	}
 	return bounds
+}
+
+// levelOf returns the reach of a fed-back node, from the [Levelled] nodes that
+// lead to it through inverters.
+func levelOf(nodes []Vertex, fed int) (r reach) {
+	leads, width := map[int]bool{fed: true}, nodes[fed].Port.Width
+	for i := fed; i >= 0; i-- {
+		if !leads[i] {
+			continue
+		}
+		switch op := nodes[i].Op.(type) {
+		case Levelled:
+			if least, most := op.Level(); len(least) == width {
+				r = reach{Block{2, width, slices.Concat(least, most)}, append(r.sources, i)}
+			}
+		case Inverter:
+			for _, source := range nodes[i].In {
+				leads[source] = true
+			}
+		}
+	}
+	return r
 }
 
 // carry takes the reaches of a node's inputs through it, if all have one.

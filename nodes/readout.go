@@ -38,7 +38,8 @@ func (n Readout) Restore(in []graph.Port, _ graph.Seed, weights graph.Weights) (
 	least, badLeast := linalg.Vector("target_min", weights["target_min"], n.Width)
 	most, badMost := linalg.Vector("target_max", weights["target_max"], n.Width)
 	op := &ReadoutOp{settings: n, features: features, predictor: predictor, least: least, most: most}
-	return op, errors.Join(badPredictor, badLeast, badMost)
+	op, badLevel := op.restoreLevel(weights)
+	return op, errors.Join(badPredictor, badLeast, badMost, badLevel)
 }
 
 // ReadoutOp is a built [Readout].
@@ -46,7 +47,8 @@ type ReadoutOp struct {
 	settings    Readout
 	features    int
 	predictor   solvers.Predictor
-	least, most []float64 // of the training targets
+	least, most []float64   // of the training targets
+	level       graph.Block // the two ends of a level's range, or empty
 }
 
 // Predictor returns what was fitted, such as a [*solvers.Linear], or nil.
@@ -106,7 +108,7 @@ func (op *ReadoutOp) Range() (least, most []float64) { return op.least, op.most 
 // With returns the readout with a predictor of its widths, which was fitted to
 // targets of that range.
 func (op *ReadoutOp) With(predictor solvers.Predictor, least, most []float64) *ReadoutOp {
-	return &ReadoutOp{op.settings, op.features, predictor, slices.Clone(least), slices.Clone(most)}
+	return &ReadoutOp{op.settings, op.features, predictor, slices.Clone(least), slices.Clone(most), graph.Block{}}
 }
 
 // Weights implements [graph.Weighted].
@@ -115,6 +117,9 @@ func (op *ReadoutOp) Weights() graph.Weights {
 		return nil
 	}
 	weights := graph.Weights{"target_min": linalg.Column(op.least), "target_max": linalg.Column(op.most)}
+	if least, most := op.Level(); len(least) > 0 {
+		weights["level_min"], weights["level_max"] = linalg.Column(least), linalg.Column(most)
+	}
 	maps.Copy(weights, op.predictor.Weights())
 	return weights
 }

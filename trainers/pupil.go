@@ -21,6 +21,7 @@ type pupil struct {
 	washes      bool
 	accumulator graph.Accumulator
 	readout     *nodes.ReadoutFit // the accumulator, if it is a readout's
+	level       *level
 	counts      RowCounts
 	weights     []float64
 }
@@ -37,7 +38,7 @@ func (f *fit) enrol(index int, anyPenalty bool) (*pupil, error) {
 	case *nodes.ReadoutOp:
 		engine, _ := f.model.Backend().(solvers.Engine)
 		p.readout, err = op.Begin(solvers.Problem{Rows: f.expectedRows(p.vertex), Repeatable: true, AnyPenalty: anyPenalty, Engine: engine})
-		p.accumulator = p.readout
+		p.accumulator, p.level = p.readout, f.levelOf(p)
 	case graph.Learner:
 		p.accumulator, err = op.Accumulator()
 	}
@@ -107,6 +108,10 @@ func (p *pupil) learn(f *fit, from *piece, tile *graph.Tile, x mat.Matrix, targe
 		if p.weights[r] > 0 {
 			p.counts.Used++
 		}
+	}
+	if p.level != nil {
+		root, _ := targets.wanted(p.route.root(), from, tile) // it has just been read
+		p.level.widen(root, p.weights)
 	}
 	if p.route == nil {
 		return p.blame(p.accumulator.Add(x, nil, p.weights))

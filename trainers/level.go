@@ -1,0 +1,49 @@
+package trainers
+
+import (
+	"math"
+	"slices"
+
+	"github.com/tarn-rc/tarn/graph"
+	"github.com/tarn-rc/tarn/nodes"
+)
+
+// level is the range of the fed-back targets of a readout that is fitted only to
+// what other nodes leave of them, such as their changes. Bounds on the readout
+// alone would let the sum of those drift without end.
+type level struct{ least, most []float64 }
+
+// levelOf returns an empty range for such a readout, and nil for any other.
+func (f *fit) levelOf(p *pupil) *level {
+	if p.readout == nil || p.route == nil {
+		return nil
+	}
+	plan, root := f.model.Plan(), p.route.root().node
+	if _, sides, _ := f.routing.reads(p.index); len(sides) == 0 || !slices.ContainsFunc(plan.Feeds, func(f graph.Feed) bool { return f.From == root }) {
+		return nil
+	}
+	infinite := func(sign int) []float64 { return slices.Repeat([]float64{math.Inf(sign)}, plan.Width(root)) }
+	return &level{infinite(1), infinite(-1)}
+}
+
+// widen takes in the rows of some weight, and passes over their gaps.
+func (l *level) widen(targets graph.Block, weights []float64) {
+	for r, w := range weights {
+		for c, v := range targets.Row(r) {
+			if w > 0 && !math.IsNaN(v) {
+				l.least[c], l.most[c] = min(l.least[c], v), max(l.most[c], v)
+			}
+		}
+	}
+}
+
+// attach gives the range to the fitted readout.
+func (l *level) attach(fitted graph.Built) graph.Built {
+	for c := range l.least {
+		if l.least[c] > l.most[c] { // never seen, and so left unbounded
+			l.least[c], l.most[c] = 0, 0
+		}
+	}
+	fitted.Op = fitted.Op.(*nodes.ReadoutOp).WithLevel(l.least, l.most)
+	return fitted
+}
