@@ -25,6 +25,7 @@ type Base struct {
 	ReadoutBias      *bool             `setting:"readout_bias" default:"true" unless:"readout_objective" help:"give the ridge readout a constant term"`
 	ReadoutObjective solvers.Objective `setting:"readout_objective" help:"another objective in place of that ridge"`
 	ReadoutName      string            `setting:"readout_name" default:"output" help:"name of the readout node"`
+	DivergenceLimit  *float64          `setting:"divergence_limit" default:"10" min:"0" help:"a closed loop has diverged this many target ranges outside the targets"`
 }
 
 // wiring adds the middle of a graph and returns the readout's features. Its
@@ -65,7 +66,7 @@ func (b Base) frame(factory Factory, seed uint64, body func(b Base, g *graph.Gra
 func (b Base) feeds() bool { return *b.Feed && b.OutputSize == b.FeedbackSize }
 
 func (b Base) addReadout(g *graph.Graph, name string, width int, features graph.Ref) graph.Ref {
-	y := g.Add(name, nodes.Readout{Width: width, Objective: b.ReadoutObjective}, features)
+	y := g.Add(name, nodes.Readout{Width: width, Objective: b.ReadoutObjective, DivergenceLimit: b.DivergenceLimit}, features)
 	if *b.Standardize && scalesTargets(b.ReadoutObjective) {
 		return g.Add(name+"_unscaled", nodes.Destandardize{}, y)
 	}

@@ -104,3 +104,16 @@ func TestParallelPartsSeeOnlyTheirNeighbours(t *testing.T) {
 	_, err = byName("parallel_esn", "feedback_size=4 output_size=3")
 	require.ErrorContains(t, err, "as many outputs as inputs")
 }
+
+func TestDivergenceLimitSetsHowFarATrendIsFollowed(t *testing.T) {
+	trend := mat.NewDense(50, 1, nil)
+	trend.Apply(func(r, _ int, _ float64) float64 { return float64(r) }, trend)
+	for limit, diverges := range map[float64]bool{10: true, 100: false} {
+		model, err := factories.NGRC{Base: factories.Base{FeedbackSize: 1, OutputSize: 1, DivergenceLimit: &limit}}.Build(1)
+		require.NoError(t, err)
+		model, _, err = trainers.Fit(t.Context(), model, trainers.Series(trend), trainers.Options{})
+		require.NoError(t, err)
+		_, err = model.Forecast(t.Context(), trend, 1000)
+		require.Equal(t, diverges, err != nil, err)
+	}
+}
