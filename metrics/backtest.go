@@ -3,6 +3,7 @@ package metrics
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -100,8 +101,11 @@ func (b Backtest) Run(ctx context.Context, table mat.Matrix, forecast Forecaster
 	if slices.ContainsFunc(naive, func(t Tally) bool { return t.Count == 0 }) {
 		return nil, ErrNoTruth
 	}
-	result.Model, result.Naive = scores(model, training, result.Season), scores(naive, training, result.Season)
-	result.SeasonalNaive = scores(seasonal, training, result.Season)
+	units, err := seasonalSteps(training, result.Season)
+	if err != nil {
+		return nil, err
+	}
+	result.Model, result.Naive, result.SeasonalNaive = scores(model, units), scores(naive, units), scores(seasonal, units)
 	return result, nil
 }
 
@@ -145,15 +149,30 @@ func lastSeason(data linalg.Matrix, origin, ahead, column, season int) float64 {
 	return math.NaN()
 }
 
-func scores(tallies []Tally, training linalg.Matrix, season int) []Score {
+// seasonalSteps returns each column's mean of |y[t] - y[t-season]|, or 0.
+func seasonalSteps(table linalg.Matrix, season int) ([]float64, error) {
+	rows := table.Rows - season
+	if rows < 1 {
+		return make([]float64, table.Cols), nil
+	}
+	later, earlier := linalg.View(table, season, 0, rows, table.Cols), linalg.View(table, 0, 0, rows, table.Cols)
+	sizes := newTotal(later)
+	counts, err := misses(later, earlier, func(a, b float64) bool { return math.IsNaN(a - b) }, sizes.addSizes)
+	if err != nil {
+		return nil, errors.New("metrics: the rows before a backtest's first origin hold an infinite value")
+	}
+	means := sizes.byColumn(table.Cols)
+	for c, count := range counts {
+		means[c] /= max(count, 1)
+	}
+	return means, nil
+}
+
+func scores(tallies []Tally, units []float64) []Score {
 	list := make([]Score, len(tallies))
 	for c, t := range tallies {
-		var unit Tally
-		for r := season; r < training.Rows; r++ {
-			unit.Add(linalg.Row(training, r)[c], linalg.Row(training, r-season)[c])
-		}
-		if list[c] = (Score{MAE: t.MAE(), RMSE: t.RMSE()}); unit.MAE() > 0 {
-			list[c].MASE = new(t.MAE() / unit.MAE())
+		if list[c] = (Score{MAE: t.MAE(), RMSE: t.RMSE()}); units[c] > 0 {
+			list[c].MASE = new(t.MAE() / units[c])
 		}
 	}
 	return list

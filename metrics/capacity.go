@@ -4,15 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
+	"slices"
 
-	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
+	"github.com/tphakala/simd/f64"
 
 	"github.com/tarn-rc/tarn/graph"
 	"github.com/tarn-rc/tarn/internal/linalg"
 	"github.com/tarn-rc/tarn/internal/memory"
 	"github.com/tarn-rc/tarn/internal/settings"
+	"github.com/tarn-rc/tarn/internal/simd"
 )
 
 // MemoryCapacity measures how much of a white input a reservoir remembers: the
@@ -43,62 +45,113 @@ func (c MemoryCapacity) Measure(ctx context.Context, model *graph.Model) (total 
 	if split-first < 2*units {
 		return 0, nil, fmt.Errorf("metrics: %d rows are too few for %d units and %d lags; want at least %d", c.Rows, units, c.Lags, (first+2*units)*5/4+5)
 	}
-	if err := memory.Check("metrics: memory capacity", 2*float64(c.Rows)*float64(units+c.Lags)); err != nil {
+	if err := memory.Check("metrics: memory capacity", 2*float64(c.Rows)+4*float64(units+linalg.Depth)*float64(units+c.Lags)); err != nil {
 		return 0, nil, err
 	}
-	u, rng := make([]float64, c.Rows), rand.New(rand.NewPCG(c.Seed, 3))
-	for t := range u {
-		u[t] = c.Amplitude * (2*rng.Float64() - 1)
+	t := trial{model: model, state: model.NewState(), lags: c.Lags, u: make([]float64, c.Rows)}
+	rng := rand.New(rand.NewPCG(c.Seed, 3))
+	for r := range t.u {
+		t.u[r] = c.Amplitude * (2*rng.Float64() - 1)
 	}
-	states, err := model.Run(ctx, linalg.Column(u))
-	if err != nil {
-		return 0, nil, err
+	t.backwards = slices.Clone(t.u)
+	slices.Reverse(t.backwards)
+	weights, err := t.recall(ctx, first, split)
+	if err == nil {
+		byLag, err = t.score(ctx, weights, split)
 	}
-	weights, err := recall(ctx, states, u, first, split, c.Lags)
-	if err != nil {
-		return 0, nil, err
-	}
-	var left, right linalg.Panels
-	left.PackTransposed(linalg.View(weights, 0, 1, c.Lags, units), units)
-	right.PackTransposed(linalg.View(states.RawMatrix(), split, 0, c.Rows-split, units), units)
-	estimates := linalg.Product{C: linalg.New(c.Lags, c.Rows-split), Alpha: 1, A: &left, B: &right}
-	estimates.Run()
-	for lag := 1; lag <= c.Lags; lag++ {
-		r := stat.Correlation(linalg.Row(estimates.C, lag-1), u[split-lag:c.Rows-lag], nil)
-		if r-r != 0 { // a constant estimate remembers nothing
-			r = 0
-		}
-		total, byLag = total+r*r, append(byLag, r*r)
-	}
-	return total, byLag, nil
+	return f64.Sum(byLag), byLag, err
 }
 
-// recall returns, for each lag, the constant and the weights that estimate the
-// input from the states of rows first to end. It factors [1 states inputs] by
-// QR, since a reservoir keeps its oldest memories in its faintest directions.
-func recall(ctx context.Context, states *mat.Dense, u []float64, first, end, lags int) (linalg.Matrix, error) {
-	n := 1 + states.RawMatrix().Cols
-	r, tile := linalg.New(n, n+lags), linalg.New(linalg.Depth, n+lags)
-	penalty := max(1e-14*mat.Norm(states, 2), 1e-100) // at the level of rounding
+// trial is one pass of a model over a white input.
+type trial struct {
+	model        *graph.Model
+	state        *graph.State
+	lags         int
+	u, backwards []float64
+}
+
+// past returns the inputs before a row, from lag 1.
+func (t *trial) past(row int) []float64 { return t.backwards[len(t.u)-row:][:t.lags] }
+
+func (t *trial) drive(ctx context.Context, from, to int, visit func(top int, states graph.Block)) error {
+	rows := linalg.Matrix{Rows: to - from, Cols: 1, Stride: 1, Data: t.u[from:to]}
+	return drive(ctx, t.model, []*graph.State{t.state}, rows, func(_, top int, states graph.Block) { visit(from+top, states) })
+}
+
+// recall returns, for each lag, the weights that estimate the input from the
+// states of rows first to end. It factors [1 states inputs] by QR, since a
+// reservoir keeps its oldest memories in its faintest directions.
+func (t *trial) recall(ctx context.Context, first, end int) (*linalg.Operator, error) {
+	n := 1 + t.model.OutputWidth()
+	r, tile := linalg.New(n, n+t.lags), linalg.New(linalg.Depth, n+t.lags)
+	squares := 0.0
+	err := t.drive(ctx, 0, first, func(_ int, states graph.Block) { squares += simd.Dot(states.Data, states.Data) })
+	if err != nil {
+		return nil, err
+	}
+	// The penalty is at the level of rounding in the states, judged by the washout's.
+	penalty := max(1e-14*math.Sqrt(squares*float64(len(t.u))/float64(first)), 1e-100)
 	for i := range n {
 		linalg.Row(r, i)[i] = penalty
 	}
 	var qr linalg.QR
 	var packed linalg.Panels
-	for top := first; top < end && ctx.Err() == nil; top += tile.Rows {
-		clear(tile.Data)
-		for t := top; t < min(top+tile.Rows, end); t++ {
-			row := linalg.Row(tile, t-top)
+	err = t.drive(ctx, first, end, func(top int, states graph.Block) {
+		for k := range states.Rows {
+			filled := (top+k-first)%tile.Rows + 1
+			row := linalg.Row(tile, filled-1)
 			row[0] = 1
-			copy(row[1:], states.RawRowView(t))
-			for k := range lags {
-				row[n+k] = u[t-1-k]
+			copy(row[1:], states.Row(k))
+			copy(row[n:], t.past(top+k))
+			if filled == tile.Rows || top+k+1 == end {
+				clear(tile.Data[filled*tile.Stride:])
+				packed.Pack(tile)
+				qr.Add(r, &packed, nil)
 			}
 		}
-		packed.Pack(tile)
-		qr.Add(r, &packed, nil)
+	})
+	if err != nil {
+		return nil, err
 	}
-	weights := linalg.Transpose(linalg.View(r, 0, n, n, lags))
+	weights := linalg.Transpose(linalg.View(r, 0, n, n, t.lags))
 	linalg.SolveUpper(r, weights)
-	return weights, ctx.Err()
+	return linalg.NewOperator(linalg.Dense(linalg.View(weights, 0, 1, t.lags, n-1))), nil
+}
+
+// score returns each lag's squared correlation over the rows from split onwards.
+// The states are taken from the first of those, so that no offset is squared.
+func (t *trial) score(ctx context.Context, weights *linalg.Operator, split int) ([]float64, error) {
+	zeros := func() total { return make(total, t.lags) }
+	x, y, xx, yy, xy, none := zeros(), zeros(), zeros(), zeros(), zeros(), zeros()
+	var origin, estimates []float64
+	batch := weights.NewBatch()
+	err := t.drive(ctx, split, len(t.u), func(top int, states graph.Block) {
+		if origin == nil {
+			origin = slices.Clone(states.Row(0))
+		}
+		for k := range states.Rows {
+			f64.Sub(states.Row(k), states.Row(k), origin)
+		}
+		estimates = slices.Grow(estimates[:0], states.Rows*t.lags)[:states.Rows*t.lags]
+		batch.Apply(estimates, none, states.Data)
+		for k := range states.Rows {
+			estimate, input := estimates[k*t.lags:][:t.lags], t.past(top+k)
+			x.add(estimate)
+			y.add(input)
+			xx.addSquares(estimate)
+			yy.addSquares(input)
+			f64.MulAdd(xy, estimate, input)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	byLag, n := make([]float64, t.lags), float64(len(t.u)-split)
+	for k := range byLag {
+		r := (xy[k] - x[k]*y[k]/n) / math.Sqrt(xx[k]-x[k]*x[k]/n) / math.Sqrt(yy[k]-y[k]*y[k]/n)
+		if r-r == 0 { // a constant estimate remembers nothing
+			byLag[k] = r * r
+		}
+	}
+	return byLag, nil
 }

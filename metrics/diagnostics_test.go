@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -139,4 +140,23 @@ func TestBadDiagnostics(t *testing.T) {
 	} {
 		require.ErrorContains(t, err, want)
 	}
+}
+
+// A linear unit of weight 0.99 keeps that share of its disturbance at each step.
+func TestEchoIndexOfALongTable(t *testing.T) {
+	const units, rows, transient = 600, 500, 230
+	decay := mat.NewDiagDense(units, slices.Repeat([]float64{0.99}, units))
+	model, table := reservoir(t, nodes.ESNLayer{Recurrent: decay, Activation: nodes.Identity}), generate(t, systems.Logistic{}, rows)
+	index, err := metrics.EchoStateIndex{Starts: 17, Transient: new(transient)}.Measure(t.Context(), model, table)
+	require.NoError(t, err)
+	kept := (math.Pow(0.99, transient+1) - math.Pow(0.99, rows+1)) / 0.01 / (rows - transient)
+	require.InEpsilon(t, math.Sqrt(units/3)*kept, index, 0.01)
+
+	exponents, err := metrics.Lyapunov{Transient: new(5)}.Conditional(t.Context(), model, table.Slice(0, 30, 0, 1))
+	require.NoError(t, err)
+	require.InDeltaSlice(t, slices.Repeat([]float64{math.Log(0.99)}, 3), exponents, 1e-5)
+
+	table.Set(rows-1, 0, math.NaN())
+	_, err = metrics.EchoStateIndex{Starts: 1, Transient: new(0)}.Measure(t.Context(), model, table)
+	require.ErrorContains(t, err, "row 499")
 }

@@ -3,11 +3,13 @@ package metrics_test
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/tarn-rc/tarn/metrics"
 )
@@ -91,5 +93,40 @@ func TestBadInput(t *testing.T) {
 	} {
 		_, err := c.metric.Score(c.truth, c.estimate)
 		assert.ErrorContains(t, err, c.want)
+	}
+}
+
+func TestLongTablesScoreAsTheirDefinitionsSay(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	for _, cols := range []int{1, 3, 600} {
+		rows := 7 + 2000/cols
+		truth := mat.NewDense(rows, cols+1, nil).Slice(0, rows, 1, cols+1).(*mat.Dense)
+		estimate := mat.NewDense(rows, cols, nil)
+		truth.Apply(func(r, _ int, _ float64) float64 { return 1e9*float64(min(r, 1)) + rng.NormFloat64() }, truth)
+		estimate.Apply(func(_, _ int, v float64) float64 { return v + rng.NormFloat64() }, truth)
+		truth.Set(rows-3, cols-1, math.NaN())
+		var absolute, normalised float64
+		for c := range cols {
+			var known []float64
+			squared := 0.0
+			for r, want := range mat.Col(nil, c, truth) {
+				if miss := estimate.At(r, c) - want; !math.IsNaN(want) {
+					known, absolute, squared = append(known, want), absolute+math.Abs(miss), squared+miss*miss
+				}
+			}
+			normalised += squared / float64(len(known)) / stat.PopVariance(known, nil)
+		}
+		estimate.Set(rows-3, cols-1, math.Inf(1))
+		for want, metric := range map[float64]metrics.Metric{
+			absolute / float64(rows*cols-1): metrics.MAE{}, normalised / float64(cols): metrics.NMSE{}, float64(rows): metrics.ValidTime{},
+		} {
+			got, err := metric.Score(truth, estimate)
+			require.NoError(t, err)
+			assert.InEpsilon(t, want, got, 1e-13, "%T of %d columns", metric, cols)
+		}
+		estimate.Set(rows-2, 0, 1e12)
+		valid, err := metrics.ValidTime{}.Score(truth, estimate)
+		require.NoError(t, err)
+		assert.EqualValues(t, rows-2, valid)
 	}
 }

@@ -3,6 +3,7 @@ package metrics
 import (
 	"math"
 
+	"github.com/tphakala/simd/f64"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -20,7 +21,7 @@ type MSE struct{}
 
 // Score implements [Metric].
 func (MSE) Score(truth, estimate mat.Matrix) (float64, error) {
-	return pooled(truth, estimate, func(c column) float64 { return c.squared })
+	return pooled(truth, estimate, total.addSquares)
 }
 
 // HigherIsBetter implements [Metric].
@@ -43,22 +44,22 @@ type MAE struct{}
 
 // Score implements [Metric].
 func (MAE) Score(truth, estimate mat.Matrix) (float64, error) {
-	return pooled(truth, estimate, func(c column) float64 { return c.absolute })
+	return pooled(truth, estimate, total.addSizes)
 }
 
 // HigherIsBetter implements [Metric].
 func (MAE) HigherIsBetter() bool { return false }
 
-func pooled(truth, estimate mat.Matrix, total func(column) float64) (float64, error) {
-	columns, err := summarize(truth, estimate)
+func pooled(truth, estimate mat.Matrix, add func(total, []float64)) (float64, error) {
+	p, err := newPair(truth, estimate)
 	if err != nil {
 		return 0, err
 	}
-	var sum, count float64
-	for _, c := range columns {
-		sum, count = sum+total(c), count+c.count
+	sums, counts, err := p.sums(add)
+	if err != nil {
+		return 0, err
 	}
-	return finite(sum / count)
+	return finite(f64.Sum(sums) / f64.Sum(counts))
 }
 
 // NMSE is each column's mean squared error over its variance, averaged over
@@ -70,18 +71,22 @@ type NMSE struct {
 
 // Score implements [Metric].
 func (m NMSE) Score(truth, estimate mat.Matrix) (float64, error) {
-	columns, err := summarize(truth, estimate)
+	p, err := newPair(truth, estimate)
 	if err != nil {
 		return 0, err
 	}
-	variance, err := variances(columns, m.Scale)
+	squares, counts, err := p.sums(total.addSquares)
+	if err != nil {
+		return 0, err
+	}
+	variance, err := variances(p.truth, m.Scale)
 	if err != nil {
 		return 0, err
 	}
 	var sum, count float64
-	for i, c := range columns {
-		if variance[i] > 0 {
-			sum, count = sum+c.squared/c.count/variance[i], count+1
+	for c, v := range variance {
+		if v > 0 {
+			sum, count = sum+squares[c]/counts[c]/v, count+1
 		}
 	}
 	return finite(sum / count)

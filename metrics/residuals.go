@@ -5,69 +5,49 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/tphakala/simd/f64"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/tarn-rc/tarn/internal/linalg"
 )
 
-// column sums up one channel over the rows where the truth is known.
-type column struct {
-	count             float64
-	absolute, squared float64 // Σ|error| and Σerror²
-	mean, scatter     float64 // of the truth, by Welford's update
+// pair is a truth and an estimate of the same shape.
+type pair struct{ truth, estimate linalg.Matrix }
+
+func newPair(truth, estimate mat.Matrix) (pair, error) {
+	p := pair{linalg.Raw(truth), linalg.Raw(estimate)}
+	switch t, e := p.truth, p.estimate; {
+	case t.Rows == 0 || e.Rows == 0:
+		return p, fmt.Errorf("metrics: the truth has %d rows and the estimate %d; want at least 1", t.Rows, e.Rows)
+	case t.Rows != e.Rows || t.Cols != e.Cols:
+		return p, fmt.Errorf("metrics: the truth is %d×%d and the estimate is %d×%d; want the same shape", t.Rows, t.Cols, e.Rows, e.Cols)
+	}
+	return p, nil
 }
 
-// summarize checks that the two matrices can be compared, and sums them up.
-func summarize(truth, estimate mat.Matrix) ([]column, error) {
-	if linalg.Rows(truth) == 0 || linalg.Rows(estimate) == 0 {
-		return nil, fmt.Errorf("metrics: the truth has %d rows and the estimate %d; want at least 1", linalg.Rows(truth), linalg.Rows(estimate))
+// sums adds up each column's errors in some way, and counts them.
+func (p pair) sums(add func(total, []float64)) (sums, counts []float64, err error) {
+	t := newTotal(p.truth)
+	if counts, err = misses(p.truth, p.estimate, noTruth, func(strip []float64) { add(t, strip) }); err == nil && f64.Sum(counts) == 0 {
+		err = ErrNoTruth
 	}
-	rows, cols := truth.Dims()
-	if r, c := estimate.Dims(); r != rows || c != cols {
-		return nil, fmt.Errorf("metrics: the truth is %d×%d and the estimate is %d×%d; want the same shape", rows, cols, r, c)
-	}
-	columns, known := make([]column, cols), false
-	for r := range rows {
-		for c := range columns {
-			want, got := truth.At(r, c), estimate.At(r, c)
-			if math.IsNaN(want) {
-				continue
-			}
-			if want-want != 0 || got-got != 0 {
-				return nil, fmt.Errorf("metrics: row %d, column %d has the truth %v and the estimate %v; want finite numbers", r, c, want, got)
-			}
-			columns[c].add(want, got)
-			known = true
-		}
-	}
-	if !known {
-		return nil, ErrNoTruth
-	}
-	return columns, nil
-}
-
-func (c *column) add(truth, estimate float64) {
-	c.count++
-	c.absolute += math.Abs(estimate - truth)
-	c.squared += (estimate - truth) * (estimate - truth)
-	deviation := truth - c.mean
-	c.mean += deviation / c.count
-	c.scatter += deviation * (truth - c.mean)
+	return t.byColumn(p.truth.Cols), counts, err
 }
 
 // variances returns what normalises each column's squared error: the square of
 // the caller's scale, or else the truth's variance. It is 0 for a column that
 // cannot be scored.
-func variances(columns []column, scale []float64) ([]float64, error) {
-	if scale != nil && len(scale) != len(columns) {
-		return nil, fmt.Errorf("metrics: scale has %d values for %d columns", len(scale), len(columns))
+func variances(truth linalg.Matrix, scale []float64) ([]float64, error) {
+	list, counts, err := spread(truth)
+	if err != nil {
+		return nil, err
 	}
-	list, varies := make([]float64, len(columns)), false
-	for i, c := range columns {
+	if scale != nil && len(scale) != truth.Cols {
+		return nil, fmt.Errorf("metrics: scale has %d values for %d columns", len(scale), truth.Cols)
+	}
+	for i, count := range counts {
 		switch {
-		case c.count == 0:
-		case scale == nil:
-			list[i] = c.scatter / c.count
+		case count == 0 || scale == nil:
 		case scale[i] >= 0:
 			list[i] = scale[i] * scale[i]
 		default:
@@ -76,12 +56,42 @@ func variances(columns []column, scale []float64) ([]float64, error) {
 		if _, err := finite(list[i]); err != nil {
 			return nil, err
 		}
-		varies = varies || list[i] > 0
 	}
-	if !varies {
+	if f64.Max(list) == 0 {
 		return nil, ErrConstant
 	}
 	return list, nil
+}
+
+// spread returns the variance and the number of each column's known values. It
+// measures from the first of them, so a constant column gives exactly 0, and
+// again from the mean if that lies so far off that digits would cancel.
+func spread(truth linalg.Matrix) (variance, counts []float64, err error) {
+	origin := make([]float64, truth.Cols)
+	for c := range origin {
+		origin[c] = math.NaN()
+		for r := 0; r < truth.Rows && math.IsNaN(origin[c]); r++ {
+			origin[c] = linalg.Row(truth, r)[c]
+		}
+	}
+	for pass, far := 0, true; pass < 2 && far; pass++ {
+		var sums []float64
+		squares := newTotal(truth)
+		sums, counts, err = pair{truth, repeated(origin, truth)}.sums(func(t total, strip []float64) {
+			t.add(strip)
+			squares.addSquares(strip)
+		})
+		if err != nil {
+			return nil, nil, err
+		}
+		variance, far = squares.byColumn(truth.Cols), false
+		for c, count := range counts {
+			mean := sums[c] / max(count, 1)
+			variance[c] = max(variance[c]-sums[c]*mean, 0) / max(count, 1)
+			origin[c], far = origin[c]+mean, far || mean*mean > 16*variance[c]
+		}
+	}
+	return variance, counts, nil
 }
 
 func finite(score float64) (float64, error) {

@@ -5,7 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"gonum.org/v1/gonum/dsp/fourier"
+	"github.com/tphakala/simd/f64"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
@@ -38,7 +38,8 @@ func DetectSeasons(tables ...mat.Matrix) Seasons {
 	if rows < 8 {
 		return Seasons{}
 	}
-	fft := fourier.NewFFT(2 << bits.Len(uint(rows))) // padded, so that no lag wraps round
+	// Padded, so that no lag wraps round. Only a size past 2²⁹ has no plan.
+	fft, _ := f64.NewFFTPlan(2 << bits.Len(uint(rows)))
 	levels, changes := meanSpectrum(fft, columns, detrended), meanSpectrum(fft, columns, clippedChanges)
 	ofLevels, ofChanges := correlations(fft, levels, rows), correlations(fft, changes, rows)
 	longest := int(float64(rows) / fewestCycles)
@@ -73,7 +74,7 @@ func someColumns(tables []mat.Matrix) (columns [][]float64, rows int) {
 
 // detrended takes off the best straight line.
 func detrended(x []float64) []float64 {
-	var times, values []float64
+	times, values := make([]float64, 0, len(x)), make([]float64, 0, len(x))
 	for t, v := range x {
 		if !math.IsNaN(v) {
 			times, values = append(times, float64(t)), append(values, v)
@@ -90,48 +91,77 @@ func detrended(x []float64) []float64 {
 // clippedChanges keeps a few huge jumps from outweighing the rest.
 func clippedChanges(x []float64) []float64 {
 	changes := floats.SubTo(make([]float64, len(x)-1), x[1:], x[:len(x)-1])
-	sorted := slices.DeleteFunc(slices.Sorted(slices.Values(changes)), math.IsNaN)
-	if len(sorted) == 0 {
+	known := slices.DeleteFunc(slices.Clone(changes), math.IsNaN)
+	if len(known) == 0 {
 		return changes
 	}
-	low, high, mean := sorted[len(sorted)/500], sorted[len(sorted)-1-len(sorted)/500], stat.Mean(sorted, nil)
+	low, high, mean := extreme(known, len(known)/500, 1), extreme(known, len(known)/500, -1), stat.Mean(known, nil)
 	for t, v := range changes {
 		changes[t] = min(max(v, low), high) - mean
 	}
 	return changes
 }
 
-// meanSpectrum sums the power spectra of some prepared columns, each of total 1.
-// One that is only rounding is left out.
-func meanSpectrum(fft *fourier.FFT, columns [][]float64, prepare func([]float64) []float64) []float64 {
-	power := make([]float64, fft.Len()/2+1)
-	for _, column := range columns {
-		x, size := make([]float64, fft.Len()), 0.0
-		for t, v := range prepare(column) {
-			if !math.IsNaN(v) {
-				x[t], size = v, max(size, math.Abs(column[t]))
-			}
-		}
-		norm := floats.Norm(x, 2)
-		if !(norm > 1e-11*size) {
-			continue
-		}
-		floats.Scale(1/norm, x)
-		for k, z := range fft.Coefficients(nil, x) {
-			power[k] += real(z)*real(z) + imag(z)*imag(z)
+// extreme returns the value that would have a small rank if x were sorted
+// upwards, for a sign of 1, or downwards, for -1.
+func extreme(x []float64, rank int, sign float64) float64 {
+	least := slices.Repeat([]float64{math.Inf(1)}, rank+1)
+	for _, v := range x {
+		if v *= sign; v < least[rank] {
+			at, _ := slices.BinarySearch(least, v)
+			least = slices.Insert(least[:rank], at, v)
 		}
 	}
-	return power
+	return sign * least[rank]
+}
+
+// meanSpectrum sums the power spectra of some prepared columns, each of total 1.
+// One that is only rounding is left out. Two share a transform, as its real and
+// imaginary parts: their powers at k add up to the mean of its own at k and -k.
+func meanSpectrum(fft *f64.FFTPlan, columns [][]float64, prepare func([]float64) []float64) []float64 {
+	n := fft.MaxLen()
+	power, parts := make(total, n), [2][]float64{make([]float64, n), make([]float64, n)}
+	for two := range slices.Chunk(columns, 2) {
+		clear(parts[0])
+		clear(parts[1])
+		for k, column := range two {
+			standardise(parts[k], prepare(column), column)
+		}
+		fft.Forward(parts[0], parts[1])
+		power.addSquares(parts[0])
+		power.addSquares(parts[1])
+	}
+	for k := 1; k < n/2; k++ {
+		power[k] = (power[k] + power[n-k]) / 2
+	}
+	return power[:n/2+1]
+}
+
+// standardise writes a prepared column over zeros, without its gaps and at length 1.
+func standardise(dst, prepared, column []float64) {
+	dst, size := dst[:len(prepared)], 0.0
+	for t, v := range prepared {
+		if !math.IsNaN(v) {
+			dst[t], size = v, max(size, math.Abs(column[t]))
+		}
+	}
+	if norm := floats.Norm(dst, 2); norm > 1e-11*size {
+		floats.Scale(1/norm, dst)
+	} else {
+		clear(dst)
+	}
 }
 
 // correlations returns the autocorrelation at each lag below rows, allowing for
 // the fewer pairs at long lags.
-func correlations(fft *fourier.FFT, power []float64, rows int) []float64 {
-	coefficients := make([]complex128, len(power))
+func correlations(fft *f64.FFTPlan, power []float64, rows int) []float64 {
+	n := fft.MaxLen()
+	r := make([]float64, n)
 	for k, p := range power {
-		coefficients[k] = complex(p, 0)
+		r[k], r[(n-k)&(n-1)] = p, p
 	}
-	r := fft.Sequence(nil, coefficients)[:rows]
+	fft.Inverse(r, make([]float64, n))
+	r = r[:rows]
 	for lag := rows - 1; lag >= 0 && r[0] > 0; lag-- {
 		r[lag] *= float64(rows) / float64(rows-lag) / r[0]
 	}
@@ -209,7 +239,7 @@ func strongestWave(power []float64, rows int) float64 {
 		return 0
 	}
 	for _, side := range [][]float64{power[k/3 : k], power[k:min(3*k, len(power))]} {
-		if power[k] <= towers*slices.Sorted(slices.Values(side))[len(side)/2] {
+		if floats.Count(func(p float64) bool { return towers*p < power[k] }, side) <= len(side)/2 { // over its median
 			return 0
 		}
 	}

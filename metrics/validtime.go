@@ -3,11 +3,14 @@ package metrics
 import (
 	"fmt"
 	"math"
+	"slices"
 
+	"github.com/tphakala/simd/f64"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/tarn-rc/tarn/internal/linalg"
 	"github.com/tarn-rc/tarn/internal/settings"
+	"github.com/tarn-rc/tarn/internal/simd"
 )
 
 func init() { Register("valid_time", ValidTime{}) }
@@ -31,38 +34,55 @@ func (m ValidTime) Score(truth, estimate mat.Matrix) (float64, error) {
 	if err != nil {
 		return 0, fmt.Errorf("metrics: valid_time: %w", err)
 	}
-	columns, err := summarize(truth, truth)
+	p, err := newPair(truth, truth)
 	if err != nil {
 		return 0, err
 	}
-	variance, err := variances(columns, m.Scale)
+	variance, err := variances(p.truth, m.Scale)
 	if err != nil {
 		return 0, err
 	}
-	rows := linalg.Rows(estimate)
-	if rows == 0 {
+	if p.estimate = linalg.Raw(estimate); p.estimate.Rows == 0 {
 		return 0, nil
 	}
-	if _, cols := estimate.Dims(); rows > linalg.Rows(truth) || cols != len(columns) {
-		return 0, fmt.Errorf("metrics: the truth is %d×%d and the estimate is %d×%d; want the same columns and no more rows",
-			linalg.Rows(truth), len(columns), rows, cols)
+	if t, e := p.truth, p.estimate; e.Rows > t.Rows || e.Cols != t.Cols {
+		return 0, fmt.Errorf("metrics: the truth is %d×%d and the estimate is %d×%d; want the same columns and no more rows", t.Rows, t.Cols, e.Rows, e.Cols)
 	}
-	valid := 0
-	for valid < rows && rowError(truth, estimate, valid, variance) < m.Threshold {
-		valid++
+	p.truth.Rows = p.estimate.Rows
+	return finite(float64(p.validRows(variance, m.Threshold)) * m.Step * m.Exponent)
+}
+
+// validRows passes over a strip in which no single error nears the threshold.
+func (p pair) validRows(variance []float64, threshold float64) int {
+	weights := make([]float64, len(variance))
+	for c, v := range variance {
+		if v > 0 {
+			weights[c] = 1 / math.Sqrt(v)
+		}
 	}
-	return finite(float64(valid) * m.Step * m.Exponent)
+	weights = slices.Repeat(weights, stripRows(p.truth))
+	for top, strip := range differences(p.truth, p.estimate) {
+		if simd.Mul(strip, strip, weights); simd.NonFinite(strip) < 0 && f64.MaxAbs(strip) < 0.99*threshold {
+			continue
+		}
+		for r := top; r < top+len(strip)/len(variance); r++ {
+			if !(rowError(linalg.Row(p.truth, r), linalg.Row(p.estimate, r), variance) < threshold) {
+				return r
+			}
+		}
+	}
+	return p.truth.Rows
 }
 
 // HigherIsBetter implements [Metric].
 func (ValidTime) HigherIsBetter() bool { return true }
 
 // rowError is 0 for a row with nothing to score.
-func rowError(truth, estimate mat.Matrix, row int, variance []float64) float64 {
+func rowError(truth, estimate, variance []float64) float64 {
 	var sum, count float64
 	for c, v := range variance {
-		if want := truth.At(row, c); v > 0 && !math.IsNaN(want) {
-			miss := estimate.At(row, c) - want
+		if want := truth[c]; v > 0 && !math.IsNaN(want) {
+			miss := estimate[c] - want
 			sum, count = sum+miss*miss/v, count+1
 		}
 	}
