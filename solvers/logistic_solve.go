@@ -74,7 +74,11 @@ func (n *newton) direct(ctx context.Context, tolerance float64) (solved bool, er
 
 // advance backtracks until the objective falls, as far as its rounding can show.
 func (n *newton) advance(slope float64) {
-	for length := 1.0; length > eps; length /= 2 {
+	length := 1.0
+	if slope > 0.1*n.value { // far from the minimum, the curvature fades along the step
+		length = 1.5
+	}
+	for ; length > eps; length /= 2 {
 		next := n.evaluate(n.gradient, floats.AddScaledTo(n.trial, n.v, -length, n.step))
 		if next <= n.value*(1+100*eps)-1e-4*length*slope {
 			n.value = next
