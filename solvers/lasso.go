@@ -106,7 +106,7 @@ func (f *netFit) SolveWith(ctx context.Context, alpha float64) (Predictor, Repor
 // netProblem is ½wᵀGw - c·w + l1·|w|₁ + ½·l2·|w|², for one target.
 type netProblem struct {
 	*normal
-	c       []float64
+	c, y    []float64 // y is set if the rows are
 	l1, l2  float64
 	lengths []float64 // √(G[j][j] + l2)
 	scale   float64   // the greatest |c|/length
@@ -118,6 +118,9 @@ type netProblem struct {
 
 func newNetProblem(equations *normal, target int, l1, l2 float64) *netProblem {
 	p := &netProblem{normal: equations, c: linalg.Row(equations.cross, target), l1: l1, l2: l2}
+	if p.targets.Data != nil {
+		p.y = linalg.Row(p.targets, target)
+	}
 	p.slope, p.lengths = make([]float64, len(p.c)), make([]float64, len(p.c))
 	for j, square := range p.diagonal {
 		if p.lengths[j] = math.Sqrt(square + l2); p.lengths[j] > 0 {

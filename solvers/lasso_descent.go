@@ -16,8 +16,10 @@ import (
 // descend is coordinate descent on a working set: the nonzero weights and the
 // zeros that most want to move. Among features as collinear as a reservoir's,
 // sweeps soon find the signs but take 1e5 more to settle the values, so each
-// iteration ends by solving for those values outright.
+// iteration ends by solving for those values outright. Where they come to
+// outnumber the rows, a [netDual] does that for far less.
 func (p *netProblem) descend(ctx context.Context, w []float64, tolerance float64, limit int) (iterations int, err error) {
+	dual := p.y != nil && p.l2 > 0 // is yet to be tried
 	for ; ctx.Err() == nil; iterations++ {
 		left := p.measure(w)
 		if left <= tolerance {
@@ -27,6 +29,11 @@ func (p *netProblem) descend(ctx context.Context, w []float64, tolerance float64
 			return iterations, notConverged(CoordinateDescent, iterations, left, tolerance)
 		}
 		set := p.workingSet(w, tolerance)
+		if dual && len(set) > len(p.y) {
+			p.throughRows(ctx, w)
+			dual = false
+			continue
+		}
 		// Every target may be at this point at once.
 		copies := 2 * float64(min(p.cross.Rows, runtime.GOMAXPROCS(0)))
 		if err := memory.Check("solvers: coordinate descent on so many nonzero weights", copies*float64(len(set))*float64(len(set))); err != nil {
@@ -94,7 +101,7 @@ func (s *subproblem) settle(ctx context.Context) {
 	for a, j := range active {
 		row := linalg.Row(u, a)
 		// Dependent features then give a long step, which ends at a zero.
-		row[a] *= 1 + eps*float64(32+4*len(active))
+		row[a] *= 1 + roundingMargin(len(active))
 		row[len(active)] = s.slope[j] - math.Copysign(s.l1, s.w[j])
 	}
 	if linalg.Cholesky(ctx, u) != nil {
@@ -124,6 +131,10 @@ func (s *subproblem) settle(ctx context.Context) {
 		u, active = dropColumn(u, blocked), slices.Delete(active, blocked, blocked+1)
 	}
 }
+
+// roundingMargin is the share of its diagonal that keeps a Gram matrix of that
+// size positive definite, however dependent its features.
+func roundingMargin(size int) float64 { return eps * float64(32+4*size) }
 
 // dropColumn removes a column of an upper triangle, and restores the triangle
 // by Givens rotations.

@@ -23,6 +23,7 @@ func TestElasticNetIsOptimal(t *testing.T) {
 		for _, net := range []solvers.ElasticNet{
 			{Lasso: solvers.Lasso{Alpha: new(1e-2)}, L1Ratio: new(1.0)},
 			{Lasso: solvers.Lasso{Alpha: new(1e-7)}, L1Ratio: new(1.0)},
+			{Lasso: solvers.Lasso{Alpha: new(1e-7)}, L1Ratio: new(0.5)},
 			{Lasso: solvers.Lasso{Alpha: new(1e-4), Intercept: new(false)}, L1Ratio: new(0.3)},
 			{Lasso: solvers.Lasso{Alpha: new(1e-2), Solver: solvers.ProximalGradient}, L1Ratio: new(1.0)},
 			{Lasso: solvers.Lasso{Alpha: new(1e-2), Solver: solvers.ProximalGradient}, L1Ratio: new(0.0)},
@@ -50,6 +51,15 @@ func TestElasticNetIsOptimal(t *testing.T) {
 			})
 		}
 	}
+}
+
+// Descent alone takes about ten iterations to let every weight in.
+func TestAWideElasticNetWithoutL1IsRidge(t *testing.T) {
+	s := noisyPlane(20, 900, 2).unweighted()
+	got, report := s.fit(t, solvers.ElasticNet{Lasso: solvers.Lasso{Alpha: new(1e-3)}, L1Ratio: new(0.0)})
+	want, _ := s.fit(t, solvers.Ridge{Alpha: new(20 * 1e-3)})
+	sameWeights(t, want, got, 1e-10)
+	require.Less(t, report.Iterations, 6)
 }
 
 func TestLassoPenaltiesEndWhereAllWeightsAreZero(t *testing.T) {

@@ -65,9 +65,8 @@ func (s *sketch) draw(ctx context.Context) error {
 		simd.Mul(s.curvatures, s.curvatures, l.weights)
 		flops += size * size * (float64(s.sum(u, 1/float64(to-from))) + size/3)
 		for j := range u.Rows {
-			// The margin outweighs the rounding in dependent features.
 			diagonal := &linalg.Row(u, j)[j]
-			if *diagonal *= 1 + eps*(32+4*size); j < l.x.Cols {
+			if *diagonal *= 1 + roundingMargin(u.Rows); j < l.x.Cols {
 				*diagonal += l.alpha
 			} else if *diagonal == 0 {
 				*diagonal = 1

@@ -12,6 +12,7 @@ type normal struct {
 	cross    linalg.Matrix // YᵀX
 	// One of these is set: G whole, or Xᵀ when that is far smaller.
 	gram, columns linalg.Matrix
+	targets       linalg.Matrix // Yᵀ, beside Xᵀ
 }
 
 // normal reads a Gram layout whose moments are up to date. It is valid until
@@ -22,8 +23,9 @@ func (s *scatter) normal() *normal {
 	if s.wide() {
 		all := linalg.Transpose(s.keptMatrix())
 		n.columns, n.cross = linalg.View(all, 0, 0, p, all.Cols), linalg.New(targets, p)
+		n.targets = linalg.View(all, p, 0, targets, all.Cols)
 		for t := range targets {
-			simd.AddDots(linalg.Row(n.cross, t), all.Data, all.Stride, linalg.Row(all, p+t))
+			simd.AddDots(linalg.Row(n.cross, t), all.Data, all.Stride, linalg.Row(n.targets, t))
 		}
 		for j := range p {
 			n.diagonal[j] = simd.Dot(linalg.Row(all, j), linalg.Row(all, j))
