@@ -143,6 +143,13 @@ func (b *Batch) Pays(vectors int) bool {
 func (b *Batch) Apply(dst, start, x []float64) {
 	o := b.operator
 	vectors := len(x) / o.cols
+	if o.rows == 1 && vectors > 1 { // the same sums, with the vectors as the matrix
+		for r := range vectors {
+			dst[r] = start[0]
+		}
+		simd.AddDots(dst[:vectors], x, o.cols, Row(o.byRow, 0))
+		return
+	}
 	if !b.Pays(vectors) {
 		for r := range vectors {
 			o.Apply(dst[r*o.rows:], start, x[r*o.cols:])
