@@ -63,12 +63,8 @@ func (f Classifier) Build(seed uint64) (*graph.Model, error) {
 	case f.ReadoutAlpha != nil:
 		return nil, errors.New("factories: readout_alpha is for the default readout; set it in readout_objective")
 	}
-	unused := settings.Unused(f, "drivers", "driver_scale", "driver_initializer")
-	if !slices.Contains(f.Pooling, PoolSamples) {
-		unused = errors.Join(unused, settings.Unused(f, "the pooling samples", "samples", "sample_capacity"))
-	}
-	if unused != nil {
-		return nil, fmt.Errorf("factories: classifier: %w", unused)
+	if err := settings.Unused(f, "the pooling samples", "samples", "sample_capacity"); err != nil && !slices.Contains(f.Pooling, PoolSamples) {
+		return nil, fmt.Errorf("factories: classifier: %w", err)
 	}
 	pools := map[Pooling]graph.Node{PoolLast: nodes.PoolLast{}, PoolMean: nodes.PoolMean{}, PoolMax: nodes.PoolMax{}, PoolSamples: f.Samples}
 

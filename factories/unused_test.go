@@ -17,6 +17,9 @@ func TestSettingsWithoutEffectAreRefused(t *testing.T) {
 		{classes + "samples=5", "pooling=samples", "samples has no effect without the pooling samples"},
 		{classes + "sample_capacity=50", "pooling=last,samples", "sample_capacity has no effect"},
 		{classes + "driver_scale=2", "driver_scale=0.5", "driver_scale has no effect without drivers"},
+		{"deep_esn" + ends + "reservoir_size=9 driver_scale=2", "driver_size=1", "driver_scale has no effect without drivers"},
+		{"es2n" + ends + "reservoir_size=9 driver_initializer=sign", "driver_size=1", "driver_initializer has no effect"},
+		{"continuous_esn" + ends + "reservoir_size=9 driver_scale=0", "driver_size=1", "driver_scale has no effect"},
 		{"continuous_esn" + ends + "reservoir_size=9 history_steps=99", "lag=1", "history_steps has no effect without a lag"},
 		{"optical_esn" + ends + "detector.full_scale=9", "detector.bits=8", "full_scale has no effect without detector.bits"},
 		{"optical_esn" + ends + "feedback.0.period=255", "feedback=saturable", "feedback.0.period has no effect without a mask"},
@@ -53,6 +56,7 @@ func TestSavedNodesMayHoldSettingsWithoutEffect(t *testing.T) {
 	for _, dynamics := range []nodes.Dynamics{nodes.ContinuousESN{Units: 9}, nodes.ODE{F: func(dx, _, u []float64, _ float64) { dx[0] = u[0] }, Start: []float64{0}}} {
 		restore(nodes.ODEReservoir{Dynamics: dynamics, HistorySteps: 9}, weightsOf(nodes.ODEReservoir{Dynamics: dynamics}))
 	}
+	restore(nodes.ESNLayer{Units: 9, DriverScale: new(2.0)}, weightsOf(nodes.ESNLayer{Units: 9}))
 	var bench nodes.OpticalReservoir
 	bench.Detector.FullScale = new(9.0)
 	restore(bench, weightsOf(nodes.OpticalReservoir{}))

@@ -14,7 +14,7 @@ type Option func(*options)
 
 type options struct {
 	states   []*State
-	resumes  bool // states were given, even if there are none
+	starts   int // how many options gave states, even if there are none
 	advance  bool
 	drivers  []mat.Matrix
 	progress func(done, total int)
@@ -22,13 +22,13 @@ type options struct {
 
 // From starts from a state, and leaves it unchanged.
 func From(states ...*State) Option {
-	return func(o *options) { o.states, o.resumes, o.advance = states, true, false }
+	return func(o *options) { o.states, o.starts, o.advance = states, o.starts+1, false }
 }
 
 // Advance starts from a state, and moves it past the last row (of the horizon,
 // in a forecast). If its sequence fails, the state is unchanged.
 func Advance(states ...*State) Option {
-	return func(o *options) { o.states, o.resumes, o.advance = states, true, true }
+	return func(o *options) { o.states, o.starts, o.advance = states, o.starts+1, true }
 }
 
 // Drivers gives a forecast the future of the inputs that are not fed back:
@@ -48,7 +48,10 @@ func collectOptions(list []Option, sequences int) (*options, error) {
 		}
 		option(o)
 	}
-	if o.resumes && len(o.states) != sequences {
+	if o.starts > 1 {
+		return nil, errors.New("graph: From or Advance is given twice; give one of them, with a state for each sequence")
+	}
+	if o.starts > 0 && len(o.states) != sequences {
 		return nil, fmt.Errorf("graph: %d states for %d sequences", len(o.states), sequences)
 	}
 	if o.drivers != nil && len(o.drivers) != sequences {
@@ -65,7 +68,7 @@ func (o *options) sequences(m *Model, tables []mat.Matrix) ([]Sequence, error) {
 	list, advanced := make([]Sequence, len(tables)), map[*State]bool{}
 	for i, table := range tables {
 		list[i] = Sequence{Rows: table, ID: uint64(i)}
-		if o.resumes {
+		if o.starts > 0 {
 			if err := m.CheckState(o.states[i]); err != nil {
 				return nil, inSequence(i, len(tables), err)
 			}

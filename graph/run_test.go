@@ -179,6 +179,8 @@ func TestAForecastContinuesInParts(t *testing.T) {
 		_, err = model.Forecast(t.Context(), history, 30, options...)
 		require.ErrorContains(t, err, want)
 	}
+	_, err = model.Run(t.Context(), history, graph.From(model.NewState()), graph.Advance(state))
+	require.ErrorContains(t, err, "given twice")
 	_, err = model.Forecast(t.Context(), history, math.MaxInt, graph.Drivers(drivers))
 	require.ErrorContains(t, err, "GB of memory")
 }

@@ -59,7 +59,7 @@ func (n Liquid) draw(in []graph.Port, seed graph.Seed) (graph.Weights, error) {
 	if err != nil {
 		return nil, err
 	}
-	return layer.draw(in, seed)
+	return layer.weights(in, seed)
 }
 
 // Restore implements [graph.Restorer].
