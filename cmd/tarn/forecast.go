@@ -195,6 +195,9 @@ func (m *model) forecast(ctx context.Context, schema *series.Schema, past span, 
 			return none, err
 		}
 	}
+	if m.tuning != nil { // it was fitted to no more
+		past.first = max(past.rows-m.tuning.Effort.Rows(), 0)
+	}
 	state := g.NewState()
 	for block, err := range past.blocks() {
 		if err == nil {

@@ -16,13 +16,22 @@ import (
 type span struct {
 	*series.Series
 	rows  int
+	first int // rows before it are not read
 	scale *series.Scale // nil if the series is not scaled by itself
 }
 
 // blocks yields the rows as a model reads them.
 func (s span) blocks() iter.Seq2[*mat.Dense, error] {
 	return func(yield func(*mat.Dense, error) bool) {
+		skip := s.first
 		for block, err := range s.Blocks(s.rows) {
+			if err == nil && skip > 0 {
+				rows, width := block.Dims()
+				if skip -= rows; skip >= 0 {
+					continue
+				}
+				block = block.Slice(rows+skip, rows, 0, width).(*mat.Dense)
+			}
 			if err == nil && s.scale != nil {
 				series.EachRow(block, s.scale.Apply)
 			}

@@ -11,6 +11,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/tarn-rc/tarn/auto"
 )
 
 // weekly is daily rows whose weekends are high, under noise of deviation 1.
@@ -120,4 +122,17 @@ func TestFlagsThatWouldHaveNoEffectAreRefused(t *testing.T) {
 	} {
 		f.fails(2, "forecast sales.csv --horizon 3 "+flags, message)
 	}
+}
+
+func TestATunedModelReadsTheLatestRowsOfALongHistory(t *testing.T) {
+	t.Parallel()
+	f, values := newFolder(t), noise(330_000)
+	rows := func(n int) string {
+		return table("x", n, func(i int) []any { i += len(values) - n; return []any{i%7*10 + int(values[i])} })
+	}
+	f.write("few.csv", rows(100))
+	f.write("enough.csv", rows(auto.Quick.Rows()))
+	f.write("all.csv", rows(len(values)))
+	f.ok("fit few.csv --effort quick --out m.tarn")
+	require.Equal(t, f.ok("forecast enough.csv --model m.tarn --horizon 5").out, f.ok("forecast all.csv --model m.tarn --horizon 5").out)
 }
