@@ -23,9 +23,10 @@ import (
 
 // commandFigure is one measurement of the table reader or the tarn binary.
 type commandFigure struct {
-	Workload string  `json:"workload"`
-	Rows     int     `json:"rows"`
-	Seconds  float64 `json:"seconds"`
+	Workload   string  `json:"workload"`
+	Rows       int     `json:"rows"`
+	Seconds    float64 `json:"seconds"`
+	CPUSeconds float64 `json:"cpu_seconds,omitempty"`
 	// MBPerSecond is of input, and PeakMB the binary's largest resident size.
 	MBPerSecond float64 `json:"mb_per_second,omitempty"`
 	PeakMB      float64 `json:"peak_mb,omitempty"`
@@ -39,25 +40,37 @@ type commandBench struct {
 
 // command measures the parts named, or all: predict, fit and read. The binary
 // goes first, since a child's peak counts its parent's.
-func command(ctx context.Context, args []string) (err error) {
+func command(ctx context.Context, args []string) error {
 	flags := flag.NewFlagSet("command", flag.ExitOnError)
-	b := commandBench{}
-	flags.IntVar(&b.megabytes, "mb", 1000, "the size of the file to fit")
+	megabytes := flags.Int("mb", 1000, "the size of the file to fit")
 	_ = flags.Parse(args)
-	if b.dir, err = os.MkdirTemp("", "tarn-bench-"); err != nil {
+	return withCommand(func(b commandBench) (err error) {
+		b.megabytes = *megabytes
+		for _, part := range []struct {
+			name string
+			run  func(context.Context) error
+		}{{"predict", b.predict}, {"fit", b.fit}, {"read", b.read}} {
+			if err == nil && (flags.NArg() == 0 || slices.Contains(flags.Args(), part.name)) {
+				err = part.run(ctx)
+			}
+		}
+		return err
+	})
+}
+
+// withCommand builds the binary in a temporary folder.
+func withCommand(use func(commandBench) error) error {
+	dir, err := os.MkdirTemp("", "tarn-bench-")
+	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(b.dir)) }()
-	for _, part := range []struct {
-		name string
-		run  func(context.Context) error
-	}{{"predict", b.predict}, {"fit", b.fit}, {"read", b.read}} {
-		if err == nil && (flags.NArg() == 0 || slices.Contains(flags.Args(), part.name)) {
-			err = part.run(ctx)
-		}
+	if out, err := exec.Command("go", "build", "-o", filepath.Join(dir, binaryName), "github.com/tarn-rc/tarn/cmd/tarn").CombinedOutput(); err != nil {
+		return errors.Join(fmt.Errorf("%w: %s", err, out), os.RemoveAll(dir))
 	}
-	return err
+	return errors.Join(use(commandBench{dir: dir}), os.RemoveAll(dir))
 }
+
+const binaryName = "tarn.exe"
 
 func (f commandFigure) print() error { return json.NewEncoder(os.Stdout).Encode(f) }
 
@@ -120,28 +133,22 @@ func (b commandBench) read(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if err := (commandFigure{form.name, rows, best.Seconds(), megabytes / best.Seconds(), 0}).print(); err != nil {
+		if err := (commandFigure{Workload: form.name, Rows: rows, Seconds: best.Seconds(), MBPerSecond: megabytes / best.Seconds()}).print(); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// tarn builds the binary if need be, and runs it.
+// tarn runs the binary.
 func (b commandBench) tarn(ctx context.Context, stdin io.Reader, stdout io.Writer, args ...string) (f commandFigure, err error) {
-	binary := filepath.Join(b.dir, "tarn.exe")
-	if _, err := os.Stat(binary); err != nil {
-		if out, err := exec.CommandContext(ctx, "go", "build", "-o", binary, "github.com/tarn-rc/tarn/cmd/tarn").CombinedOutput(); err != nil {
-			return f, fmt.Errorf("%w: %s", err, out)
-		}
-	}
-	cmd := exec.CommandContext(ctx, binary, append(args, "--quiet")...)
+	cmd := exec.CommandContext(ctx, filepath.Join(b.dir, binaryName), append(args, "--quiet")...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = b.dir, stdin, stdout, os.Stderr
 	start := time.Now()
 	if err := cmd.Run(); err != nil {
 		return f, fmt.Errorf("tarn %s: %w", strings.Join(args, " "), err)
 	}
-	f.Seconds = time.Since(start).Seconds()
+	f.Seconds, f.CPUSeconds = time.Since(start).Seconds(), (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()
 	// Windows has no such field, and macOS counts it in bytes.
 	if peak := reflect.ValueOf(cmd.ProcessState.SysUsage()).Elem().FieldByName("Maxrss"); peak.IsValid() {
 		if f.PeakMB = float64(peak.Int()) / 1e6; runtime.GOOS != "darwin" {

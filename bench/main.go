@@ -12,7 +12,11 @@
 //
 //	go run ./bench command [-mb SIZE] [predict|fit|read...]
 //
-// the speed and memory of the tarn binary and of its table reader. Finally,
+// the speed and memory of the tarn binary and of its table reader, and
+//
+//	go run ./bench verbs [PATTERN]
+//
+// each of its verbs beside the same job through the Go API. Finally,
 //
 //	go run ./bench shapes [-for DURATION] [PATTERN]
 //
@@ -88,6 +92,9 @@ func main() {
 func run(ctx context.Context, names []string) error {
 	if len(names) > 0 && names[0] == "accuracy" {
 		return accuracy(ctx, names[1:])
+	}
+	if len(names) > 0 && names[0] == "verbs" {
+		return verbs(ctx, names[1:])
 	}
 	if len(names) > 0 && names[0] == "command" {
 		return command(ctx, names[1:])

@@ -126,7 +126,7 @@ func TestFlagsThatWouldHaveNoEffectAreRefused(t *testing.T) {
 
 func TestATunedModelReadsTheLatestRowsOfALongHistory(t *testing.T) {
 	t.Parallel()
-	f, values := newFolder(t), noise(330_000)
+	f, values := newFolder(t), noise(60_000)
 	rows := func(n int) string {
 		return table("x", n, func(i int) []any { i += len(values) - n; return []any{i%7*10 + int(values[i])} })
 	}

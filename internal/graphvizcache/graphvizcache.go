@@ -51,7 +51,7 @@ func directory() string {
 // Restore puts TMPDIR back. Call it from the init of a package that imports
 // go-graphviz.
 func Restore() {
-	if chosen != os.DevNull {
+	if _, err := os.Stat(chosen + filled); err != nil && chosen != os.DevNull {
 		_ = os.WriteFile(chosen+filled, nil, 0o600)
 	}
 	if wasSet {
