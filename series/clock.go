@@ -157,8 +157,7 @@ func (r *roles) likelyClock(profiles map[*column]*profile) []*column {
 	if len(date) > 1 {
 		return date
 	}
-	valued := slices.ContainsFunc(r.columns, func(c *column) bool { return c.kind == numeric && !c.isUnix })
-	if unix := first(func(c *column) bool { return valued && c.isUnix && !c.constant }); unix != nil {
+	if unix := first(func(c *column) bool { return len(r.columns) > 1 && c.isUnix && !c.constant }); unix != nil {
 		return unix
 	}
 	if times != nil {

@@ -221,7 +221,11 @@ func (l *layout) isData(at int) bool {
 		cell := r.cell(i)
 		switch _, typed := slices.BinarySearch(l.typed, i); {
 		case !typed:
-			if cell != "" && at+1 < len(l.sample) && cell == l.sample[at+1].cell(i) {
+			later := l.sample[at+1:]
+			if !below { // with no header above, only the next row counts
+				later = later[:min(len(later), 1)]
+			}
+			if cell != "" && slices.ContainsFunc(later, func(r record) bool { return r.cell(i) == cell }) {
 				return true
 			}
 		case !isData(cell) && spoiltNumber.MatchString(cell):

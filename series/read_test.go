@@ -182,6 +182,8 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		{text: "x\n4\n5\noops\n", want: `line 4, column "x": "oops"`},
 		{text: "?0.2,5\n4,1\n5,7\n", want: `line 1, column "x1": "?0.2"`},
 		{text: "k,x\nA,oops\nA,4\nA,5\n", want: `line 2, column "x": "oops"`},
+		{text: "k,x\nA,oops\nB,4\nA,5\nB,7\n", want: `line 2, column "x": "oops"`, options: Options{ID: "k"}},
+		{text: "created_at,x\n1700000000,\n1700000060,\n", want: "no numeric column"},
 		{text: "k,x\nA,4\nA,5\nA,oops\n", want: `line 4, column "x": "oops"`},
 		{text: "a,b\n" + strings.Repeat("1.5,-\n", 2000) + "2,7\n3,8\n4,1\n", want: `line 2, column "b": "-"`},
 		{text: "a,b\n4,5\n7\n1,2\n", want: "line 3 has 1 cell"},

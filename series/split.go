@@ -68,17 +68,18 @@ func (s *splitter) plainLine() (line string) {
 }
 
 func (s *splitter) cut(line string) []string {
-	cells, separator := s.cells[:0], byte(s.csv.Comma)
+	separator := byte(s.csv.Comma)
+	s.cells = s.cells[:0]
 	for {
 		if line != "" && (line[0] <= ' ' || line[0] >= utf8.RuneSelf) && s.csv.TrimLeadingSpace {
 			line = strings.TrimLeftFunc(line, unicode.IsSpace)
 		}
 		end := strings.IndexByte(line, separator)
 		if end < 0 {
-			s.cells = append(cells, line)
+			s.cells = append(s.cells, line)
 			return s.cells
 		}
-		cells, line = append(cells, line[:end]), line[end+1:]
+		s.cells, line = append(s.cells, line[:end]), line[end+1:]
 	}
 }
 

@@ -42,7 +42,8 @@ func (w *Writer) Write(texts []string, values []float64) error {
 		}
 		line = append(line, ',')
 	}
-	w.line = append(line[:max(len(line)-1, 0)], '\n')
+	w.line = line[:max(len(line)-1, 0)]
+	w.line = append(w.line, '\n')
 	_, err := w.out.Write(w.line)
 	return err
 }

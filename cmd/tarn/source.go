@@ -16,7 +16,7 @@ import (
 type span struct {
 	*series.Series
 	rows  int
-	first int // rows before it are not read
+	first int           // rows before it are not read
 	scale *series.Scale // nil if the series is not scaled by itself
 }
 
