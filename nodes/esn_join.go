@@ -40,7 +40,7 @@ func (op *ESNOp) Join(members []graph.Member, inputs int) (graph.Op, error) {
 	if err := errors.Join(badRecurrent, badInput); err != nil {
 		return nil, err
 	}
-	joined.recurrent, joined.input = linalg.NewOperator(recurrent), linalg.NewOperator(input)
+	joined.recurrent, joined.input = linalg.NewSparseOperator(recurrent), linalg.NewOperator(input)
 	joined.drawn, joined.activate = joined.wiring, op.activation.leaky(units)
 	return joined, nil
 }

@@ -9,7 +9,8 @@ import (
 )
 
 // Operator is a fixed matrix, laid out for multiplying vectors. The layout
-// depends only on the shape and the nonzero entries. It is safe to share.
+// depends only on the shape, the nonzero entries and the instruction set.
+// It is safe to share.
 type Operator struct {
 	rows, cols int
 	entries    int // that are not zero
@@ -27,25 +28,31 @@ const (
 	// narrow is the most columns for which it pays to add up whole columns.
 	narrow = 16
 	// Up to small rows, the sums of whole columns stay in registers, and a column
-	// takes as long as columnCost sparse entries.
+	// takes as long as columnCost sparse entries, or one for each of its vectors.
 	small      = 64
 	columnCost = 6
 )
 
 // NewOperator copies m.
-func NewOperator(m mat.Matrix) *Operator {
+func NewOperator(m mat.Matrix) *Operator { return newOperator(m, maxSparse) }
+
+// NewSparseOperator is NewOperator for a matrix that is to stay sparse however
+// full it is, so that its rows are summed from left to right.
+func NewSparseOperator(m mat.Matrix) *Operator { return newOperator(m, 1) }
+
+func newOperator(m mat.Matrix, density float64) *Operator {
 	o := &Operator{}
 	o.rows, o.cols = m.Dims()
 	counts := make([]int, o.rows)
 	DoNonZero(m, func(i, _ int, _ float64) { counts[i]++; o.entries++ })
 	thin := o.cols <= narrow && o.rows > 1
-	if thin || max(o.rows, o.cols) <= small && o.entries >= columnCost*o.cols {
+	if thin || max(o.rows, o.cols) <= small && o.entries >= o.cols*max(columnCost, o.rows/simd.Lanes()) {
 		o.byColumn = New(o.cols, o.rows)
 		DoNonZero(m, func(i, j int, v float64) { o.byColumn.Data[j*o.byColumn.Stride+i] = v })
 	}
 	switch {
 	case thin:
-	case o.rows >= simd.SliceRows && float64(o.entries) <= maxSparse*float64(o.rows)*float64(o.cols):
+	case o.rows >= simd.SliceRows && float64(o.entries) <= density*float64(o.rows)*float64(o.cols):
 		o.sparse = newSliced(m, counts)
 	default:
 		o.byRow = New(o.rows, o.cols)

@@ -9,7 +9,7 @@ const (
 	avx512
 )
 
-var levelNames = []string{"go", "avx2", "avx512"}
+var levelNames, combineLanes = []string{"go", "avx2", "avx512"}, []int{1, 4, 8}
 
 func detect() level {
 	switch x86 := cpu.X86; {

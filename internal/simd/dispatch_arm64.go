@@ -7,7 +7,7 @@ import "math"
 // Every arm64 processor has NEON.
 const neon level = 1
 
-var levelNames = []string{"go", "neon"}
+var levelNames, combineLanes = []string{"go", "neon"}, []int{1, 1}
 
 func detect() level { return neon }
 

@@ -2,7 +2,7 @@
 
 package simd
 
-var levelNames = []string{"go"}
+var levelNames, combineLanes = []string{"go"}, []int{1}
 
 func detect() level { return plain }
 

@@ -28,6 +28,9 @@ var active = detect()
 // Name says which kernels are in use: "avx512", "avx2", "neon" or "go".
 func Name() string { return levelNames[active] }
 
+// Lanes returns the number of values in one vector of [Combine].
+func Lanes() int { return combineLanes[active] }
+
 // UsePlain switches to the plain Go forms, so that results can be checked against
 // them, and returns the way back. No kernel may be running at either switch.
 func UsePlain() (restore func()) {
