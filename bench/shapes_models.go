@@ -45,14 +45,19 @@ func (l layout) table(rows int) *mat.Dense {
 	return &mixed
 }
 
-func (l layout) runLimit() nanoseconds {
-	step := stepLimit(l.units, l.connections, l.channels)
+func (l layout) runLimit() nanoseconds { return l.openLimit(2) }
+
+// openLimit counts so many products as wide as the table: that of the input
+// and, unless the rows are only a history, that of the readout.
+func (l layout) openLimit(products float64) nanoseconds {
+	step, entry := stepLimit(l.units, l.connections, 0), perDense
 	if l.channels > 16 { // the rows share the dense products
-		step = stepLimit(l.units, l.connections, 0) + 4*perFlop*float64(l.units*l.channels)
+		entry = 2 * perFlop
 	}
 	if l.connections == l.units && l.sequences > 8 { // and so do the sequences
-		step = stepLimit(l.units, 0, l.channels) + 2*perFlop*float64(l.units*l.units)
+		step = stepLimit(l.units, 0, 0) + 2*perFlop*float64(l.units*l.units)
 	}
+	step += products * entry * float64(l.units*l.channels)
 	return float64(l.rows) * max(float64(l.sequences*l.reservoirs)*step, perStep)
 }
 
@@ -146,11 +151,11 @@ func modelShapes() (list []shape) {
 		if l.rows <= 200_000 && l.sequences <= 1000 {
 			each := l // separate calls share nothing
 			each.sequences = 1
-			list = append(list, l.shape("forecast", float64(l.sequences)*each.runLimit()+l.steppedLimit(), true, forecastEach))
+			list = append(list, l.shape("forecast", float64(l.sequences)*each.openLimit(1)+l.steppedLimit(), true, forecastEach))
 		}
 	}
 	for _, l := range []layout{{1, 37, 10, 3, 1000, 20}, {1, 601, 10, 500, 64, 20}} {
-		list = append(list, l.shape("forecast-batch", 2*l.runLimit(), true, func(ctx context.Context, model *graph.Model, tables []mat.Matrix) error {
+		list = append(list, l.shape("forecast-batch", l.openLimit(1)+l.runLimit(), true, func(ctx context.Context, model *graph.Model, tables []mat.Matrix) error {
 			_, err := model.ForecastBatch(ctx, tables, l.rows)
 			return err
 		}))
