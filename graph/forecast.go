@@ -44,8 +44,9 @@ func (m *Model) ForecastBatch(ctx context.Context, histories []mat.Matrix, horiz
 	for i := range sequences {
 		c.total += linalg.Rows(histories[i]) + horizon
 		if sequences[i].State == nil {
-			sequences[i].State = m.NewState()
-			sequences[i].State.Sequence = sequences[i].ID
+			// It never leaves the call, so no weights are hashed for a fingerprint.
+			state := m.plan.blankState()
+			state.Values, state.Sequence, sequences[i].State = slices.Clone(m.plan.Initial), sequences[i].ID, state
 		}
 	}
 	if err := c.gather(ctx, m, Pass{Aligned: true, Bridge: true}, sequences); err != nil {

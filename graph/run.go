@@ -85,7 +85,7 @@ func (c *collector) gather(ctx context.Context, m *Model, pass Pass, sequences [
 	for i, sequence := range sequences {
 		c.results[i] = NewBlock(linalg.Rows(sequence.Rows), width).Resized(0)
 	}
-	return m.Stream(ctx, pass, sequences, func(tile *Tile) error {
+	return m.stream(ctx, pass, sequences, func(tile *Tile) error {
 		result := &c.results[tile.Sequence]
 		at := len(result.Data)
 		*result = result.Resized(result.Rows + len(tile.Filled))

@@ -56,7 +56,25 @@ type Tile struct {
 // time, in an order that does not depend on the number of cores. Its memory
 // does not grow with their length. Every other way to run or train a model is
 // built on it. An error from visit ends the pass.
-func (m *Model) Stream(ctx context.Context, pass Pass, sequences []Sequence, visit func(*Tile) error) (err error) {
+func (m *Model) Stream(ctx context.Context, pass Pass, sequences []Sequence, visit func(*Tile) error) error {
+	seen := map[*State]bool{}
+	for _, sequence := range sequences {
+		if sequence.State == nil {
+			continue
+		}
+		if err := m.CheckState(sequence.State); err != nil {
+			return err
+		}
+		if seen[sequence.State] {
+			return errSharedState
+		}
+		seen[sequence.State] = true
+	}
+	return m.stream(ctx, pass, sequences, visit)
+}
+
+// stream is Stream for states that are known to fit.
+func (m *Model) stream(ctx context.Context, pass Pass, sequences []Sequence, visit func(*Tile) error) (err error) {
 	tables, rows, err := m.tables(sequences)
 	if err != nil {
 		return err
@@ -146,24 +164,13 @@ func (m *Model) newStream(pass Pass, sequences, rows int) (*stream, error) {
 	return s, err
 }
 
-// tables refuses tables and states that do not fit. It also returns the rows
-// of the longest.
+// tables refuses tables that do not fit, and finds the rows of the longest.
 func (m *Model) tables(sequences []Sequence) (tables []blas64.General, rows int, err error) {
 	tables = make([]blas64.General, len(sequences))
-	seen := map[*State]bool{}
 	for i, sequence := range sequences {
 		tables[i] = linalg.Raw(sequence.Rows)
 		if err := m.checkWidth(tables[i]); err != nil {
 			return nil, 0, err
-		}
-		if sequence.State != nil {
-			if err := m.CheckState(sequence.State); err != nil {
-				return nil, 0, err
-			}
-			if seen[sequence.State] {
-				return nil, 0, errSharedState
-			}
-			seen[sequence.State] = true
 		}
 		rows = max(rows, tables[i].Rows)
 	}
