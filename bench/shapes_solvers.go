@@ -55,7 +55,9 @@ const adamEpochs = 100
 
 func (p problem) limit() nanoseconds {
 	rows, units, classes := float64(p.rows), float64(p.units), float64(p.classes)
-	switch p.objective.(type) {
+	switch objective := p.objective.(type) {
+	case solvers.Ridge:
+		return ridgeLimit(objective, p.rows, p.units, p.classes)
 	case solvers.AdamW: // An epoch fetches the rows, and has two products for the steps and one for the loss.
 		return adamEpochs * rows * units * (perValue + 3*classes*perDense + classes*perTanh/32)
 	case solvers.SVR: // About half of the rows are support vectors, and each needs its column of the kernel.

@@ -10,13 +10,33 @@ import (
 )
 
 func trainingShapes() (list []shape) {
-	for _, l := range []layout{{1, 37, 10, 3, 1, 20000}, {1, 601, 10, 3, 1, 3000}, {1, 2001, 10, 3, 1, 5000}, {1, 3000, 10, 3, 1, 60}, {1, 300, 10, 3000, 1, 60}} {
-		list = append(list, l.shape("choose", l.fitLimit(), false, fitWith(trainers.Options{ChoosePenalty: true})))
+	for _, c := range []struct {
+		layout
+		penalties int // that the search tries on this data
+	}{
+		{layout{1, 37, 10, 3, 1, 20000}, 9}, {layout{1, 601, 10, 3, 1, 3000}, 14}, {layout{1, 2001, 10, 3, 1, 5000}, 17},
+		{layout{1, 6001, 10, 3, 1, 3000}, 17}, {layout{1, 3000, 10, 3, 1, 60}, 16}, {layout{1, 300, 10, 3000, 1, 60}, 9},
+	} {
+		list = append(list, c.shape("choose", c.chooseLimit(c.penalties), false, fitWith(trainers.Options{ChoosePenalty: true})))
 	}
 	for _, l := range []layout{{1, 37, 10, 3, 1000, 10}, {1, 601, 10, 3, 200, 10}} {
 		list = append(list, l.shape("partial", l.fitLimit(), false, fitInParts))
 	}
 	return list
+}
+
+// chooseLimit is for one QR of all the rows, a survey of the first four fifths,
+// a final solution, and the steps of the model: over the data, over the windows
+// for each penalty, and in the one forecast that checks the choice.
+func (l layout) chooseLimit(penalties int) nanoseconds {
+	const horizon, mostWindows = 100, 24
+	rows := l.rows - min(200, l.rows/5)
+	held := rows / 5
+	length := min(horizon, (held+1)/2)
+	scored := l
+	scored.rows += penalties * min(mostWindows, held-length+1) * length
+	return scored.runLimit() + horizon*stepLimit(l.units, l.connections, l.channels) +
+		triangleLimit(rows, l.units, l.channels) + surveyLimit(rows-held, l.units, l.channels, penalties+1) + penaltyLimit(rows, l.units)
 }
 
 func fitInParts(ctx context.Context, model *graph.Model, tables []mat.Matrix) error {
