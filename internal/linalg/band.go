@@ -21,37 +21,41 @@ type Band struct {
 }
 
 // NewBand takes [R Z], which has any number of right-hand sides. It factors the
-// first panel of R, transposes what remains, and begins again.
+// first panel of R, transposes what remains, and begins again. R is kept in
+// squares, each of which is transposed where it lies.
 func NewBand(ctx context.Context, system Matrix) (*Band, error) {
-	n, padded := system.Rows, roundUp(system.Rows, panel)
-	b, rest, next := &Band{n: n, b: New(padded, 2*panel)}, &Panels{}, &Panels{}
-	rest.PackPadded(View(system, 0, 0, n, n), padded)
-	b.c.PackPadded(View(system, 0, n, n, system.Cols-n), padded)
-	var f reflector
+	n, count := system.Rows, ceilDiv(system.Rows, panel)
+	b := &Band{n: n, b: New(count*panel, 2*panel)}
+	b.c.PackPadded(View(system, 0, n, n, system.Cols-n), count*panel)
+	var (
+		r Panels
+		f reflector
+	)
+	r.PackPadded(View(system, 0, 0, n, n), count*panel)
+	// What remains has so many rows and columns of squares, which are so far apart.
+	rest, rows, cols, down, across := r.data, count, count, area, count*area
 	job := parallel.NewJob(func(task int) {
-		if side := task - (rest.Count() - 1); side >= 0 {
-			f.apply(Matrix{}, View(b.c.Panel(side), f.at, 0, rest.Rows, panel))
-			return
-		}
-		target := rest.Panel(1 + task)
-		f.apply(Matrix{}, target)
-		for q := range next.Count() {
-			transposeTo(View(next.Panel(q), task*panel, 0, panel, panel), View(target, q*panel, 0, panel, panel))
+		if task < cols-1 {
+			f.applyAndTranspose(rest[(1+task)*across:], down)
+		} else {
+			f.apply(Matrix{}, View(b.c.Panel(task-(cols-1)), f.at, 0, rows*panel, panel))
 		}
 	})
-	for step := 0; rest.Rows > 0 && ctx.Err() == nil; step++ {
-		h, top, tasks := &block{at: padded - rest.Rows}, step/2*panel, rest.Count()-1
-		if step%2 == 0 {
-			CopyRows(b.b.Data[top*b.b.Stride:], b.b.Stride, h.factorAlone(rest.Panel(0)).Data, panel, panel, panel)
-			tasks += b.c.Count()
-		} else {
-			transposeTo(View(b.b, top, panel, panel, panel), h.factorAlone(Clone(rest.Panel(0))))
+	for step := 0; ctx.Err() == nil; step++ {
+		h, top, v, tasks := &block{at: (count - rows) * panel}, step/2*panel, New(rows*panel, panel), cols-1
+		CopyRows(v.Data, area, rest, down, rows, area)
+		if triangle := h.factorAlone(v); step%2 == 1 {
+			transposeTo(View(b.b, top, panel, panel, panel), triangle)
 			b.rights = append(b.rights, h)
+		} else {
+			CopyRows(b.b.Data[top*b.b.Stride:], b.b.Stride, triangle.Data, panel, panel, panel)
+			tasks += b.c.Count()
 		}
 		f.prepare(h, false)
-		next.Reset(rest.Count()*panel-panel, rest.Rows)
-		job.Run(tasks)
-		rest, next = next, rest
+		if job.Run(tasks); cols == 1 {
+			break
+		}
+		rest, rows, cols, down, across = rest[across:], cols-1, rows, across, down
 	}
 	return b, ctx.Err()
 }

@@ -8,12 +8,15 @@ import (
 	"github.com/tarn-rc/tarn/internal/simd"
 )
 
+// area is the size of a square of a panel.
+const area = panel * panel
+
 // block is the Householder reflections that reduce one panel, as I - V·T·Vᵀ
 // (Schreiber and Van Loan, 1989). The columns of V are not normalised.
 type block struct {
 	v  Matrix // overwrites the panel
 	at int    // the entry of a vector that meets row 0 of v
-	t  [panel * panel]float64
+	t  [area]float64
 
 	// A panel that is stacked under a triangle gives V a diagonal part too, which
 	// meets count rows of that triangle from first onwards.
@@ -28,7 +31,7 @@ const negligible = 1e-290
 // factorUnder reduces a panel into the triangle r that stands on it.
 func (h *block) factorUnder(r, v Matrix) {
 	var step, dots [panel]float64
-	h.v, h.count, h.head, h.t = v, r.Rows, step, [panel * panel]float64{}
+	h.v, h.count, h.head, h.t = v, r.Rows, step, [area]float64{}
 	simd.Reflect(v.Data, 0, 0, &step, &dots)
 	for j := range r.Rows {
 		if h.head[j] = h.eliminate(j, Row(r, j), nil, &step, &dots); j+1 < r.Cols {
@@ -84,7 +87,7 @@ func (h *block) eliminate(j int, row, beside []float64, step, dots *[panel]float
 type reflector struct {
 	*block
 	vt    Panels
-	mixer [panel * panel]float64
+	mixer [area]float64
 }
 
 // prepare makes apply multiply by Qᵀ, as the factorisation did, or else by Q.
@@ -96,30 +99,47 @@ func (f *reflector) prepare(h *block, undo bool) {
 	}
 }
 
-func square(x *[panel * panel]float64) Matrix {
+func square(x *[area]float64) Matrix {
 	return Matrix{Rows: panel, Cols: panel, Stride: panel, Data: x[:]}
 }
 
 // apply reflects the columns of top stacked on the panel b. top has the rows
 // that meet the head.
 func (f *reflector) apply(top, b Matrix) {
-	var sums, w [panel * panel]float64
+	var sums, w [area]float64
 	for i := range top.Rows {
 		simd.Axpy(sums[i*panel:][:top.Cols], f.head[i], Row(top, i))
 	}
-	for k := 0; k < b.Rows; k += Depth {
-		for i := 0; i < panel; i += simd.TileRows {
-			simd.Tile(sums[i*panel:], panel, 1, f.v.Data[k*panel+i:], b.Data[k*panel:], min(Depth, b.Rows-k))
-		}
-	}
-	for i := 0; i < panel; i += simd.TileRows {
-		simd.Tile(w[i*panel:], panel, -1, f.mixer[i:], sums[:], panel)
-	}
+	addProduct(sums[:], 1, f.v.Data, b.Data, b.Rows)
+	addProduct(w[:], -1, f.mixer[:], sums[:], panel)
 	for i := range top.Rows {
 		simd.Axpy(Row(top, i), f.head[i], w[i*panel:])
 	}
 	for i := 0; i < b.Rows; i += simd.TileRows {
-		simd.Tile(b.Data[i*panel:], panel, 1, f.vt.data[i/panel*panel*panel+i%panel:], w[:], panel)
+		simd.Tile(b.Data[i*panel:], panel, 1, f.vt.data[i/panel*area+i%panel:], w[:], panel)
+	}
+}
+
+// applyAndTranspose is apply for a panel of squares that are so far apart. It
+// leaves each of them transposed.
+func (f *reflector) applyAndTranspose(b []float64, apart int) {
+	var sums, w [area]float64
+	for k := range f.vt.Count() {
+		addProduct(sums[:], 1, f.v.Data[k*area:], b[k*apart:], panel)
+	}
+	addProduct(w[:], -1, f.mixer[:], sums[:], panel)
+	for k := range f.vt.Count() {
+		one := (*[area]float64)(b[k*apart:])
+		transposeTo(square(&sums), square(one))
+		addProduct(sums[:], 1, w[:], f.vt.data[k*area:], panel)
+		*one = sums
+	}
+}
+
+// addProduct adds alpha·AᵀB to the square c, for two panels of so many rows.
+func addProduct(c []float64, alpha float64, a, b []float64, rows int) {
+	for i := 0; i < panel; i += simd.TileRows {
+		simd.Tile(c[i*panel:], panel, alpha, a[i:], b, rows)
 	}
 }
 
