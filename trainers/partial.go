@@ -24,6 +24,7 @@ type Partial struct {
 	heads   []*share
 	kept    []int
 	report  Report
+	held    heldRows
 }
 
 // share is what some rows have taught one readout.
@@ -82,8 +83,7 @@ func (s *share) merge(other *share) error {
 	if err := s.fit.Merge(other.fit); err != nil {
 		return err
 	}
-	a, b := s.counts, other.counts
-	s.counts = RowCounts{a.Used + b.Used, a.Washout + b.Washout, a.Missing + b.Missing, a.Filled + b.Filled}
+	s.counts.add(other.counts)
 	return nil
 }
 
@@ -118,13 +118,41 @@ func (p *Partial) Continue(ctx context.Context, state *graph.State, chunk Sequen
 	return nil
 }
 
-// add fits the data apart, so that a failure spoils nothing, and merges it in.
+// add keeps the data apart until all of it has run, so that a failure spoils nothing.
 func (p *Partial) add(ctx context.Context, data Source, options Options, states map[int]*graph.State) (err error) {
 	f := &fit{model: p.model, options: options}
 	if err := f.open(ctx, data, p.kept); err != nil {
 		return err
 	}
 	f.data.first = p.report.Sequences
+	take := p.fitApart
+	// With several heads, one could refuse rows that another had taken.
+	if plan := p.model.Plan(); len(p.heads) == 1 && f.data.rows*plan.Width(plan.Nodes[p.heads[0].index].In[0], p.heads[0].index) <= maxHeldPart {
+		take = p.hold
+	}
+	if err := take(ctx, f, reading{states: states}); err != nil {
+		return err
+	}
+	p.report.add(f.report)
+	return nil
+}
+
+func (p *Partial) hold(ctx context.Context, f *fit, r reading) error {
+	head := p.heads[0]
+	one := f.newPupil(head.index)
+	one.accumulator = &p.held
+	p.held.reset()
+	if err := f.present(ctx, []*pupil{one}, r); err != nil {
+		return err
+	}
+	if err := p.held.addTo(head.fit); err != nil {
+		return one.blame(err)
+	}
+	head.counts.add(one.counts)
+	return nil
+}
+
+func (p *Partial) fitApart(ctx context.Context, f *fit, r reading) error {
 	var pupils []*pupil
 	for _, head := range p.heads {
 		one, err := f.enrol(head.index, true)
@@ -134,14 +162,14 @@ func (p *Partial) add(ctx context.Context, data Source, options Options, states 
 		defer one.close()
 		pupils = append(pupils, one)
 	}
-	if err := f.present(ctx, pupils, reading{states: states}); err != nil {
+	if err := f.present(ctx, pupils, r); err != nil {
 		return err
 	}
-	part := &Partial{model: p.model, report: *f.report}
+	var parts []*share
 	for _, one := range pupils {
-		part.heads = append(part.heads, &share{one.index, one.readout, one.counts})
+		parts = append(parts, &share{one.index, one.readout, one.counts})
 	}
-	return p.absorb(part)
+	return p.absorb(parts)
 }
 
 // Merge adds the rows of another partial fit, which is left as it was. Their
@@ -159,18 +187,19 @@ func (p *Partial) Merge(other *Partial) error {
 			return err
 		}
 	}
-	return p.absorb(other)
+	if err := p.absorb(other.heads); err != nil {
+		return err
+	}
+	p.report.add(&other.report)
+	return nil
 }
 
-func (p *Partial) absorb(other *Partial) error {
+func (p *Partial) absorb(parts []*share) error {
 	for k, head := range p.heads {
-		if err := head.merge(other.heads[k]); err != nil {
+		if err := head.merge(parts[k]); err != nil {
 			return &graph.NodeError{Node: p.model.Plan().Nodes[head.index].Name, Err: err}
 		}
 	}
-	p.report.Sequences += other.report.Sequences
-	p.report.Rows += other.report.Rows
-	p.report.Leading += other.report.Leading
 	return nil
 }
 

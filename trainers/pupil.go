@@ -26,14 +26,19 @@ type pupil struct {
 	weights     []float64
 }
 
-func (f *fit) enrol(index int, anyPenalty bool) (*pupil, error) {
+// newPupil returns one without an accumulator.
+func (f *fit) newPupil(index int) *pupil {
 	plan := f.model.Plan()
 	p := &pupil{index: index, vertex: &plan.Nodes[index], route: f.routing.routes[index], washes: true}
 	if p.vertex.Learns(graph.FromInputs) {
 		remembers := func(i int) bool { return plan.Nodes[i].State.Len() > 0 }
 		p.route, p.washes = nil, slices.ContainsFunc(plan.Upstream(index), remembers)
 	}
-	var err error
+	return p
+}
+
+func (f *fit) enrol(index int, anyPenalty bool) (p *pupil, err error) {
+	p = f.newPupil(index)
 	switch op := p.vertex.Op.(type) {
 	case *nodes.ReadoutOp:
 		engine, _ := f.model.Backend().(solvers.Engine)

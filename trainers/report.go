@@ -24,6 +24,11 @@ type Report struct {
 	Partial *Partial `json:"-"`
 }
 
+// add counts in the data of another.
+func (r *Report) add(other *Report) {
+	r.Sequences, r.Rows, r.Leading = r.Sequences+other.Sequences, r.Rows+other.Rows, r.Leading+other.Leading
+}
+
 // HeadReport is the fit of one readout.
 type HeadReport struct {
 	Name string         `json:"name"`
@@ -37,6 +42,10 @@ type RowCounts struct {
 	Washout int `json:"washout"`
 	Missing int `json:"missing"` // the target was a gap
 	Filled  int `json:"filled"`  // an input was a gap
+}
+
+func (c *RowCounts) add(other RowCounts) {
+	*c = RowCounts{c.Used + other.Used, c.Washout + other.Washout, c.Missing + other.Missing, c.Filled + other.Filled}
 }
 
 // Validation is how the penalty was chosen.
