@@ -94,11 +94,14 @@ func (f *blockedFit) Solve(ctx context.Context) (Predictor, Report, error) {
 		return nil, Report{}, err
 	}
 	blocks := append(slices.Clone(f.blocks), last)
-	others, err := f.leaveOut(ctx, nil, blocks)
+	whole, err := f.ridge.joined(blocks...)
+	if err == nil {
+		blocks, err = withinSpan(ctx, blocks)
+	}
 	if err != nil {
 		return nil, Report{}, err
 	}
-	whole, err := f.ridge.joined(blocks...)
+	others, err := f.leaveOut(ctx, nil, blocks)
 	if err != nil {
 		return nil, Report{}, err
 	}
@@ -115,6 +118,38 @@ func (f *blockedFit) Solve(ctx context.Context) (Predictor, Report, error) {
 		}
 		return sums, condition, nil
 	})
+}
+
+// withinSpan restates blocks that have far fewer rows than features on a basis
+// of those rows and their means, which changes no fit's errors.
+func withinSpan(ctx context.Context, blocks []*Summary) ([]*Summary, error) {
+	p, n := blocks[0].Features, 0
+	for _, block := range blocks {
+		n += 1 + linalg.Rows(block.Sums)
+	}
+	if 2*n > p {
+		return blocks, nil
+	}
+	width := len(blocks[0].Mean)
+	rows, top := linalg.New(n, width), 0
+	for _, block := range blocks {
+		mean, sums := linalg.Row(rows, top), block.Sums.RawMatrix()
+		simd.Combine(mean, block.Mean, blocks[0].Mean, 0, []float64{-1})
+		simd.Axpy(mean[:len(block.Remainder)], 1, block.Remainder)
+		linalg.CopyRows(rows.Data[(top+1)*rows.Stride:], rows.Stride, sums.Data, sums.Stride, sums.Rows, width)
+		top += 1 + sums.Rows
+	}
+	l, _, err := rotate(ctx, linalg.View(rows, 0, 0, n, p))
+	var both mat.Dense
+	both.Augment(linalg.Dense(l), linalg.Dense(linalg.View(rows, 0, p, n, width-p)))
+	restated := make([]*Summary, len(blocks))
+	for k, top := 0, 0; k < len(blocks); k++ {
+		s, count := *blocks[k], linalg.Rows(blocks[k].Sums)
+		s.Features, s.Mean, s.Remainder = n, both.RawRowView(top), nil
+		s.Sums = linalg.Dense(linalg.View(both.RawMatrix(), top+1, 0, count, len(s.Mean)))
+		restated[k], top = &s, top+1+count
+	}
+	return restated, err
 }
 
 // leaveOut returns, for each block, a fit of the other blocks and those outside.
