@@ -19,7 +19,7 @@ type centring struct {
 	weights []float64     // of the staged rows
 	share   []float64
 	scale   []float64
-	// Rows and their mean are measured from the first row, so that the mean's
+	// The mean is measured from the first row, so that its
 	// rounding is a share of the spread, and not of an offset. Else it would
 	// make dependent features look independent.
 	origin []float64
@@ -42,20 +42,18 @@ func (c *centring) reserve(more int) {
 	}
 }
 
-// add stages a row, and reports whether that fills the tile.
-func (c *centring) add(x, y []float64, weight float64) bool {
-	row := linalg.Row(c.staged, len(c.weights))
-	if !c.centred {
-		copy(row[copy(row, x):], y)
-	} else {
-		if c.origin == nil {
-			c.origin = slices.Concat(x, y)
-		}
-		simd.Combine(row[:len(x)], x, c.origin, 0, []float64{-1})
-		simd.Combine(row[len(x):c.width], y, c.origin[len(x):], 0, []float64{-1})
+// room returns the number of rows that would fill the tile.
+func (c *centring) room() int { return linalg.Depth - 1 - len(c.weights) }
+
+// add stages rows of positive weight, for which there is room.
+func (c *centring) add(x, y linalg.Matrix, weights []float64) {
+	if c.centred && c.origin == nil {
+		c.origin = slices.Concat(linalg.Row(x, 0), linalg.Row(y, 0))
 	}
-	c.weights = append(c.weights, weight)
-	return len(c.weights) == linalg.Depth-1
+	rows := c.staged.Data[len(c.weights)*c.staged.Stride:]
+	linalg.CopyRows(rows, c.staged.Stride, x.Data, x.Stride, x.Rows, x.Cols)
+	linalg.CopyRows(rows[x.Cols:], c.staged.Stride, y.Data, y.Stride, y.Rows, y.Cols)
+	c.weights = append(c.weights, weights...)
 }
 
 // pack moves the staged rows into a tile, padded with zeros to whole strips.
@@ -68,12 +66,16 @@ func (c *centring) pack(tile *linalg.Panels) {
 	// makes the first exactly zero, and comes to taking the others about a point
 	// between it and their mean.
 	first := math.Sqrt(c.weights[0] / total)
-	c.share, c.scale = c.share[:0], c.scale[:0]
-	for _, w := range c.weights {
-		c.share, c.scale = append(c.share, w/total/(1+first)), append(c.scale, math.Sqrt(w))
+	c.share, c.scale = slices.Grow(c.share[:0], rows)[:rows], slices.Grow(c.scale[:0], rows)[:rows]
+	var last, share, scale float64
+	for r, w := range c.weights {
+		if w != last {
+			last, share, scale = w, w/total/(1+first), math.Sqrt(w)
+		}
+		c.share[r], c.scale[r] = share, scale
 	}
 	if c.centred {
-		c.share[0], c.scale[0] = first, 0
+		c.scale[0] = 0
 	}
 	c.weights = c.weights[:0]
 	tile.Reset(wholeStrips(rows+1), c.width)
@@ -90,8 +92,8 @@ func (c *centring) pack(tile *linalg.Panels) {
 		}
 		extra, mean := linalg.Row(panel, rows), c.mean[q*simd.PanelWidth:]
 		simd.Center(panel.Data, extra, source.Data, source.Stride, c.share, c.scale)
-		for j, v := range linalg.Row(source, 0) {
-			extra[j] += first * (extra[j] - v)
+		for j, origin := range c.origin[q*simd.PanelWidth : min((q+1)*simd.PanelWidth, c.width)] {
+			extra[j] = source.Data[j] - origin + (1+first)*extra[j]
 		}
 		blend(mean, extra, pull, between)
 	}

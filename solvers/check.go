@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/tarn-rc/tarn/internal/linalg"
@@ -62,7 +63,7 @@ const maxSquares = 1e290
 func checkValues(x, y linalg.Matrix, weights []float64) error {
 	if len(weights) > 0 && x.Stride == x.Cols && y.Stride == y.Cols {
 		xs, ys := x.Data[:x.Rows*x.Cols], y.Data[:y.Rows*y.Cols]
-		if max(slices.Max(weights), 1)*(simd.Dot(xs, xs)+simd.Dot(ys, ys)) <= maxSquares {
+		if max(floats.Sum(weights), 1)*(simd.Dot(xs, xs)+simd.Dot(ys, ys)) <= maxSquares {
 			return nil
 		}
 	}

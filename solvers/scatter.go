@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/tarn-rc/tarn/internal/linalg"
@@ -22,6 +23,7 @@ type scatter struct {
 	room     int
 	kept     []*linalg.Panels
 	keptRows int
+	trace    float64 // of the kept rows
 	reduced  *reduction
 	lq       linalg.LQ
 	factored int // the kept tiles that are in lq
@@ -91,9 +93,22 @@ func (s *scatter) Add(x, y mat.Matrix, weights []float64) error {
 	if err := cmp.Or(checkValues(features, targets, weights), s.prepare()); err != nil {
 		return err
 	}
+	if s.wide() && len(weights) >= s.centring.room() { // refused now, they leave no trace
+		rows := floats.Count(func(w float64) bool { return w > 0 }, weights)
+		if err := s.check(s.keptRows + s.queuedRows() + len(s.centring.weights) + rows); err != nil {
+			return err
+		}
+	}
 	s.centring.reserve(len(weights))
-	for r, w := range weights {
-		if w > 0 && s.centring.add(linalg.Row(features, r), linalg.Row(targets, r), w) {
+	for top := 0; top < len(weights); {
+		run := weights[top:min(top+s.centring.room(), len(weights))]
+		if gap := slices.Index(run, 0); gap >= 0 {
+			run = run[:gap]
+		}
+		if len(run) > 0 {
+			s.centring.add(linalg.View(features, top, 0, len(run), features.Cols), linalg.View(targets, top, 0, len(run), targets.Cols), run)
+		}
+		if top += max(len(run), 1); s.centring.room() == 0 {
 			if err := s.flush(); err != nil {
 				return err
 			}
@@ -124,6 +139,9 @@ func (s *scatter) take(rows int, pack func(*linalg.Panels)) error {
 		tile := &linalg.Panels{}
 		pack(tile)
 		s.kept, s.keptRows = append(s.kept, tile), s.keptRows+tile.Rows
+		for q, p := 0, s.layout.Features; q*simd.PanelWidth < p; q++ {
+			s.trace += squares(linalg.View(tile.Panel(q), 0, 0, tile.Rows, min(simd.PanelWidth, p-q*simd.PanelWidth)))
+		}
 		return nil
 	}
 	if err := s.allocate(); err != nil {
@@ -258,11 +276,7 @@ func (s *scatter) Moments() (mean []float64, trace float64, err error) {
 	p := s.layout.Features
 	switch {
 	case s.wide():
-		for _, tile := range s.kept {
-			for q := 0; q*simd.PanelWidth < p; q++ {
-				trace += squares(linalg.View(tile.Panel(q), 0, 0, tile.Rows, min(simd.PanelWidth, p-q*simd.PanelWidth)))
-			}
-		}
+		trace = s.trace
 	case s.layout.Orthogonal:
 		for j := range p {
 			row := linalg.Row(s.sums, j)[j:p]

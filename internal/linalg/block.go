@@ -88,12 +88,16 @@ type reflector struct {
 	*block
 	vt    Panels
 	mixer [area]float64
+	heads [area]float64 // a diagonal matrix
 }
 
 // prepare makes apply multiply by Qᵀ, as the factorisation did, or else by Q.
 func (f *reflector) prepare(h *block, undo bool) {
 	f.block, f.mixer = h, h.t
 	f.vt.PackTransposed(h.v, panel)
+	for j, lead := range h.head {
+		f.heads[j*panel+j] = lead
+	}
 	if undo {
 		transposeTo(square(&f.mixer), square(&h.t))
 	}
@@ -106,17 +110,21 @@ func square(x *[area]float64) Matrix {
 // apply reflects the columns of top stacked on the panel b. top has the rows
 // that meet the head.
 func (f *reflector) apply(top, b Matrix) {
-	var sums, w [area]float64
-	for i := range top.Rows {
-		simd.Axpy(sums[i*panel:][:top.Cols], f.head[i], Row(top, i))
-	}
+	var sums, w, above [area]float64
+	CopyRows(above[:], panel, top.Data, top.Stride, top.Rows, top.Cols)
+	f.addHeads(&sums, &above)
 	addProduct(sums[:], 1, f.v.Data, b.Data, b.Rows)
 	addProduct(w[:], -1, f.mixer[:], sums[:], panel)
-	for i := range top.Rows {
-		simd.Axpy(Row(top, i), f.head[i], w[i*panel:])
-	}
+	f.addHeads(&above, &w)
+	CopyRows(top.Data, top.Stride, above[:], panel, top.Rows, top.Cols)
 	for i := 0; i < b.Rows; i += simd.TileRows {
 		simd.Tile(b.Data[i*panel:], panel, 1, f.vt.data[i/panel*area+i%panel:], w[:], panel)
+	}
+}
+
+func (f *reflector) addHeads(c, b *[area]float64) {
+	for i := 0; i < f.count; i += simd.TileRows {
+		simd.Tile(c[i*panel:], panel, 1, f.heads[i*panel+i:], b[i*panel:], simd.TileRows)
 	}
 }
 

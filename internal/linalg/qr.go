@@ -10,11 +10,11 @@ type QR struct {
 	r       Matrix
 	tile    *Panels
 	current int
+	kept    *Reflections
+	job     *parallel.Job
 	// These are for the current panel and the next, by turns.
-	blocks     [2]block
-	reflectors [2]reflector
-	kept       *Reflections
-	job        *parallel.Job
+	blocks     *[2]block
+	reflectors *[2]reflector
 }
 
 // Reflections is an orthogonal factor.
@@ -27,7 +27,7 @@ type Reflections []*block
 // the tile's later columns then hold what is left of them.
 func (q *QR) Add(r Matrix, tile *Panels, kept *Reflections) {
 	if q.job == nil {
-		q.job = parallel.NewJob(q.trail)
+		q.job, q.blocks, q.reflectors = parallel.NewJob(q.trail), new([2]block), new([2]reflector)
 	}
 	q.r, q.tile, q.kept = r, tile, kept
 	q.factor(0)

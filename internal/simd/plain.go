@@ -30,7 +30,7 @@ func centerPlain(dst, mean, src []float64, stride int, share, scale []float64) {
 		for r := range share {
 			dst[r*PanelWidth+j] = scale[r] * (src[r*stride+j] - src[j] - o)
 		}
-		mean[j] = src[j] + o
+		mean[j] = o
 	}
 }
 

@@ -49,8 +49,8 @@ func Tile(c []float64, stride int, alpha float64, a, b []float64, depth int) {
 }
 
 // Center packs PanelWidth columns of src, whose rows are stride apart, about
-// their mean: mean = Σ share[r]·src[r] and dst[r] = scale[r]·(src[r] - mean).
-// The shares sum to 1. A constant column gives exact zeros.
+// their mean, which it measures from the first row: mean = Σ share[r]·(src[r] - src[0])
+// and dst[r] = scale[r]·(src[r] - src[0] - mean). A constant column gives exact zeros.
 func Center(dst, mean, src []float64, stride int, share, scale []float64) {
 	last := len(share) - 1
 	_, _, _, _ = dst[last*PanelWidth+PanelWidth-1], mean[PanelWidth-1], src[last*stride+PanelWidth-1], scale[last]

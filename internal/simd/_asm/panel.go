@@ -102,7 +102,6 @@ func (v *isa) center() {
 			advance(8, scale)
 		})
 		for j := range vectors {
-			x86.VADDPD(first[j], offset[j], offset[j])
 			v.store(offset[j], v.at(mean, j))
 		}
 	}
