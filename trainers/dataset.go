@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"maps"
 	"math"
 	"slices"
 
@@ -51,9 +50,9 @@ func survey(ctx context.Context, source Source, plan *graph.Plan) (*dataset, err
 		if err := d.extents[p.sequence].measure(p, seen); err != nil {
 			return nil, fmt.Errorf("trainers: sequence %d: %w", p.sequence, err)
 		}
-		for _, name := range slices.Sorted(maps.Keys(p.targets)) {
-			if !slices.Contains(d.targets, name) {
-				d.targets = append(d.targets, name)
+		for _, t := range p.targets {
+			if !slices.Contains(d.targets, t.name) {
+				d.targets = append(d.targets, t.name)
 			}
 		}
 		d.rows += p.inputs.Rows

@@ -152,14 +152,14 @@ func (o *Online) wire() error {
 	view := func(x []float64) linalg.Matrix { return linalg.Matrix{Rows: 1, Cols: len(x), Stride: len(x), Data: x} }
 	o.fed, _ = plan.Columns()
 	o.row, o.hidden = make([]float64, plan.InputWidth), make([]float64, plan.InputWidth)
-	o.piece = piece{inputs: view(o.row), targets: map[string]linalg.Matrix{}}
+	o.piece = piece{inputs: view(o.row)}
 	var explicit []int
 	for _, root := range o.routing.roots[:len(o.options.Targets)] {
 		explicit = append(explicit, root.node)
 	}
 	o.targets = make([]float64, plan.Width(explicit...))
 	for k, name := range o.options.Targets {
-		o.piece.targets[name] = view(o.targets[plan.Width(explicit[:k]...):][:plan.Width(explicit[k])])
+		o.piece.targets = append(o.piece.targets, target{name, view(o.targets[plan.Width(explicit[:k]...):][:plan.Width(explicit[k])])})
 	}
 
 	model, err := o.model.On(nil).Replace(live)

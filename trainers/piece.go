@@ -2,7 +2,8 @@ package trainers
 
 import (
 	"fmt"
-	"maps"
+	"slices"
+	"strings"
 
 	"github.com/tarn-rc/tarn/graph"
 	"github.com/tarn-rc/tarn/internal/linalg"
@@ -14,8 +15,23 @@ type piece struct {
 	sequence int
 	start    int // the row of the sequence that is its row 0
 	inputs   linalg.Matrix
-	targets  map[string]linalg.Matrix
+	targets  []target // in the order of their names
 	weights  []float64
+}
+
+type target struct {
+	name string
+	linalg.Matrix
+}
+
+// target returns the targets of that name, which have no rows if there are none.
+func (p *piece) target(name string) linalg.Matrix {
+	for _, t := range p.targets {
+		if t.name == name {
+			return t.Matrix
+		}
+	}
+	return linalg.Matrix{}
 }
 
 // cut returns the part of p within a span of its sequence's rows.
@@ -25,11 +41,11 @@ func (p piece) cut(rows graph.Span) piece {
 	if count == p.inputs.Rows {
 		return p
 	}
-	part := piece{sequence: p.sequence, start: p.start + top, targets: maps.Clone(p.targets)}
+	part := piece{sequence: p.sequence, start: p.start + top, targets: slices.Clone(p.targets)}
 	part.inputs = linalg.View(p.inputs, top, 0, count, p.inputs.Cols)
-	for name, target := range p.targets {
+	for k, target := range p.targets {
 		if target.Rows == p.inputs.Rows {
-			part.targets[name] = linalg.View(target, top, 0, count, target.Cols)
+			part.targets[k].Matrix = linalg.View(target.Matrix, top, 0, count, target.Cols)
 		}
 	}
 	if p.weights != nil {
@@ -46,12 +62,10 @@ func (p *piece) fill(chunk Chunk, plan *graph.Plan) error {
 	if p.weights != nil && len(p.weights) != p.inputs.Rows {
 		return fmt.Errorf("%d weights for %d rows", len(p.weights), p.inputs.Rows)
 	}
-	if len(chunk.Targets) > 0 {
-		p.targets = make(map[string]linalg.Matrix, len(chunk.Targets))
+	for name, m := range chunk.Targets {
+		p.targets = append(p.targets, target{name, linalg.Raw(m)})
 	}
-	for name, target := range chunk.Targets {
-		p.targets[name] = linalg.Raw(target)
-	}
+	slices.SortFunc(p.targets, func(a, b target) int { return strings.Compare(a.name, b.name) })
 	return nil
 }
 
@@ -62,7 +76,7 @@ func (p *piece) teaches(r int) bool {
 	}
 	for _, target := range p.targets {
 		// A target of another shape is refused when it is read.
-		if target.Rows != p.inputs.Rows || simd.NonFinite(linalg.Row(target, r)) < 0 {
+		if target.Rows != p.inputs.Rows || simd.NonFinite(linalg.Row(target.Matrix, r)) < 0 {
 			return true
 		}
 	}

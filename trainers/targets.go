@@ -60,7 +60,7 @@ func (r *route) read(dst graph.Block, plan *graph.Plan, p *piece, top int) error
 		}
 		return nil
 	}
-	target := p.targets[r.name]
+	target := p.target(r.name)
 	single := plan.Nodes[r.node].Port.AtEnd && target.Rows == 1
 	if (target.Rows != p.inputs.Rows && !single) || target.Cols != dst.Cols {
 		return fmt.Errorf("trainers: sequence %d: the targets of %q are %d×%d; want %d×%d",
