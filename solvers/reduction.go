@@ -9,82 +9,63 @@ import (
 )
 
 // reduction restates ridge on n rows of more features with only n unknowns, so
-// that its cost is that of the rows: features × n².
+// that its cost is that of the rows: features × n². With X = L·Qᵀ, the weights are
+// Q times those that fit Y from L. It lasts until more rows come, and then only
+// those are factored.
 type reduction struct {
-	scatter *scatter
-	// expand turns its solutions, which it may overwrite, into weights on the features.
-	expand func(linalg.Matrix) linalg.Matrix
+	lq       linalg.LQ
+	factored int // the kept tiles that are in lq
+	// sums is of [L Y] with the rows and L's columns backwards, which makes it an
+	// upper triangle already.
+	sums *scatter
 }
 
-// reduce returns the reduction of the rows that a scatter has only kept.
+// reduce brings the reduction of the kept rows up to date.
 func (s *scatter) reduce(ctx context.Context) (*reduction, error) {
-	if s.reduced != nil {
-		return s.reduced, nil
+	r := &s.reduced
+	if r.factored == len(s.kept) {
+		return r, nil
 	}
-	n, p := s.keptRows, s.layout.Features
-	small := newScatter(Layout{Features: n, Targets: s.layout.Targets, Orthogonal: s.layout.Orthogonal})
-	small.sums = linalg.New(n, small.width())
-	top := 0
-	for _, tile := range s.kept {
-		tile.UnpackFrom(p, linalg.View(small.sums, top, n, tile.Rows, s.layout.Targets))
-		top += tile.Rows
-	}
-	fill := s.dual
-	if s.layout.Orthogonal {
-		fill = s.rotated
-	}
-	expand := fill(ctx, small.sums)
-	if err := ctx.Err(); err != nil {
-		s.lq, s.factored = linalg.LQ{}, 0
+	r.lq.Cols, r.sums = s.layout.Features, nil
+	if err := r.lq.Add(ctx, s.kept[r.factored:]...); err != nil {
+		*r = reduction{}
 		return nil, err
 	}
-	s.reduced = &reduction{small, expand}
-	return s.reduced, nil
+	n := s.keptRows
+	r.factored, r.sums = len(s.kept), newScatter(Layout{Features: n, Targets: s.layout.Targets, Orthogonal: s.layout.Orthogonal})
+	both := linalg.New(n, r.sums.width())
+	r.lq.LTo(both)
+	s.keptTargetsTo(linalg.View(both, 0, n, n, s.layout.Targets))
+	reverse(both, n)
+	if s.layout.Orthogonal {
+		r.sums.sums = both
+		return r, nil
+	}
+	r.sums.sums = linalg.New(n, both.Cols)
+	err := r.sums.addRows(both)
+	r.sums.gram.Wait()
+	return r, err
 }
 
-// dual puts X·Xᵀ beside Y. The weights are Xᵀ·a, where (X·Xᵀ + alpha·I)·a = Y.
-func (s *scatter) dual(ctx context.Context, sums linalg.Matrix) func(linalg.Matrix) linalg.Matrix {
-	p := s.layout.Features
-	product := linalg.Product{C: linalg.View(sums, 0, 0, sums.Rows, sums.Rows), Alpha: 1, A: &s.tile, B: &s.tile, Upper: true}
-	for left := 0; left < p && ctx.Err() == nil; left += linalg.Stretch {
-		s.tile.PackStretch(s.kept, left, p)
-		product.Run()
-	}
-	return func(a linalg.Matrix) linalg.Matrix {
-		top, weights := 0, linalg.Product{C: linalg.New(a.Rows, p), Alpha: 1, A: &s.tile}
-		for _, weights.B = range s.kept {
-			s.tile.PackTransposed(linalg.View(a, 0, top, a.Rows, weights.B.Rows), weights.B.Rows)
-			weights.Run()
-			top += weights.B.Rows
-		}
-		return weights.C
+// reverse turns the order of the rows of m, which are even in number, and of its first columns.
+func reverse(m linalg.Matrix, cols int) {
+	spare := make([]float64, m.Cols)
+	for i := range m.Rows / 2 {
+		upper, lower := linalg.Row(m, i), linalg.Row(m, m.Rows-1-i)
+		copy(spare, upper)
+		copy(upper, lower)
+		copy(lower, spare)
+		slices.Reverse(upper[:cols])
+		slices.Reverse(lower[:cols])
 	}
 }
 
-// rotated puts L beside Y, where X = L·Qᵀ. The weights are Q times those that fit
-// Y from L. Its rows and columns go backwards, which makes L an upper triangle.
-func (s *scatter) rotated(ctx context.Context, sums linalg.Matrix) func(linalg.Matrix) linalg.Matrix {
-	s.lq.Cols = s.layout.Features
-	if s.lq.Add(ctx, s.kept[s.factored:]...) != nil {
-		return nil
+// expand turns solutions, which it overwrites, into weights on the features.
+func (r *reduction) expand(z linalg.Matrix) linalg.Matrix {
+	for t := range z.Rows {
+		slices.Reverse(linalg.Row(z, t))
 	}
-	n, row := sums.Rows, make([]float64, sums.Cols)
-	s.factored = len(s.kept)
-	s.lq.LTo(sums)
-	for i := range n {
-		slices.Reverse(linalg.Row(sums, i)[:n])
-	}
-	for i := range n / 2 {
-		copy(row, linalg.Row(sums, i))
-		copy(linalg.Row(sums, i), linalg.Row(sums, n-1-i))
-		copy(linalg.Row(sums, n-1-i), row)
-	}
-	return func(z linalg.Matrix) linalg.Matrix {
-		for t := range z.Rows {
-			slices.Reverse(linalg.Row(z, t))
-		}
-		return s.lq.Expand(z)
-	}
+	return r.lq.Expand(z)
 }
 
 // rotation is the Q of X = L·Qᵀ. Under any penalty on their squares, the weights

@@ -37,11 +37,17 @@ func resolution(layout Layout) float64 {
 func (r Ridge) solve(ctx context.Context, s Scatter, layout Layout, trace float64, report *Report) (linalg.Matrix, error) {
 	cpu, onCPU := s.(*scatter)
 	if onCPU && cpu.wide() {
+		if !layout.Orthogonal && r.Solver != ConjugateGradient {
+			if w, ok := cpu.solveDual(ctx, report.Alpha, trace); ok {
+				report.Solver, report.Condition = Cholesky, math.Sqrt((trace+report.Alpha)/report.Alpha)
+				return w, nil
+			}
+		}
 		reduced, err := cpu.reduce(ctx)
 		if err != nil {
 			return linalg.Matrix{}, err
 		}
-		w, err := r.solve(ctx, reduced.scatter, reduced.scatter.layout, trace, report)
+		w, err := r.solve(ctx, reduced.sums, reduced.sums.layout, trace, report)
 		if err != nil {
 			return w, err
 		}

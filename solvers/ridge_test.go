@@ -51,17 +51,28 @@ func TestRidgeWithFewRowsAndTinyPenalties(t *testing.T) {
 						return
 					}
 					require.NoError(t, err)
-					tolerance := 1e-8
-					if report.Solver == solvers.QR { // it keeps the directions of size eps, which the reference drops
-						tolerance += 1e-29 / alpha
-					}
-					sameWeights(t, want, got, tolerance)
+					sameWeights(t, want, got, 1e-8)
 					if rank := map[bool]int{true: 31, false: 32}[intercept]; report.Solver == solvers.SVD {
 						require.Equal(t, 400-rank, report.Dropped)
 					}
 				})
 			}
 		}
+	}
+}
+
+// Rows that repeat with other targets are the worst case for the dual form.
+func TestFewRowsLoseNothingToTheDualForm(t *testing.T) {
+	all := echoes(200, 300, 2)
+	s := all.rows(0, 100)
+	for r := 20; r < 100; r++ {
+		s.x.SetRow(r, s.x.RawRowView(r%20))
+	}
+	for _, alpha := range []float64{1e-2, 1e-6, 1e-8, 1e-10} {
+		want, _ := s.fit(t, solvers.Ridge{Alpha: &alpha, Solver: solvers.QR})
+		got, report := s.fit(t, solvers.Ridge{Alpha: &alpha})
+		require.Equal(t, solvers.Cholesky, report.Solver)
+		vectors.Tolerance{Abs: 1e-11 / alpha}.Compare(t, fmt.Sprint(alpha), predicted(t, want, all.x), predicted(t, got, all.x))
 	}
 }
 

@@ -2,7 +2,6 @@ package solvers
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 
@@ -24,9 +23,8 @@ type scatter struct {
 	kept     []*linalg.Panels
 	keptRows int
 	trace    float64 // of the kept rows
-	reduced  *reduction
-	lq       linalg.LQ
-	factored int // the kept tiles that are in lq
+	reduced  reduction
+	outer    linalg.Matrix // their products with each other, for solveDual
 
 	queued []float64 // rows from merged summaries, until they fill a tile
 
@@ -45,36 +43,7 @@ func newScatter(layout Layout) *scatter {
 	return &scatter{layout: layout, room: (layout.Features + 1) / 2}
 }
 
-// expect prepares for about that many rows, or refuses them. Keeping more than
-// half as many as the features is a waste if they go on to outnumber them.
-func (s *scatter) expect(rows int) error {
-	if rows >= s.room && rows < s.layout.Features && s.checkKept(s.layout.Features) == nil {
-		s.room = s.layout.Features
-	}
-	return s.check(rows)
-}
-
 func (s *scatter) width() int { return s.layout.Features + s.layout.Targets }
-
-func (s *scatter) wide() bool { return s.sums.Data == nil }
-
-func (s *scatter) staysWide(rows int) bool {
-	return s.wide() && s.keptRows+rows < s.room
-}
-
-// check refuses that many rows if they, or their sums, would not fit in memory.
-func (s *scatter) check(rows int) error {
-	if rows < s.room {
-		return s.checkKept(rows)
-	}
-	return memory.Check(fmt.Sprintf("solvers: fitting %d features and a target of width %d", s.layout.Features, s.layout.Targets),
-		2*float64(s.layout.Features)*float64(s.width()))
-}
-
-func (s *scatter) checkKept(rows int) error {
-	n := float64(rows)
-	return memory.Check(fmt.Sprintf("solvers: fitting %d rows of %d features", rows, s.layout.Features), n*(2*float64(s.width())+4*n))
-}
 
 // prepare sets up the staging area, which a fit that is never fed goes without.
 func (s *scatter) prepare() error {
@@ -132,7 +101,7 @@ func (s *scatter) flush() error {
 // on idle cores while the caller computes the next rows.
 func (s *scatter) take(rows int, pack func(*linalg.Panels)) error {
 	s.gram.Wait()
-	if s.reduced, s.surveyed = nil, nil; s.staysWide(rows) {
+	if s.surveyed = nil; s.staysWide(rows) {
 		if err := s.check(s.keptRows + rows); err != nil {
 			return err
 		}
@@ -152,67 +121,6 @@ func (s *scatter) take(rows int, pack func(*linalg.Panels)) error {
 	return nil
 }
 
-// addRows adds ZᵀZ to the sums, and leaves the mean alone.
-func (s *scatter) addRows(z linalg.Matrix) error {
-	for top := 0; top < z.Rows; top += linalg.Depth {
-		rows := min(linalg.Depth, z.Rows-top)
-		block, left := linalg.View(z, top, 0, rows, z.Cols), 0
-		if s.layout.Orthogonal && !s.wide() {
-			left = firstColumn(block) // a triangle costs a third of a square
-		}
-		if err := s.take(wholeStrips(rows), func(tile *linalg.Panels) {
-			tile.PackPadded(linalg.View(block, 0, left, rows, z.Cols-left), wholeStrips(rows))
-		}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// queue is addRows for a few rows at a time. Any tile costs a pass over the sums.
-func (s *scatter) queue(z linalg.Matrix) error {
-	s.queued = slices.Grow(s.queued, min(z.Rows, linalg.Depth-s.queuedRows())*z.Cols)
-	for r := range z.Rows {
-		if s.queued = append(s.queued, linalg.Row(z, r)...); s.queuedRows() == linalg.Depth {
-			if err := s.sendQueued(); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (s *scatter) queuedRows() int { return len(s.queued) / s.width() }
-
-func (s *scatter) sendQueued() error {
-	err := s.addRows(contiguous(s.queued, s.width()))
-	if err == nil {
-		s.queued = s.queued[:0]
-	}
-	return err
-}
-
-// firstColumn returns the first column that is not zero, or else the last.
-func firstColumn(m linalg.Matrix) int {
-	first := m.Cols - 1
-	for r := range m.Rows {
-		if j := slices.IndexFunc(linalg.Row(m, r)[:first], func(v float64) bool { return v != 0 }); j >= 0 {
-			first = j
-		}
-	}
-	return first
-}
-
-// keptMatrix returns a copy of the kept tiles.
-func (s *scatter) keptMatrix() linalg.Matrix {
-	rows, top := linalg.New(s.keptRows, s.width()), 0
-	for _, tile := range s.kept {
-		tile.Unpack(linalg.View(rows, top, 0, tile.Rows, rows.Cols))
-		top += tile.Rows
-	}
-	return rows
-}
-
 // allocate makes room for the sums, and adds the kept tiles to them.
 func (s *scatter) allocate() error {
 	if !s.wide() {
@@ -230,7 +138,7 @@ func (s *scatter) allocate() error {
 		s.absorb(tile)
 		s.gram.Wait()
 	}
-	s.kept, s.keptRows, s.reduced, s.lq = nil, 0, nil, linalg.LQ{}
+	s.kept, s.keptRows, s.reduced, s.outer = nil, 0, reduction{}, linalg.Matrix{}
 	return nil
 }
 

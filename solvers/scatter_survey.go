@@ -69,7 +69,7 @@ func (s *scatter) compact(ctx context.Context) (*scatter, error) {
 	if err != nil {
 		return nil, err
 	}
-	return reduced.scatter, nil
+	return reduced.sums, nil
 }
 
 // bidiagonal takes a triangle whose last columns are targets.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"maps"
 	"math"
 	"testing"
 
@@ -164,4 +165,34 @@ func ExamplePartial() {
 
 func sine(first, rows int) *mat.Dense {
 	return tabulate(rows, func(r int) float64 { return math.Sin(0.2 * float64(first+r)) })
+}
+
+// One head's rows are held and then added, and several heads' are fitted apart.
+func TestARefusedPartChangesNoHead(t *testing.T) {
+	x := whiteNoise(40, 2, 1)
+	for _, heads := range [][]string{{"a"}, {"a", "b"}} {
+		g := graph.New(1)
+		u := g.Add("u", nodes.Input{Width: 2})
+		good := trainers.Sequence{Inputs: x, Targets: map[string]mat.Matrix{}}
+		for _, name := range heads {
+			g.Add(name, nodes.Readout{Width: 1}, u)
+			good.Targets[name] = whiteNoise(40, 1, 2)
+		}
+		model, err := g.Compile()
+		require.NoError(t, err)
+		spoilt, huge := trainers.Sequence{Inputs: whiteNoise(40, 2, 3), Targets: maps.Clone(good.Targets)}, whiteNoise(40, 1, 2)
+		huge.Set(39, 0, 1e200)
+		spoilt.Targets[heads[len(heads)-1]] = huge
+
+		partial, err := trainers.NewPartial(model, trainers.Options{})
+		require.NoError(t, err)
+		require.NoError(t, partial.Add(t.Context(), trainers.Sequences{good}))
+		require.ErrorContains(t, partial.Add(t.Context(), trainers.Sequences{good, spoilt}), "too large to square")
+		require.NoError(t, partial.Add(t.Context(), trainers.Sequences{good}))
+		got, report, err := partial.Fit(t.Context(), model)
+		require.NoError(t, err)
+		want, _ := mustFit(t, model, trainers.Sequences{good, good}, trainers.Options{})
+		requireAlike(t, want, got, x)
+		require.Equal(t, 80, report.Heads[0].Rows.Used)
+	}
 }

@@ -16,7 +16,7 @@ import (
 func (f *fit) solveChoosing(ctx context.Context, pupils []*pupil) (map[string]graph.Built, error) {
 	for _, p := range pupils {
 		if p.penalised() == nil {
-			return nil, p.blame(errors.New("a penalty is chosen only for readouts that have one"))
+			return nil, p.blame(errors.New("a penalty is chosen only for readouts that have one, such as ridge, lasso and logistic; give this objective its own settings instead"))
 		}
 	}
 	held, err := f.holdOut(ctx)
