@@ -74,9 +74,9 @@ func (l *Linear) Kernel() func(y, x []float64) {
 // throughMean gives weights fitted to centred rows the intercept that carries
 // the mean of X to that of Y.
 func throughMean(w linalg.Matrix, mean []float64) (*Linear, error) {
-	intercept := append(linalg.Aligned(w.Rows)[:0], mean[w.Cols:]...)
+	intercept := linalg.Aligned(w.Rows)
 	for t := range intercept {
-		intercept[t] -= simd.Dot(linalg.Row(w, t), mean[:w.Cols])
+		intercept[t] = mean[w.Cols+t] - simd.Dot(linalg.Row(w, t), mean[:w.Cols])
 	}
 	if simd.NonFinite(intercept) >= 0 { // as it is if any weight is
 		return nil, errNotFinite

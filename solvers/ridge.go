@@ -54,13 +54,17 @@ func (r Ridge) Begin(p Problem) (Accumulator, error) {
 	if err := p.onCPU("ridge by conjugate gradients"); err != nil && r.Solver == ConjugateGradient {
 		return nil, err
 	}
-	f := &ridgeFit{ridge: r, stream: stream{problem: p, centred: *r.Intercept}}
+	f := &ridgeFit{ridge: r, stream: r.stream(p)}
 	gram := r.Solver == Cholesky || r.Solver == ConjugateGradient ||
 		(r.Solver == Auto && p.Repeatable && !p.AnyPenalty && *r.Alpha >= tinyPenalty)
 	if err := f.restart(!gram); err != nil {
 		return nil, err
 	}
 	return f, nil
+}
+
+func (r Ridge) stream(p Problem) stream {
+	return stream{problem: p, centred: *r.Intercept, reduces: r.Solver != ConjugateGradient}
 }
 
 // ridgeFit chooses among the solvers.

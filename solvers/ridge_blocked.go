@@ -181,7 +181,7 @@ func (f *blockedFit) leaveOut(ctx context.Context, outside, blocks []*Summary) (
 
 // joined returns a fit, on the CPU, of the rows of some summaries.
 func (r Ridge) joined(summaries ...*Summary) (*ridgeFit, error) {
-	f := &ridgeFit{stream{problem: Problem{Features: summaries[0].Features, Targets: summaries[0].Targets}, centred: *r.Intercept}, r}
+	f := &ridgeFit{r.stream(Problem{Features: summaries[0].Features, Targets: summaries[0].Targets}), r}
 	for _, s := range summaries {
 		f.problem.Rows += linalg.Rows(s.Sums)
 	}

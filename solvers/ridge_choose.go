@@ -48,7 +48,7 @@ func (r Ridge) beginChoosing(p Problem) (Accumulator, error) {
 	case r.Choose == BlockedCV && !p.Repeatable:
 		return nil, errors.New("solvers: choose=cv reads the rows twice, and these come only once; use choose=gcv")
 	}
-	rows := stream{problem: p, centred: *r.Intercept}
+	rows := r.stream(p)
 	if r.Choose == BlockedCV {
 		return &blockedFit{ridge: r, folds: cmp.Or(r.Folds, 5), block: rows}, nil
 	}

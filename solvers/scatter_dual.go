@@ -36,7 +36,7 @@ func (s *scatter) solveDual(ctx context.Context, alpha, trace float64) (linalg.M
 	y := linalg.New(n, targets)
 	s.keptTargetsTo(y)
 	w, goal := linalg.New(targets, p), linalg.Transpose(y) // goal is Y - alpha·a
-	for step := 0; step < mostSteps; step++ {
+	for step := range mostSteps {
 		a, done := linalg.Clone(goal), true
 		if step > 0 {
 			s.subtractFitted(a, w)

@@ -14,13 +14,12 @@ func (s *scatter) staysWide(rows int) bool {
 	return s.wide() && s.keptRows+rows < s.room
 }
 
-// expect prepares for about that many rows, or refuses them. Keeping more than
-// half as many as the features is a waste if they go on to outnumber them.
-func (s *scatter) expect(rows int) error {
+// expect prepares for about that many rows. Keeping more than half as many as the
+// features is a waste if they go on to outnumber them.
+func (s *scatter) expect(rows int) {
 	if rows >= s.room && rows < s.layout.Features && s.checkKept(s.layout.Features) == nil {
 		s.room = s.layout.Features
 	}
-	return s.check(rows)
 }
 
 // check refuses that many rows if they, or their sums, would not fit in memory.

@@ -11,6 +11,8 @@ import (
 type stream struct {
 	problem Problem
 	centred bool
+	// reduces says that the objective gains from any shortfall of rows against features.
+	reduces bool
 	layout  Layout
 	scatter Scatter
 	tally
@@ -23,8 +25,11 @@ func (s *stream) restart(orthogonal bool) error {
 	}
 	s.layout, s.tally = Layout{s.problem.Features, s.problem.Targets, s.centred, orthogonal}, tally{}
 	sums := newScatter(s.layout)
+	if s.reduces {
+		sums.expect(s.problem.Rows)
+	}
 	if s.scatter = sums; s.problem.Engine == nil {
-		return sums.expect(s.problem.Rows)
+		return sums.check(s.problem.Rows)
 	}
 	scatter, err := s.problem.Engine.NewScatter(s.layout)
 	if err == nil {

@@ -15,7 +15,7 @@ func walk(t *testing.T, noise float64, eigenvalues ...float64) (best float64, tr
 	require.NoError(t, Search{Low: 1e-30, High: 1, Best: func() float64 { return best }, Try: func(penalty float64) (Trial, error) {
 		trial := Trial{Error: noise}
 		for _, e := range eigenvalues {
-			trial.Error += math.Pow(penalty/(e+penalty), 2)
+			trial.Error += penalty * penalty / (e + penalty) / (e + penalty)
 			trial.Condition = max(trial.Condition, math.Sqrt((1+penalty)/(e+penalty)))
 		}
 		if tried = append(tried, penalty); trial.Error < least/1.02 {
