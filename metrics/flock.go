@@ -14,7 +14,6 @@ import (
 	"github.com/tarn-rc/tarn/graph"
 	"github.com/tarn-rc/tarn/internal/linalg"
 	"github.com/tarn-rc/tarn/internal/memory"
-	"github.com/tarn-rc/tarn/internal/parallel"
 	"github.com/tarn-rc/tarn/internal/settings"
 )
 
@@ -22,26 +21,14 @@ import (
 // then, in closed loop, the fed columns that it holds for its next step.
 type flock struct {
 	Lyapunov
-	closed     bool
-	fed, free  []int // the fed columns; the places of a point that may be disturbed
-	walker           // of the state itself
-	copies     []walker
-	unit       []float64     // a disturbance of each place of a point
-	directions linalg.Matrix // orthonormal, in those units
-	rng        *rand.Rand
-}
-
-// walker is a state, and the scratch to step it beside others.
-type walker struct {
-	stepper *graph.Stepper
-	state   *graph.State
-	out     []float64
-	err     error
-}
-
-func newWalker(model *graph.Model) walker {
-	stepper, err := model.On(nil).NewStepper()
-	return walker{stepper, model.NewState(), make([]float64, model.OutputWidth()), err}
+	stepper      *graph.Stepper
+	closed       bool
+	fed, free    []int // the fed columns; the places of a point that may be disturbed
+	state, other *graph.State
+	out          []float64
+	unit         []float64     // a disturbance of each place of a point
+	directions   linalg.Matrix // orthonormal, in those units
+	rng          *rand.Rand
 }
 
 func (l Lyapunov) newFlock(model *graph.Model, table mat.Matrix, closed bool) (*flock, error) {
@@ -49,7 +36,8 @@ func (l Lyapunov) newFlock(model *graph.Model, table mat.Matrix, closed bool) (*
 	if err = errors.Join(err, checkTable(model, table)); err != nil {
 		return nil, fmt.Errorf("metrics: %w", err)
 	}
-	f := &flock{Lyapunov: l, closed: closed, free: variables(model.Plan()), walker: newWalker(model), rng: rand.New(rand.NewPCG(1, 2))}
+	f := &flock{Lyapunov: l, closed: closed, free: variables(model.Plan()), state: model.NewState(), other: model.NewState(),
+		out: make([]float64, model.OutputWidth()), rng: rand.New(rand.NewPCG(1, 2))}
 	if closed {
 		if f.fed, _ = model.Plan().Columns(); len(f.fed) == 0 {
 			return nil, errors.New("metrics: the model has no Feed edge, so it has no closed loop; use Conditional")
@@ -62,23 +50,20 @@ func (l Lyapunov) newFlock(model *graph.Model, table mat.Matrix, closed bool) (*
 		return nil, fmt.Errorf("metrics: count is %d, and the model has only %d variables", l.Count, len(f.free))
 	}
 	size := len(f.state.Values) + len(f.fed)
-	rows := model.Plan().Width(model.Plan().Where(func(*graph.Vertex) bool { return true })...)
-	if err := memory.Check("metrics: the disturbances", float64(l.Count)*float64(3*size+4*rows)); err != nil {
+	if err := memory.Check("metrics: the disturbances", float64(l.Count)*float64(size)); err != nil {
 		return nil, err
 	}
 	f.unit, f.directions = make([]float64, size), linalg.New(l.Count, size)
-	for range l.Count {
-		f.copies = append(f.copies, newWalker(model))
-	}
-	return f, f.err
+	f.stepper, err = model.On(nil).NewStepper()
+	return f, err
 }
 
-func (f *flock) step(w *walker, row []float64) (err error) {
+func (f *flock) step(s *graph.State, row []float64) (err error) {
 	if f.closed {
-		_, err = w.stepper.Observe(w.state, row, w.out)
+		_, err = f.stepper.Observe(s, row, f.out)
 		return err
 	}
-	return w.stepper.Step(w.state, row, w.out)
+	return f.stepper.Step(s, row, f.out)
 }
 
 func (f *flock) read(point []float64, s *graph.State) {
@@ -100,7 +85,7 @@ func (f *flock) write(s *graph.State, point []float64) {
 func (f *flock) warm(ctx context.Context, rows linalg.Matrix) error {
 	point, low, high := make([]float64, len(f.unit)), make([]float64, len(f.unit)), make([]float64, len(f.unit))
 	for r := range rows.Rows {
-		if err := cmp.Or(ctx.Err(), f.step(&f.walker, linalg.Row(rows, r))); err != nil {
+		if err := cmp.Or(ctx.Err(), f.step(f.state, linalg.Row(rows, r))); err != nil {
 			return fmt.Errorf("metrics: row %d: %w", r, err)
 		}
 		f.read(point, f.state)
@@ -132,34 +117,24 @@ func (f *flock) exponents(ctx context.Context, steps int, row func(step int) []f
 	for k := range sums {
 		f.redraw(k)
 	}
-	var in []float64
 	start := f.state.Clone()
-	advance := f.overWalkers(func(k int) {
-		if k == f.Count {
-			f.err = f.step(&f.walker, in)
-			return
-		}
-		w, d := &f.copies[k], linalg.Row(f.directions, k)
-		f64.FMA(d, d, f.unit, before)
-		w.state.CopyFrom(start)
-		f.write(w.state, d)
-		w.err = f.step(w, in)
-		f.read(d, w.state)
-	})
 	for step := -*f.Transient; step < steps; step++ {
-		in = row(step + *f.Transient)
+		in := row(step + *f.Transient)
 		start.CopyFrom(f.state)
 		f.read(before, start)
-		advance()
-		if err := cmp.Or(ctx.Err(), f.err); err != nil {
+		if err := cmp.Or(ctx.Err(), f.step(f.state, in)); err != nil {
 			return nil, fmt.Errorf("metrics: %w", err)
 		}
 		f.read(after, f.state)
 		for k := range sums {
-			if err := f.copies[k].err; err != nil {
+			d := linalg.Row(f.directions, k)
+			f64.FMA(d, d, f.unit, before)
+			f.other.CopyFrom(start)
+			f.write(f.other, d)
+			if err := f.step(f.other, in); err != nil {
 				return nil, fmt.Errorf("metrics: a disturbed state: %w", err)
 			}
-			d := linalg.Row(f.directions, k)
+			f.read(d, f.other)
 			f64.Sub(d, d, after)
 			f64.Div(d, d, f.unit)
 			growth := f.orthonormalise(k)
@@ -177,23 +152,6 @@ func (f *flock) exponents(ctx context.Context, steps int, row func(step int) []f
 		return nil, err
 	}
 	return descending(sums), nil
-}
-
-// sharedValues is the fewest values, in all of the copies, whose step is worth
-// sharing between cores.
-const sharedValues = 1 << 10
-
-// overWalkers returns a function that does a task for each copy and for the state.
-func (f *flock) overWalkers(task func(k int)) func() {
-	if f.Count*len(f.unit) >= sharedValues {
-		job := parallel.NewJob(task)
-		return func() { job.Run(f.Count + 1) }
-	}
-	return func() {
-		for k := range f.Count + 1 {
-			task(k)
-		}
-	}
 }
 
 // redraw gives direction k a random start.
