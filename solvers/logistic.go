@@ -172,7 +172,7 @@ func (f *logisticFit) SolveWith(ctx context.Context, alpha float64) (Predictor, 
 		return nil, report, err
 	}
 	x, mean := f.about(f.features(), *f.settings.Intercept)
-	var turned *rotation
+	var turned *linalg.LQ
 	if x.Rows < x.Cols {
 		if x, turned, err = rotate(ctx, x); err != nil {
 			return nil, report, err
@@ -186,7 +186,7 @@ func (f *logisticFit) SolveWith(ctx context.Context, alpha float64) (Predictor, 
 	w, whole := loss.split(v)
 	b := mat.Col(nil, w.Cols, linalg.Dense(whole))
 	if turned != nil {
-		w = turned.expand(w)
+		w = turned.Expand(w)
 	}
 	if len(zeroRows(w)) == w.Rows {
 		for t := range f.problem.Targets {

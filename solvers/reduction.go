@@ -68,20 +68,15 @@ func (r *reduction) expand(z linalg.Matrix) linalg.Matrix {
 	return r.lq.Expand(z)
 }
 
-// rotation is the Q of X = L·Qᵀ. Under any penalty on their squares, the weights
-// for X are Q times those for L.
-type rotation struct{ lq linalg.LQ }
-
-// rotate returns L, and Q.
-func rotate(ctx context.Context, x linalg.Matrix) (linalg.Matrix, *rotation, error) {
+// rotate factors X = L·Qᵀ. Under any penalty on their squares, the weights for X
+// are Q times those for L.
+func rotate(ctx context.Context, x linalg.Matrix) (l linalg.Matrix, q *linalg.LQ, err error) {
 	var rows linalg.Panels
 	rows.Pack(x)
-	l, r := linalg.New(x.Rows, x.Rows), &rotation{linalg.LQ{Cols: x.Cols}}
-	err := r.lq.Add(ctx, &rows)
-	r.lq.LTo(l)
-	return l, r, err
+	l, q = linalg.New(x.Rows, x.Rows), &linalg.LQ{Cols: x.Cols}
+	err = q.Add(ctx, &rows)
+	q.LTo(l)
+	return l, q, err
 }
-
-func (r *rotation) expand(reduced linalg.Matrix) linalg.Matrix { return r.lq.Expand(reduced) }
 
 func wholeStrips(rows int) int { return (rows + simd.TileRows - 1) / simd.TileRows * simd.TileRows }
