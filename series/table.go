@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"iter"
 	"math"
-	"slices"
 	"strconv"
 
 	"gonum.org/v1/gonum/mat"
@@ -190,8 +189,11 @@ func (s *Series) Future(horizon int, future *Table) (*mat.Dense, error) {
 	schema := &s.table.Schema
 	source, from, skip := s, s.Observed, len(schema.Columns)
 	if future != nil {
-		at := slices.IndexFunc(future.Series, func(f *Series) bool { return f.ID == s.ID || future.Schema.ID == "" })
-		if at < 0 {
+		at, found := 0, true
+		if id := future.roles.id; id != nil {
+			at, found = id.codes[s.ID]
+		}
+		if !found {
 			return nil, fmt.Errorf("the future drivers have no rows for %s", quote(s.ID))
 		}
 		source, from, skip = future.Series[at], 0, 0

@@ -54,7 +54,7 @@ func (v *backtestVerb) run(ctx context.Context, path string) error {
 	if v.origins < 1 {
 		return usagef("--origins must be at least 1")
 	}
-	if err := errors.Join(checkPlot(v.plot), v.levels.check(), v.checkOutputs([]string{path, v.trainer.spec}, v.out, v.plot), v.trainer.prepare("")); err != nil {
+	if err := errors.Join(checkTable(v.out), checkPlot(v.plot), v.levels.check(), v.checkOutputs([]string{path, v.trainer.spec}, v.out, v.plot), v.trainer.prepare("")); err != nil {
 		return err
 	}
 	table, err := v.table.read(ctx, v.console, path, nil)

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/tarn-rc/tarn/internal/atomicfile"
 	"github.com/tarn-rc/tarn/series"
@@ -41,6 +42,14 @@ func (c *console) checkOutputs(inputs []string, outputs ...string) error {
 		if err := atomicfile.Check(path); err != nil {
 			return fmt.Errorf("cannot write %s: %w", path, cmp.Or(errors.Unwrap(err), err))
 		}
+	}
+	return nil
+}
+
+// checkTable refuses to write CSV under the name of another format.
+func checkTable(path string) error {
+	if slices.Contains([]string{".xlsx", ".xls", ".npy", ".parquet", ".gz", ".svg", ".png"}, strings.ToLower(filepath.Ext(path))) {
+		return usagef("--out is %q, and the result is CSV; end its name in .csv", path)
 	}
 	return nil
 }

@@ -53,7 +53,7 @@ func (v *forecastVerb) command() *cobra.Command {
 }
 
 func (v *forecastVerb) run(ctx context.Context, path string) error {
-	if err := errors.Join(checkPlot(v.plot), v.levels.check(), v.checkOutputs([]string{path, v.modelPath, v.future, v.trainer.spec}, v.out, v.plot)); err != nil {
+	if err := errors.Join(checkTable(v.out), checkPlot(v.plot), v.levels.check(), v.checkOutputs([]string{path, v.modelPath, v.future, v.trainer.spec}, v.out, v.plot)); err != nil {
 		return err
 	}
 	spread, err := v.spread(ctx, path)

@@ -124,3 +124,11 @@ func TestABacktestSaysWhenANamedModelLoses(t *testing.T) {
 	require.Contains(t, f.ok("backtest a.csv --horizon 9 --season 60"+small).log, "a baseline did better for x")
 	require.NotContains(t, f.ok("backtest a.csv --horizon 9 --season 59"+small).log, "baseline")
 }
+
+func TestSlipsOnTheCommandLineAreExplained(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t)
+	f.fails(2, "forecast a.csv --horizon 3 --out next.xlsx", "the result is CSV")
+	f.fails(2, "generate lorenz --steps 3 --out lorenz.npy", "the result is CSV")
+	f.fails(2, "graph m.tarn --out m.svg", "give m.tarn with --model")
+}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -59,7 +60,7 @@ func (v *generateVerb) run(ctx context.Context, name string) error {
 	if err != nil {
 		return misuse(err)
 	}
-	if err := v.checkOutputs(nil, v.out); err != nil {
+	if err := errors.Join(checkTable(v.out), v.checkOutputs(nil, v.out)); err != nil {
 		return err
 	}
 	rows, err := v.generator.Generate(ctx, system, v.steps)

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"path/filepath"
 	"strconv"
@@ -28,7 +29,12 @@ func graphCommand(c *console) *cobra.Command {
 		Long:  "Draw the graph of --model, --factory or --spec. Without data, the widths are feedback_size (1 unless set) and output_size (the same unless set).",
 		Example: "  tarn graph --factory power_augmented --set feedback_size=3 --set output_size=3 --out graph.svg\n" +
 			"  tarn graph --model sales.tarn --out sales.png",
-		Args: cobra.NoArgs,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return fmt.Errorf("graph takes no argument; give %s with --model, --factory or --spec", args[0])
+			}
+			return nil
+		},
 		RunE: func(cmd *cobra.Command, _ []string) error { return v.run(cmd.Context()) },
 	}
 	v.design.register(cmd)

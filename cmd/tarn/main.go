@@ -18,6 +18,7 @@ import (
 	_ "time/tzdata" // --timezone must work where the system has no zone files
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/tarn-rc/tarn/internal/atomicfile"
 	"github.com/tarn-rc/tarn/internal/memory"
@@ -75,6 +76,7 @@ func run(ctx context.Context, c *console, args []string) int {
 	for _, verb := range verbs {
 		cmd := verb(c)
 		work := cmd.RunE
+		cmd.PreRunE = checkRequired
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
 			started = true
 			return work(cmd, args)
@@ -119,6 +121,16 @@ func misuse(err error) error {
 		return nil
 	}
 	return usageError{err}
+}
+
+// checkRequired says what each missing flag is for, which cobra would not.
+func checkRequired(cmd *cobra.Command, _ []string) (err error) {
+	cmd.Flags().VisitAll(func(f *pflag.Flag) {
+		if _, usage := pflag.UnquoteUsage(f); f.Annotations[cobra.BashCompOneRequiredFlag] != nil && !f.Changed {
+			err = errors.Join(err, fmt.Errorf("--%s is required: %s", f.Name, usage))
+		}
+	})
+	return err
 }
 
 // oneArgument accepts exactly one argument, and says what it is.

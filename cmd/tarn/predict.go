@@ -45,7 +45,7 @@ type rowSource struct {
 }
 
 func (v *predictVerb) run(ctx context.Context, path string) error {
-	if err := errors.Join(checkPlot(v.plot), v.checkOutputs([]string{path, v.modelPath}, v.out, v.plot)); err != nil {
+	if err := errors.Join(checkTable(v.out), checkPlot(v.plot), v.checkOutputs([]string{path, v.modelPath}, v.out, v.plot)); err != nil {
 		return err
 	}
 	m, err := loadModel(v.modelPath)

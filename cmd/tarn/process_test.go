@@ -81,7 +81,7 @@ func TestMistakes(t *testing.T) {
 	for line, message := range map[string]string{
 		"forcast":                                     "forecast",
 		"forecast --horizon 1":                        "takes one argument",
-		"forecast wave.csv" + small:                   `"horizon" not set`,
+		"forecast wave.csv" + small:                   "--horizon is required",
 		"forecast wave.csv --horizon x":               "invalid argument",
 		"forecast wave.csv --horizon 0":               "want 1 to 10000000",
 		"forecast wave.csv --horizon 1 --factory ott": "ott_esn",
