@@ -12,15 +12,14 @@ import (
 const area = panel * panel
 
 // block is the Householder reflections that reduce one panel, as I - V·T·Vᵀ
-// (Schreiber and Van Loan, 1989). The columns of V are not normalised.
+// (Schreiber and Van Loan, 1989).
 type block struct {
 	v  Matrix // overwrites the panel
 	at int    // the entry of a vector that meets row 0 of v
 	t  [area]float64
 
-	// A panel that is stacked under a triangle gives V a diagonal part too, which
+	// A panel that is stacked under a triangle gives V the identity above it, which
 	// meets count rows of that triangle from first onwards.
-	head         [panel]float64
 	first, count int
 }
 
@@ -31,56 +30,57 @@ const negligible = 1e-290
 // factorUnder reduces a panel into the triangle r that stands on it.
 func (h *block) factorUnder(r, v Matrix) {
 	var step, dots [panel]float64
-	h.v, h.count, h.head, h.t = v, r.Rows, step, [area]float64{}
-	simd.Reflect(v.Data, 0, 0, &step, &dots)
+	h.v, h.count, h.t = v, r.Rows, [area]float64{}
+	simd.Reflect(v.Data, 0, 0, 1, &step, &dots)
 	for j := range r.Rows {
-		if h.head[j] = h.eliminate(j, Row(r, j), nil, &step, &dots); j+1 < r.Cols {
-			simd.Reflect(v.Data, j, j+1, &step, &dots)
-		}
+		unit := h.eliminate(j, Row(r, j), nil, &step, &dots)
+		simd.Reflect(v.Data, j, min(j+1, panel-1), unit, &step, &dots)
 	}
 }
 
 // factorAlone reduces a panel by itself, and returns its triangle.
 func (h *block) factorAlone(v Matrix) Matrix {
-	var step, dots [panel]float64
+	var step, dots, unused [panel]float64
 	h.v = v
 	r := New(panel, panel)
-	simd.Reflect(v.Data[panel:], 0, 0, &step, &dots)
+	simd.Reflect(v.Data[panel:], 0, 0, 1, &step, &dots)
 	for j := range panel {
 		row := Row(v, j)
 		copy(Row(r, j)[j:], row[j:])
 		clear(row[j:])
-		if row[j] = h.eliminate(j, Row(r, j), row[:j], &step, &dots); j+1 < panel {
-			simd.Axpy(Row(v, j+1), Row(v, j+1)[j], step[:])
-			simd.Reflect(v.Data[(j+2)*panel:], j, j+1, &step, &dots)
-		}
+		row[j] = 1
+		unit, below := h.eliminate(j, Row(r, j), row[:j], &step, &dots), v.Data[(j+1)*panel:]
+		top := min(panel, len(below)) // the next row of the triangle has no part in dots
+		simd.Reflect(below[:top], j, j, unit, &step, &unused)
+		simd.Reflect(below[top:], j, min(j+1, panel-1), unit, &step, &dots)
 	}
 	return r
 }
 
-// eliminate finds reflection j, applies it to a row of the triangle, and returns
-// its entry in that row, where the earlier ones have the entries beside. It uses
-// up dots, the products of column j with each column below that row, and sets
-// step, the multiples of column j to add to them.
-func (h *block) eliminate(j int, row, beside []float64, step, dots *[panel]float64) (lead float64) {
+// eliminate finds reflection j, and applies it to a row of the triangle, in which
+// the earlier ones have the entries beside. It uses up dots, the products of column
+// j with each column below that row. It sets step, the multiples of column j to
+// add to them, and returns the factor that turns column j into that of V.
+func (h *block) eliminate(j int, row, beside []float64, step, dots *[panel]float64) (unit float64) {
 	if clear(step[:]); dots[j] >= negligible {
 		beta := -math.Copysign(math.Sqrt(row[j]*row[j]+dots[j]), row[j])
-		lead, row[j] = row[j]-beta, beta
-		tau := -1 / beta / lead
+		tau, cos := (beta-row[j])/beta, row[j]/beta
+		unit, row[j] = 1/(row[j]-beta), beta
 		for k := j + 1; k < len(row); k++ {
-			step[k] = -tau * (lead*row[k] + dots[k])
-			row[k] += lead * step[k]
+			step[k] = -unit * tau * (row[k] + unit*dots[k])
+			row[k] = cos*row[k] + dots[k]/beta
 		}
-		var column [panel]float64
-		simd.Axpy(dots[:len(beside)], lead, beside)
-		simd.AddDots(column[:j], h.t[:], panel, dots[:])
+		var products, column [panel]float64
+		copy(products[:], beside)
+		simd.Axpy(products[:j], unit, dots[:])
+		simd.AddDots(column[:j], h.t[:], panel, products[:])
 		for i, sum := range column[:j] {
 			h.t[i*panel+j] = -tau * sum
 		}
 		h.t[j*panel+j] = tau
 	}
 	clear(dots[:])
-	return lead
+	return unit
 }
 
 // reflector is a block that is laid out for products with panels.
@@ -88,16 +88,12 @@ type reflector struct {
 	*block
 	vt    Panels
 	mixer [area]float64
-	heads [area]float64 // a diagonal matrix
 }
 
 // prepare makes apply multiply by Qᵀ, as the factorisation did, or else by Q.
 func (f *reflector) prepare(h *block, undo bool) {
 	f.block, f.mixer = h, h.t
 	f.vt.PackTransposed(h.v, panel)
-	for j, lead := range h.head {
-		f.heads[j*panel+j] = lead
-	}
 	if undo {
 		transposeTo(square(&f.mixer), square(&h.t))
 	}
@@ -108,23 +104,17 @@ func square(x *[area]float64) Matrix {
 }
 
 // apply reflects the columns of top stacked on the panel b. top has the rows
-// that meet the head.
+// of the triangle.
 func (f *reflector) apply(top, b Matrix) {
 	var sums, w, above [area]float64
 	CopyRows(above[:], panel, top.Data, top.Stride, top.Rows, top.Cols)
-	f.addHeads(&sums, &above)
+	sums = above
 	addProduct(sums[:], 1, f.v.Data, b.Data, b.Rows)
 	addProduct(w[:], -1, f.mixer[:], sums[:], panel)
-	f.addHeads(&above, &w)
+	simd.Axpy(above[:top.Rows*panel], 1, w[:])
 	CopyRows(top.Data, top.Stride, above[:], panel, top.Rows, top.Cols)
 	for i := 0; i < b.Rows; i += simd.TileRows {
 		simd.Tile(b.Data[i*panel:], panel, 1, f.vt.data[i/panel*area+i%panel:], w[:], panel)
-	}
-}
-
-func (f *reflector) addHeads(c, b *[area]float64) {
-	for i := 0; i < f.count; i += simd.TileRows {
-		simd.Tile(c[i*panel:], panel, 1, f.heads[i*panel+i:], b[i*panel:], simd.TileRows)
 	}
 }
 
@@ -155,13 +145,11 @@ func addProduct(c []float64, alpha float64, a, b []float64, rows int) {
 func (h *block) undo(top, x []float64) {
 	var sums, w [panel]float64
 	top, x = top[h.first:][:h.count], x[h.at:][:h.v.Rows]
-	simd.Mul(sums[:h.count], h.head[:], top)
+	copy(sums[:], top)
 	simd.Combine(sums[:], sums[:], h.v.Data, panel, x)
 	simd.AddDots(w[:], h.t[:], panel, sums[:])
 	scale(w[:], -1)
-	for i := range top {
-		top[i] += h.head[i] * w[i]
-	}
+	simd.Axpy(top, 1, w[:])
 	simd.AddDots(x, h.v.Data, panel, w[:])
 }
 

@@ -44,14 +44,14 @@ func center(dst, mean, src []float64, stride int, share, scale []float64) {
 	}
 }
 
-func reflectRows(panel []float64, pivot, next int, step, dots *[PanelWidth]float64) {
+func reflectRows(panel []float64, pivot, next int, unit float64, step, dots *[PanelWidth]float64) {
 	switch active {
 	case avx512:
-		reflectAVX512(&panel[0], len(panel)/PanelWidth, pivot, next, &step[0], &dots[0])
+		reflectAVX512(&panel[0], len(panel)/PanelWidth, pivot, next, unit, &step[0], &dots[0])
 	case avx2:
-		reflectAVX2(&panel[0], len(panel)/PanelWidth, pivot, next, &step[0], &dots[0])
+		reflectAVX2(&panel[0], len(panel)/PanelWidth, pivot, next, unit, &step[0], &dots[0])
 	default:
-		reflectPlain(panel, pivot, next, step, dots)
+		reflectPlain(panel, pivot, next, unit, step, dots)
 	}
 }
 

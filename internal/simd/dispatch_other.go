@@ -8,8 +8,8 @@ func center(dst, mean, src []float64, stride int, share, scale []float64) {
 	centerPlain(dst, mean, src, stride, share, scale)
 }
 
-func reflectRows(panel []float64, pivot, next int, step, dots *[PanelWidth]float64) {
-	reflectPlain(panel, pivot, next, step, dots)
+func reflectRows(panel []float64, pivot, next int, unit float64, step, dots *[PanelWidth]float64) {
+	reflectPlain(panel, pivot, next, unit, step, dots)
 }
 
 func combine(dst, start, m []float64, stride int, x []float64) {

@@ -11,7 +11,7 @@ func tileAVX2(c *float64, stride int, alpha float64, a *float64, b *float64, dep
 func centerAVX2(dst *float64, mean *float64, src *float64, stride int, share *float64, scale *float64, rows int)
 
 //go:noescape
-func reflectAVX2(panel *float64, rows int, pivot int, next int, step *float64, dots *float64)
+func reflectAVX2(panel *float64, rows int, pivot int, next int, unit float64, step *float64, dots *float64)
 
 //go:noescape
 func combineAVX2(dst *float64, start *float64, n int, m *float64, stride int, x *float64, rows int)
@@ -74,7 +74,7 @@ func tileAVX512(c *float64, stride int, alpha float64, a *float64, b *float64, d
 func centerAVX512(dst *float64, mean *float64, src *float64, stride int, share *float64, scale *float64, rows int)
 
 //go:noescape
-func reflectAVX512(panel *float64, rows int, pivot int, next int, step *float64, dots *float64)
+func reflectAVX512(panel *float64, rows int, pivot int, next int, unit float64, step *float64, dots *float64)
 
 //go:noescape
 func combineAVX512(dst *float64, start *float64, n int, m *float64, stride int, x *float64, rows int)
