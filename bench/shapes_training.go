@@ -20,7 +20,9 @@ func trainingShapes() (list []shape) {
 		list = append(list, c.shape("choose", c.chooseLimit(c.penalties), false, fitWith(trainers.Options{ChoosePenalty: true})))
 	}
 	for _, l := range []layout{{1, 37, 10, 3, 1000, 10}, {1, 601, 10, 3, 200, 10}} {
-		list = append(list, l.shape("partial", l.fitLimit(), false, fitInParts))
+		rows := l.sequences*l.rows - 200 // They come only once, so a Gram matrix that failed could not be replaced.
+		limit := l.runLimit() + triangleLimit(rows, l.units, l.channels) + penaltyLimit(rows, l.units)
+		list = append(list, l.shape("partial", limit, false, fitInParts))
 	}
 	return list
 }
