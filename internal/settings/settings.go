@@ -25,6 +25,7 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // Setting describes one setting and its current value.
@@ -81,23 +82,47 @@ func fields(v reflect.Value) []field {
 	if v = referent(v); v.Kind() != reflect.Struct {
 		return nil
 	}
-	var list []field
-	for declared, value := range v.Fields() {
-		switch key := declared.Tag.Get("setting"); {
-		case key == "" || key == "-" || !declared.IsExported():
-		case key == ",inline":
-			for _, f := range fields(value) {
-				if text, ok := paired(declared.Tag.Get("defaults"), f.key); ok {
-					f.tag = reflect.StructTag("default:"+strconv.Quote(text)+" ") + f.tag // the first one counts
-				}
-				if f.key, f.unless = rename(declared.Tag, f.key), rename(declared.Tag, f.unless); f.key != "-" {
-					list = append(list, f)
-				}
+	all := declared(v.Type())
+	list := make([]field, 0, len(all))
+	for _, d := range all {
+		if d.value = v.Field(d.index); d.key != ",inline" {
+			list = append(list, d.field)
+			continue
+		}
+		for _, f := range fields(d.value) {
+			if text, ok := paired(d.tag.Get("defaults"), f.key); ok {
+				f.tag = reflect.StructTag("default:"+strconv.Quote(text)+" ") + f.tag // the first one counts
 			}
-		default:
-			list = append(list, field{key, declared.Tag.Get("unless"), declared.Tag, value})
+			if f.key, f.unless = rename(d.tag, f.key), rename(d.tag, f.unless); f.key != "-" {
+				list = append(list, f)
+			}
 		}
 	}
+	return list
+}
+
+// declaration is a field of a type, which has no value.
+type declaration struct {
+	field
+	index int
+}
+
+// declarations remembers the answers of declared, since tags are slow to read.
+var declarations sync.Map
+
+// declared lists the fields of a struct type that are settings or inlined.
+func declared(t reflect.Type) []declaration {
+	known, _ := declarations.Load(t)
+	list, ok := known.([]declaration)
+	if ok {
+		return list
+	}
+	for f := range t.Fields() {
+		if key := f.Tag.Get("setting"); key != "" && key != "-" && f.IsExported() {
+			list = append(list, declaration{field{key: key, unless: f.Tag.Get("unless"), tag: f.Tag}, f.Index[0]})
+		}
+	}
+	declarations.Store(t, list)
 	return list
 }
 
