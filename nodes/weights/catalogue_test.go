@@ -231,3 +231,17 @@ func TestInputWeights(t *testing.T) {
 		require.ErrorContains(t, err, want)
 	}
 }
+
+func TestCycleJumpsHaveTheRadiusAskedFor(t *testing.T) {
+	for _, units := range []int{1, 2, 3, 6, 7, 40, 41} {
+		for _, jump := range []int{2, 3, 7, 50} {
+			for _, weight := range []float64{0, 0.05, 0.5, 3, -0.4} {
+				m, err := weights.ConnectAt(weights.CycleJumps{Jump: jump, Weight: &weight}, units, 0.9, nil)
+				require.NoError(t, err)
+				radius, err := weights.SpectralRadius(m)
+				require.NoError(t, err)
+				require.InDelta(t, 0.9, radius, 1e-9, "%d units, jumps of %d at %g", units, jump, weight)
+			}
+		}
+	}
+}

@@ -55,6 +55,43 @@ func (t CycleJumps) Connect(units int, _ *rand.Rand) (mat.Matrix, error) {
 	return NewSparse(units, units, entries)
 }
 
+// Radius implements [Sized] unless the weight is negative. The radius is then an
+// eigenvalue, with thousands of others too near for Arnoldi's method.
+func (t CycleJumps) Radius(units int) float64 {
+	if *t.Weight < 0 {
+		return math.NaN()
+	}
+	low, high := 1.0, 1+2**t.Weight // the least and the greatest sum of a row
+	for high-low > 1e-15*high {
+		if middle := (low + high) / 2; t.exceeds(middle, units) {
+			high = middle
+		} else {
+			low = middle
+		}
+	}
+	return high
+}
+
+// exceeds reports whether λ is above the radius, which is when eliminating unit
+// after unit from λ·x = W·x leaves only positive pivots.
+func (t CycleJumps) exceeds(lambda float64, units int) bool {
+	w, jumps, rest := *t.Weight, units/t.Jump, units%t.Jump
+	forward := math.Pow(lambda, float64(1-t.Jump)) + w // along the cycle, and by the jump
+	if rest == 0 { // x is the same at every jump's end
+		return jumps == 1 || lambda > forward+w
+	}
+	ratio, logs := 0.0, 0.0 // of x at one jump's end to x at its start
+	for range jumps {
+		pivot := lambda - w*ratio
+		if pivot <= 0 {
+			return false
+		}
+		ratio = forward / pivot
+		logs += math.Log(ratio)
+	}
+	return lambda > w*ratio+math.Exp(logs+float64(1-rest)*math.Log(lambda))
+}
+
 // DelayLine is a chain in which each unit reads the one before. It has no cycle
 // and so no spectral radius: that setting gives the weight of each link, as it
 // does in a [Cycle].

@@ -4,6 +4,7 @@ package weights
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -26,7 +27,7 @@ type Topology interface {
 type Sized interface {
 	Topology
 	// Radius returns the spectral radius of what Connect returns or, if that has
-	// no cycle, what stands for it.
+	// no cycle, what stands for it. NaN leaves it to [SpectralRadius].
 	Radius(units int) float64
 }
 
@@ -62,7 +63,9 @@ func ConnectAt(topology Topology, units int, radius float64, rng *rand.Rand) (ma
 	}
 	resolved, _ := settings.Resolve(topology) // Connect has checked it
 	if sized, ok := resolved.(Sized); ok {
-		return Scaled(m, radius/sized.Radius(units))
+		if known := sized.Radius(units); !math.IsNaN(known) {
+			return Scaled(m, radius/known)
+		}
 	}
 	return Rescale(m, radius)
 }
