@@ -72,7 +72,7 @@ func (b *body) sort(r record) {
 		r.blanks = max(r.blanks, 1)
 	}
 	b.blanks, b.afterBlank = 0, false
-	r.cells = slices.Clone(r.cells)
+	r.cells, r.numbers = slices.Clone(r.cells), nil
 	footer := b.couldBeFooter(r)
 	// A spreadsheet's unused rows can run on for ever.
 	if b.held = append(b.held, r); footer && (len(b.held) <= maxFooter || len(r.filled()) == 0) {
@@ -154,7 +154,7 @@ func (b *body) parseClean(r *record, row []float64) bool {
 		cell, ok := r.cells[i], false
 		switch {
 		case c.kind == numeric && cell != "":
-			if row[c.slot], ok = parsePlain(cell, b.decimal); !ok {
+			if row[c.slot], ok = r.number(i, b.decimal); !ok {
 				return false
 			}
 			numbers++

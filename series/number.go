@@ -2,7 +2,6 @@ package series
 
 import (
 	"math"
-	"math/bits"
 	"regexp"
 	"slices"
 	"strconv"
@@ -61,9 +60,6 @@ func parsePlain(cell string, decimal rune) (float64, bool) {
 	if cell == "" || !isDigit(cell[len(cell)-1]) {
 		return 0, false
 	}
-	if v, ok := parseShort(cell, byte(decimal)); ok {
-		return v, true
-	}
 	if decimal != '.' {
 		if strings.IndexByte(cell, '.') >= 0 {
 			return 0, false
@@ -74,44 +70,6 @@ func parsePlain(cell string, decimal rune) (float64, bool) {
 	}
 	v, err := strconv.ParseFloat(cell, 64)
 	return v, err == nil && strings.IndexByte(cell, '_') < 0
-}
-
-// parseShort reads up to 18 significant digits and no exponent, at twice
-// strconv's speed and with the same rounding. Its cell ends in a digit.
-func parseShort(cell string, decimal byte) (float64, bool) {
-	minus := uint64(0)
-	if cell[0] == '-' {
-		minus = 1
-	}
-	whole, fraction := appendDigits(0, cell[minus:])
-	places := max(len(fraction)-1, 0)
-	if places > 0 && fraction[0] == decimal && decimal != 0 {
-		whole, fraction = appendDigits(whole, fraction[1:])
-	}
-	if fraction != "" || places >= len(powersOfTen) {
-		return 0, false
-	}
-	return math.Float64frombits(math.Float64bits(quotient(whole, powersOfTen[places])) | minus<<63), true
-}
-
-// appendDigits takes digits onto a number while it stays below 1e18.
-func appendDigits(whole uint64, text string) (_ uint64, rest string) {
-	i := 0
-	for ; i < len(text) && text[i]-'0' <= 9 && whole < 1e17; i++ {
-		whole = 10*whole + uint64(text[i]-'0')
-	}
-	return whole, text[i:]
-}
-
-var powersOfTen = [...]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19}
-
-// quotient returns the float nearest to a/b, for a below 2⁶². It divides to 62
-// bits or more, and sets the last if anything remains, so that the conversion
-// rounds as the exact quotient would.
-func quotient(a, b uint64) float64 {
-	up, down := bits.LeadingZeros64(a)-2, bits.LeadingZeros64(b)
-	q, remainder := bits.Div64(a<<(up&63), 0, b<<(down&63))
-	return float64(int64(q|min(remainder, 1))) * math.Float64frombits(uint64(1023-64+down-up)<<52)
 }
 
 // parseNumber reads a tidy cell as a finite number, with thousands marks, a

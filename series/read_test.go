@@ -7,11 +7,8 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"math/rand/v2"
-	"strconv"
 	"strings"
 	"testing"
-	"testing/iotest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -242,39 +239,23 @@ func TestGapsAtTheEndDoNotShiftTheSteps(t *testing.T) {
 	assert.Contains(t, fmt.Sprint(dated.Notices), "no values from 2024-01-03")
 }
 
-func TestShortNumbersRoundAsStrconvDoes(t *testing.T) {
-	rng := rand.New(rand.NewPCG(1, 2))
-	for i := range 20_000 {
-		cell := strconv.FormatFloat(rng.NormFloat64()*math.Pow10(rng.IntN(24)-8), 'f', rng.IntN(22)-1, 64)
-		if i%2 == 0 { // halfway between two floats, or beside that
-			cell = fmt.Sprint(1<<52+rng.IntN(1<<52), []string{".5", ".49", ".51", "0", "5"}[rng.IntN(5)])
-		}
-		want, _ := strconv.ParseFloat(cell, 64)
-		got, _ := parsePlain(cell, '.')
-		require.Equal(t, math.Float64bits(want), math.Float64bits(got), cell)
+func TestRowsReadAheadKeepTheirOrderAndTheirErrors(t *testing.T) {
+	const rows = 60_000 // several batches; the decimal comma first shows in the last
+	var text strings.Builder
+	text.WriteString("a;b\n")
+	for r := range rows {
+		fmt.Fprintf(&text, "%d;%d\n", r*r%1009, r%7)
 	}
-}
+	got := read(t, text.String()+"0,5;1\n", Options{}).Series[0]
+	values, err := got.Values(0, rows+1)
+	require.NoError(t, err)
+	for r := range rows {
+		require.Equal(t, []float64{float64(r * r % 1009), float64(r % 7)}, values.RawRowView(r))
+	}
+	assert.Equal(t, []float64{0.5, 1}, values.RawRowView(rows))
 
-// Read a byte at a time, no whole line is ever waiting, so package csv takes them all.
-func TestPlainLinesAreSplitAsCSVDoes(t *testing.T) {
-	records := func(text io.Reader, separator rune) (list []string) {
-		next := split(text, separator)
-		for r := new(record); ; {
-			if err := next(r); err != nil {
-				return append(list, err.Error())
-			}
-			list = append(list, fmt.Sprintf("%d %d %q %v", r.line, r.blanks, r.cells, r.err))
-		}
-	}
-	rng, pieces := rand.New(rand.NewPCG(1, 2)), []string{"\n", "\n", "\n", ",", ",", " ", "\t", "\u00a0", "é", "1", "1", "ab", `"`, "\"a,\nb\""}
-	for range 300 {
-		text := ""
-		for range 40 {
-			text += pieces[rng.IntN(len(pieces))]
-		}
-		separator := []rune{',', ' ', '\t'}[rng.IntN(3)]
-		require.Equal(t, records(iotest.OneByteReader(strings.NewReader(text)), separator), records(strings.NewReader(text), separator), text)
-	}
+	_, err = Read(t.Context(), strings.NewReader(text.String()+"1;2;3\n4;5\n\"6;7\n8;9\n"), Options{})
+	assert.ErrorContains(t, err, "line 60002 has 3 cells")
 }
 
 type endless struct{}

@@ -128,7 +128,12 @@ func (s *sheet) begin(src *source) error {
 		}
 	}
 	spaced := len(rows) > 2 && !slices.ContainsFunc(rows[1:], func(r record) bool { return !r.afterBlank() && len(r.filled()) > 0 })
-	s.next = (&body{sheet: s, queue: rows, more: src.next, spaced: spaced}).next
+	b := &body{sheet: s, queue: rows, more: src.next, spaced: spaced}
+	if !s.live {
+		early := newAhead(s, src.next)
+		b.more, s.closers = early.next, append(s.closers, early)
+	}
+	s.next = b.next
 	return nil
 }
 

@@ -18,6 +18,8 @@ import (
 type record struct {
 	line  int
 	cells []string
+	// numbers, if there are any, are those of the plain cells, and NaN for others.
+	numbers []float64
 	// blanks is the number of empty lines just before it.
 	blanks int
 	// err is why the line could not be split, which matters unless it is a title.
