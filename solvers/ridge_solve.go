@@ -37,25 +37,7 @@ func resolution(layout Layout) float64 {
 func (r Ridge) solve(ctx context.Context, s Scatter, layout Layout, trace float64, report *Report) (linalg.Matrix, error) {
 	cpu, onCPU := s.(*scatter)
 	if onCPU && cpu.wide() {
-		if !layout.Orthogonal && r.Solver != ConjugateGradient {
-			if w, ok := cpu.solveDual(ctx, report.Alpha, trace); ok {
-				report.Solver, report.Condition = Cholesky, math.Sqrt((trace+report.Alpha)/report.Alpha)
-				return w, nil
-			}
-		}
-		reduced, err := cpu.reduce(ctx)
-		if err != nil {
-			return linalg.Matrix{}, err
-		}
-		w, err := r.solve(ctx, reduced.sums, reduced.sums.layout, trace, report)
-		if err != nil {
-			return w, err
-		}
-		// The directions outside the span of the rows are zero too.
-		if report.Solver == SVD {
-			report.Dropped += layout.Features - w.Cols
-		}
-		return reduced.expand(w), nil
+		return r.solveWide(ctx, cpu, trace, report)
 	}
 	if report.Solver = Cholesky; layout.Orthogonal {
 		report.Solver = QR
@@ -99,6 +81,33 @@ func (r Ridge) solve(ctx context.Context, s Scatter, layout Layout, trace float6
 		return solveSVD(ctx, s, layout, trace, report)
 	}
 	return linalg.Matrix{}, fmt.Errorf("solvers: %s %w", report.Solver, errInaccurate)
+}
+
+// solveWide is solve for rows that were only kept, by the cheapest way that is accurate.
+func (r Ridge) solveWide(ctx context.Context, s *scatter, trace float64, report *Report) (linalg.Matrix, error) {
+	if !s.layout.Orthogonal && r.Solver != ConjugateGradient {
+		if w, ok := s.solveDual(ctx, report.Alpha, trace); ok {
+			report.Solver, report.Condition = Cholesky, math.Sqrt((trace+report.Alpha)/report.Alpha)
+			return w, nil
+		}
+	}
+	// From half as many rows as features, XᵀX costs less than the reduction.
+	if !s.layout.Orthogonal && 2*s.keptRows > s.layout.Features && s.allocate() == nil {
+		return r.solve(ctx, s, s.layout, trace, report)
+	}
+	reduced, err := s.reduce(ctx)
+	if err != nil {
+		return linalg.Matrix{}, err
+	}
+	w, err := r.solve(ctx, reduced.sums, reduced.sums.layout, trace, report)
+	if err != nil {
+		return w, err
+	}
+	// The directions outside the span of the rows are zero too.
+	if report.Solver == SVD {
+		report.Dropped += s.layout.Features - w.Cols
+	}
+	return reduced.expand(w), nil
 }
 
 // solveSVD takes w = V·diag(σ/(σ² + alpha))·Uᵀ·(QᵀY), with R = U·diag(σ)·Vᵀ.

@@ -15,14 +15,15 @@ import (
 // false if that would take too long.
 func (s *scatter) solveDual(ctx context.Context, alpha, trace float64) (linalg.Matrix, bool) {
 	const (
-		mostTargets = 8
-		mostSteps   = 5
+		// A target costs as much as this many more rows would in the reduction.
+		targetRows = 40
+		mostSteps  = 5
 		// Each step leaves about eps·trace/alpha of the error, so one after a change
 		// this small is as accurate as Cholesky on XᵀX.
 		settled = 1e-4
 	)
 	n, p, targets := s.keptRows, s.layout.Features, s.layout.Targets
-	if targets > mostTargets || !(alpha > 100*eps*trace) {
+	if targets > max(8, n/targetRows) || !(alpha > 100*eps*trace) {
 		return linalg.Matrix{}, false
 	}
 	u := linalg.Clone(s.outerProducts(ctx))
