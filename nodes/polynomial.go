@@ -27,66 +27,77 @@ func (n Polynomial) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
 	if err != nil {
 		return nil, err
 	}
-	op := &polynomialOp{counts: []int{width}, width: width, all: n.LowerOrders}
+	// The monomials whose first factor is x[i] begin at starts[i], and those of
+	// the latest degree at starts[0].
+	op, starts := &polynomialOp{inputs: width, all: width}, make([]int, width)
+	for i := range starts {
+		starts[i] = i
+	}
 	for degree := 2; degree <= n.Order; degree++ {
-		count := float64(op.counts[degree-2]) * float64(width+degree-1) / float64(degree)
-		if count > mostMonomials {
+		end := op.all
+		if count := float64(end-starts[0]) * float64(width+degree-1) / float64(degree); count > mostMonomials {
 			return nil, fmt.Errorf("would make %.0f monomials of degree %d from %d columns; want at most %d", count, degree, width, mostMonomials)
 		}
-		if op.counts = append(op.counts, int(count)); op.all || degree == n.Order {
-			op.width += int(count)
+		for i, start := range starts {
+			op.runs = append(op.runs, monomials{factor: i, lower: graph.Span{Start: start, End: end}})
+			starts[i], op.all = op.all, op.all+end-start
 		}
+	}
+	if op.width = op.all; !n.LowerOrders && n.Order > 1 {
+		op.width = width + op.all - starts[0]
 	}
 	return op, nil
 }
 
+// polynomialOp makes x and the monomials of every degree, one after another.
 type polynomialOp struct {
-	counts []int // of the monomials of each degree, from 1
-	width  int
-	all    bool
+	inputs, all, width int
+	runs               []monomials
+}
+
+// monomials are x[factor] times some of the degree below.
+type monomials struct {
+	factor int
+	lower  graph.Span
 }
 
 func (op *polynomialOp) Port() graph.Port { return graph.Port{Width: op.width} }
 func (op *polynomialOp) Init() []float64  { return nil }
 
 func (op *polynomialOp) Kernel() graph.Kernel {
-	most := op.counts[len(op.counts)-1]
-	scratch, starts := [2][]float64{make([]float64, most), make([]float64, most)}, make([]int, op.counts[0])
+	var all []float64
+	if op.all > op.width {
+		all = make([]float64, op.all)
+	}
 	return func(_ *graph.NodeState, in []graph.Block, out graph.Block) error {
 		place(out, 0, in[0])
+		if all == nil {
+			op.multiply(out.Data)
+			return nil
+		}
 		for r := range out.Rows {
-			x := in[0].Row(r)
-			lower, rest := x, out.Row(r)[len(x):]
-			for i := range starts {
-				starts[i] = i
-			}
-			for k, count := range op.counts[1:] {
-				higher := scratch[k%2][:count]
-				if op.all || k == len(op.counts)-2 {
-					higher, rest = rest[:count], rest[count:]
-				}
-				raiseDegree(higher, lower, x, starts)
-				lower = higher
-			}
+			copy(all, in[0].Row(r))
+			op.multiply(all)
+			copy(out.Row(r)[op.inputs:], all[op.all-op.width+op.inputs:])
 		}
 		return nil
 	}
 }
 
-// raiseDegree makes the monomials of the next degree. Those whose first factor
-// is x[i] begin at starts[i], which it moves on likewise.
-func raiseDegree(higher, lower, x []float64, starts []int) {
-	done := 0
-	for i, factor := range x {
-		tail := lower[starts[i]:]
-		if len(tail) > 2*narrowRow {
-			f64.Scale(higher[done:], tail, factor)
-		} else {
-			for k, v := range tail {
-				higher[done+k] = factor * v
+// multiply completes rows of every degree, each of which begins with its x.
+func (op *polynomialOp) multiply(rows []float64) {
+	for ; len(rows) > 0; rows = rows[op.all:] {
+		higher := rows[op.inputs:]
+		for _, run := range op.runs {
+			lower, factor := run.lower.Of(rows), rows[run.factor]
+			if len(lower) > 2*narrowRow {
+				f64.Scale(higher, lower, factor)
+			} else {
+				for k, v := range lower {
+					higher[k] = factor * v
+				}
 			}
+			higher = higher[len(lower):]
 		}
-		starts[i] = done
-		done += len(tail)
 	}
 }

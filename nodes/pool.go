@@ -48,13 +48,28 @@ func (PoolMax) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
 		if s.Step == 0 {
 			copy(most, in[0].Data)
 		}
-		for r := range out.Rows {
-			simd.Max(out.Row(r), in[0].Row(r), most)
-			most = out.Row(r)
-		}
-		copy(s.Values, most)
+		runningMaxima(most, out, in[0])
 		return nil
 	}}, err
+}
+
+func runningMaxima(most []float64, y, x graph.Block) {
+	if x.Cols > narrowRow {
+		for r := range y.Rows {
+			simd.Max(most, x.Row(r), most)
+			copy(y.Row(r), most)
+		}
+		return
+	}
+	for c, largest := range most {
+		for i := c; i < len(x.Data); i += x.Cols {
+			if x.Data[i] > largest {
+				largest = x.Data[i]
+			}
+			y.Data[i] = largest
+		}
+		most[c] = largest
+	}
 }
 
 // pool is an Op without weights or scratch that is read at a sequence's end.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tarn-rc/tarn/graph"
+	"github.com/tarn-rc/tarn/internal/linalg"
 )
 
 func init() { Register("select", Select{}) }
@@ -26,11 +27,19 @@ func (n Select) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
 	case slices.Max(n.Columns) >= width:
 		return nil, fmt.Errorf("selects column %d of a node whose columns are 0 to %d", slices.Max(n.Columns), width-1)
 	}
-	columns := slices.Clone(n.Columns)
+	columns, adjacent := slices.Clone(n.Columns), true
+	for k, c := range columns {
+		adjacent = adjacent && c == columns[0]+k
+	}
 	return blockwise(in, len(columns), func(y, x graph.Block) {
-		for to, from := 0, 0; to < len(y.Data); to, from = to+y.Cols, from+x.Cols {
+		if adjacent {
+			linalg.CopyRows(y.Data, y.Cols, x.Data[columns[0]:], x.Cols, y.Rows, y.Cols)
+			return
+		}
+		for r := range y.Rows {
+			to, from := y.Row(r)[:len(columns)], x.Row(r)
 			for k, c := range columns {
-				y.Data[to+k] = x.Data[from+c]
+				to[k] = from[c]
 			}
 		}
 	})

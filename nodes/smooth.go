@@ -34,15 +34,28 @@ func (n Smooth) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
 func runningMeans(s *graph.NodeState, y, x graph.Block, rate float64) {
 	period := int64(len(s.Values) / x.Cols)
 	count, first := float64(s.Step/period+1), int(s.Step%period)*x.Cols
-	for done := 0; done < len(x.Data); count, first = count+1, 0 {
-		share := rate
+	share := func(count float64) float64 {
 		if rate*count < 1 {
-			share = 1 / count
+			return 1 / count
 		}
+		return rate
+	}
+	if period == 1 && x.Cols <= narrowRow { // each mean stays in a register
+		for c, mean := range s.Values {
+			for i, n := c, count; i < len(x.Data); i, n = i+x.Cols, n+1 {
+				mean += share(n) * (x.Data[i] - mean)
+				y.Data[i] = mean
+			}
+			s.Values[c] = mean
+		}
+		return
+	}
+	for done := 0; done < len(x.Data); count, first = count+1, 0 {
 		means := s.Values[first:min(len(s.Values), first+len(x.Data)-done)]
+		newest, out, weight := x.Data[done:][:len(means)], y.Data[done:][:len(means)], share(count)
 		for i, mean := range means {
-			mean += share * (x.Data[done+i] - mean)
-			means[i], y.Data[done+i] = mean, mean
+			mean += weight * (newest[i] - mean)
+			means[i], out[i] = mean, mean
 		}
 		done += len(means)
 	}

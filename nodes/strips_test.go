@@ -47,7 +47,7 @@ func TestBlocksOfAnyShapeGiveWhatSingleRowsDo(t *testing.T) {
 			nodes.Activate{Activation: nodes.Sigmoid}, nodes.Clamp{Max: randomBlock(1, width, 2).Data}, nodes.Softmax{},
 			nodes.Pad{}, nodes.PartialSquare{}, nodes.ExtendedSquare{}, nodes.NLAT3{}, nodes.SelectivePower{},
 			nodes.Delay{Lags: []int{0, 9, 2}}, nodes.Smooth{Period: 5}, nodes.SeasonalPhase{Period: 7},
-			nodes.PoolMean{}, nodes.PoolMax{}, nodes.PoolSamples{Capacity: 5},
+			nodes.Smooth{}, nodes.Select{Columns: []int{width - 1}}, nodes.PoolMean{}, nodes.PoolMax{}, nodes.PoolSamples{Capacity: 5},
 		} {
 			want := inBlocksOf(t, 1, node, x)
 			for _, rows := range []int{4, 13, x.Rows} {

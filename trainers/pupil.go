@@ -99,9 +99,10 @@ func (p *pupil) learn(f *fit, from *piece, tile *graph.Tile, x mat.Matrix, targe
 	}
 	p.weights = slices.Grow(p.weights[:0], rows)[:rows]
 	clear(p.weights)
+	gaps := simd.NonFinite(y.Data) >= 0
 	for r := first; r < rows; r++ {
 		switch {
-		case p.route != nil && simd.NonFinite(y.Row(r)) >= 0:
+		case gaps && simd.NonFinite(y.Row(r)) >= 0:
 			p.counts.Missing++
 		case tile.Filled[r] && !atEnd:
 			p.counts.Filled++
