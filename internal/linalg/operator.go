@@ -43,20 +43,20 @@ func NewSparseOperator(m mat.Matrix) *Operator { return newOperator(m, 1) }
 func newOperator(m mat.Matrix, density float64) *Operator {
 	o := &Operator{}
 	o.rows, o.cols = m.Dims()
-	counts := make([]int, o.rows)
-	DoNonZero(m, func(i, _ int, _ float64) { counts[i]++; o.entries++ })
+	counts := countEntries(m)
+	for _, count := range counts {
+		o.entries += count
+	}
 	thin := o.cols <= narrow && o.rows > 1
 	if thin || max(o.rows, o.cols) <= small && o.entries >= o.cols*max(columnCost, o.rows/simd.Lanes()) {
-		o.byColumn = New(o.cols, o.rows)
-		DoNonZero(m, func(i, j int, v float64) { o.byColumn.Data[j*o.byColumn.Stride+i] = v })
+		o.byColumn = Transpose(denseCopy(m))
 	}
 	switch {
 	case thin:
 	case o.rows >= simd.SliceRows && float64(o.entries) <= density*float64(o.rows)*float64(o.cols):
 		o.sparse = newSliced(m, counts)
 	default:
-		o.byRow = New(o.rows, o.cols)
-		DoNonZero(m, func(i, j int, v float64) { o.byRow.Data[i*o.byRow.Stride+j] = v })
+		o.byRow = denseCopy(m)
 		o.packed = sync.OnceValue(func() *Panels {
 			p := &Panels{}
 			p.PackTransposed(o.byRow, o.cols)
@@ -64,26 +64,6 @@ func newOperator(m mat.Matrix, density float64) *Operator {
 		})
 	}
 	return o
-}
-
-// DoNonZero calls visit for each nonzero entry of m.
-func DoNonZero(m mat.Matrix, visit func(i, j int, v float64)) {
-	if sparse, ok := m.(mat.NonZeroDoer); ok {
-		sparse.DoNonZero(func(i, j int, v float64) {
-			if v != 0 {
-				visit(i, j, v)
-			}
-		})
-		return
-	}
-	raw := Raw(m)
-	for i := range raw.Rows {
-		for j, v := range Row(raw, i) {
-			if v != 0 {
-				visit(i, j, v)
-			}
-		}
-	}
 }
 
 // Matrix returns the matrix, which must not be changed. If it is stored
