@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Time scikit-learn and reservoirpy on the shapes that Tarn has just timed.
+"""Time reservoirpy, scikit-learn, SciPy and NumPy on the shapes that Tarn has just timed.
 
     go run ./bench shapes PATTERN | bench/peers/time_shapes.py [--bench COMMAND] [--peer PATTERN]
 
@@ -23,8 +23,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from objectives import Fit, Problem, peers_of
+from parts import work_of
 from time_peers import best_time
-from workloads import LEAK, RADIUS, Work, lorenz
 
 MATCH, PATIENCE = 1e-9, 2.0  # the excess that counts as none; seconds after which no tighter fit is tried
 Figures = dict[str, str | float]
@@ -46,27 +46,6 @@ def solver_figures(problem: Problem, peer: str, fit: Fit, tolerances: list[float
             return
 
 
-def reservoirpy(job: str, layout: str) -> Work | None:
-    """Prepare a job of a layout, such as 1x37-units-10-links-3-channels-1x20-rows."""
-    from reservoirpy import nodes
-
-    count, units, links, channels, sequences, rows = map(int, re.findall(r"\d+", layout))
-    table = lorenz(rows + 1) @ (np.eye(3) if channels == 3 else np.random.default_rng(1).uniform(0.1, 1, (3, channels)))
-    layer = {"units": units, "sr": RADIUS, "rc_connectivity": links / units, "input_connectivity": 1.0,
-             "input_scaling": 0.5 / np.sqrt(channels), "seed": 1}
-    if job == "build":
-        return lambda: [nodes.Reservoir(lr=LEAK, **layer).initialize(table) for _ in range(count)]
-    if job == "calibrate/plasticity":
-        plastic = nodes.IPReservoir(sigma=0.2, learning_rate=1e-5, **layer)
-        plastic.initialize(table)
-        return lambda: plastic.fit([table[1:]] * sequences)
-    if job in ("online/rls", "online/lms"):
-        model = nodes.Reservoir(lr=LEAK, **layer) >> (nodes.RLS() if job == "online/rls" else nodes.LMS())
-        model.initialize(table, table)
-        return lambda: [model.partial_fit(table[:-2], table[1:-1]) for _ in range(sequences)]
-    return None
-
-
 def figures(shape: str, bench: str, wanted: str) -> Iterator[Figures]:
     job, size = shape.rsplit("/", 1)
     if job.startswith("solver/"):
@@ -75,8 +54,10 @@ def figures(shape: str, bench: str, wanted: str) -> Iterator[Figures]:
         for peer, fit, tolerances in peers_of(problem):
             if re.search(wanted, peer):
                 yield from solver_figures(problem, peer, fit, tolerances)
-    elif size.endswith("-rows") and re.search(wanted, "reservoirpy") and (work := reservoirpy(job, size)):
-        yield {"peer": "reservoirpy", "seconds": best_time(work, budget=0.5, least=1)}
+        return
+    for peer, work in work_of(job, size).items():
+        if re.search(wanted, peer):
+            yield {"peer": peer, "seconds": best_time(work, budget=0.5, least=1)}
 
 
 def main() -> None:
@@ -90,8 +71,8 @@ def main() -> None:
             continue
         for found in figures(ours["shape"], args.bench, args.peer):
             seconds = float(found["seconds"])
-            print(json.dumps({"shape": ours["shape"], "tarn": round(ours["seconds"], 5), **found,
-                              "seconds": round(seconds, 5), "ratio": round(seconds / ours["seconds"], 2)}), flush=True)
+            print(json.dumps({"shape": ours["shape"], "tarn": ours["seconds"], **found,
+                              "seconds": float(f"{seconds:.3g}"), "ratio": round(seconds / ours["seconds"], 2)}), flush=True)
 
 
 if __name__ == "__main__":
