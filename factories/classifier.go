@@ -63,9 +63,6 @@ func (f Classifier) Build(seed uint64) (*graph.Model, error) {
 	case f.ReadoutAlpha != nil:
 		return nil, errors.New("factories: readout_alpha is for the default readout; set it in readout_objective")
 	}
-	if err := settings.Unused(f, "the pooling samples", "samples", "sample_capacity"); err != nil && !slices.Contains(f.Pooling, PoolSamples) {
-		return nil, fmt.Errorf("factories: classifier: %w", err)
-	}
 	pools := map[Pooling]graph.Node{PoolLast: nodes.PoolLast{}, PoolMean: nodes.PoolMean{}, PoolMax: nodes.PoolMax{}, PoolSamples: f.Samples}
 
 	g := graph.New(seed)

@@ -34,8 +34,7 @@ func (f DeepESN) Build(seed uint64) (*graph.Model, error) {
 		f, _ := settings.Resolve(f) // build has checked it
 		upper, units := f.Reservoir, max(f.Reservoir.Units, linalg.Rows(f.Reservoir.Recurrent))
 		upper.InputInitializer, upper.InputScale = weights.SparseInput{Density: min(1, 10/float64(units))}, f.LayerScale
-		upper.InputWeights, upper.InputNoise = nil, 0
-		upper.DriverInitializer, upper.DriverScale, upper.DriverWeights = nil, nil, nil
+		upper.InputWeights, upper.DriverWeights, upper.InputNoise = nil, nil, 0
 		all := []graph.Ref{inputs[0], g.Add("reservoir_1", f.Reservoir, inputs...)}
 		for k := 1; k < f.Layers; k++ {
 			all = append(all, g.Add("reservoir"+suffix(k), upper, all[k]))

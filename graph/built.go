@@ -1,7 +1,6 @@
 package graph
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -39,11 +38,7 @@ type Saved struct {
 // Build implements [Node].
 func (s Saved) Build(in []Port, _ Seed) (Op, error) {
 	if len(s.Weights) == 0 {
-		op, err := Build(s.Settings, in, s.Seed)
-		if op != nil && errors.Is(err, settings.ErrUnused) {
-			return op, nil
-		}
-		return op, err
+		return Build(s.Settings, in, s.Seed)
 	}
 	node, err := settings.Resolve(s.Settings)
 	if err != nil {

@@ -164,12 +164,12 @@ func TestMatricesAreStoredOnceAndSparse(t *testing.T) {
 
 // A file that lacks a setting is what an earlier release wrote.
 func TestANewSettingDoesNotOrphanStates(t *testing.T) {
-	model := chain(t, nodes.ESNLayer{Units: 9, BiasScale: new(0.25)})
+	model := chain(t, nodes.ESNLayer{Units: 9, DriverScale: new(0.25)})
 	older := unpack(t, encode(t, &modelfile.File{Model: model}))
-	older["manifest.json"] = modelfile.Reseal(bytes.Replace(older["manifest.json"], []byte(`"bias_scale": 0.25,`), nil, 1))
+	older["manifest.json"] = modelfile.Reseal(bytes.Replace(older["manifest.json"], []byte(`"driver_scale": 0.25,`), nil, 1))
 	loaded, err := modelfile.Parse(older.pack(t, zip.Store))
 	require.NoError(t, err)
-	require.Contains(t, string(encode(t, loaded)), `"bias_scale": 0.5,`)
+	require.Contains(t, string(encode(t, loaded)), `"driver_scale": 0.5,`)
 	require.NoError(t, loaded.Model.CheckState(model.NewState()))
 	require.NoError(t, reload(t, loaded).Model.CheckState(model.NewState()))
 }

@@ -10,22 +10,11 @@ import (
 
 	"github.com/tarn-rc/tarn/graph"
 	"github.com/tarn-rc/tarn/internal/linalg"
-	"github.com/tarn-rc/tarn/internal/settings"
 	"github.com/tarn-rc/tarn/nodes/weights"
 )
 
-// draw is [ESNLayer.weights] for settings that the user gave, each of which must count.
+// draw returns the layer's weights: the user's own, or else random ones.
 func (n ESNLayer) draw(in []graph.Port, seed graph.Seed) (graph.Weights, error) {
-	if len(in) == 1 {
-		if err := settings.Unused(n, "drivers", "driver_initializer", "driver_scale"); err != nil {
-			return nil, err
-		}
-	}
-	return n.weights(in, seed)
-}
-
-// weights returns the layer's weights: the user's own, or else random ones.
-func (n ESNLayer) weights(in []graph.Port, seed graph.Seed) (graph.Weights, error) {
 	switch {
 	case len(in) == 0:
 		return nil, errNoInput

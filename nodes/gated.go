@@ -45,7 +45,7 @@ func (n GatedESN) draw(in []graph.Port, seed graph.Seed) (graph.Weights, error) 
 	gate, err := n.gate(linalg.Rows(all["recurrent"]))
 	for k := 0; k < len(gates) && err == nil; k++ {
 		var drawn graph.Weights
-		drawn, err = gate.weights(in, seed.Derive(gates[k]))
+		drawn, err = gate.draw(in, seed.Derive(gates[k]))
 		addWeights(all, gates[k], drawn)
 	}
 	return all, err

@@ -59,7 +59,7 @@ func (n Liquid) draw(in []graph.Port, seed graph.Seed) (graph.Weights, error) {
 	if err != nil {
 		return nil, err
 	}
-	return layer.weights(in, seed)
+	return layer.draw(in, seed)
 }
 
 // Restore implements [graph.Restorer].

@@ -7,7 +7,6 @@ import (
 
 	"github.com/tarn-rc/tarn/graph"
 	"github.com/tarn-rc/tarn/internal/memory"
-	"github.com/tarn-rc/tarn/internal/settings"
 	"github.com/tarn-rc/tarn/solvers/diffeq"
 )
 
@@ -39,15 +38,7 @@ func (n ODEReservoir) Build(in []graph.Port, seed graph.Seed) (graph.Op, error) 
 	if err != nil {
 		return nil, err
 	}
-	op, err := n.build(equation, in, seed)
-	if err != nil {
-		return nil, err
-	}
-	switch problem, _ := equation.Bind(); problem.(type) {
-	case diffeq.DDE, *diffeq.DDE:
-		return op, nil
-	}
-	return op, settings.Unused(n, "a lag", "history_steps")
+	return n.build(equation, in, seed)
 }
 
 // Restore implements [graph.Restorer].

@@ -1,19 +1,16 @@
 package nodes
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/tarn-rc/tarn/graph"
 	"github.com/tarn-rc/tarn/internal/linalg"
 	"github.com/tarn-rc/tarn/internal/memory"
-	"github.com/tarn-rc/tarn/internal/settings"
 	"github.com/tarn-rc/tarn/optics"
 )
 
@@ -54,7 +51,7 @@ type OpticalReservoir struct {
 
 // Build implements [graph.Node].
 func (n OpticalReservoir) Build(in []graph.Port, seed graph.Seed) (graph.Op, error) {
-	if err := cmp.Or(n.check(in), n.unused()); err != nil {
+	if err := n.check(in); err != nil {
 		return nil, err
 	}
 	patterns := n.Patterns
@@ -94,18 +91,6 @@ func (n OpticalReservoir) check(in []graph.Port) error {
 		return errors.New("time_mask is empty; want a factor for each frame of a row")
 	}
 	return memory.Check("patterns", 2*float64(totalWidth(in))*float64(n.Grid.Pixels()))
-}
-
-func (n OpticalReservoir) unused() (err error) {
-	if n.Detector.Bits == 0 {
-		err = settings.Unused(n, "detector.bits", "detector.full_scale")
-	}
-	for _, s := range settings.Describe(n) {
-		if element, ok := strings.CutSuffix(s.Key, ".mask"); ok && s.Value == "" {
-			err = cmp.Or(err, settings.Unused(n, "a mask", element+".period"))
-		}
-	}
-	return err
 }
 
 func (n OpticalReservoir) assemble(in []graph.Port, seed graph.Seed, patterns mat.Matrix, draws *tape) (graph.Op, error) {

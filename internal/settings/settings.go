@@ -44,11 +44,11 @@ func (s Setting) Changed() bool { return s.Value != "" && s.Value != s.Default }
 
 // Describe lists the settings of v in declaration order, each part followed
 // by its own settings.
-func Describe(v any) []Setting { return describe(fields(reflect.ValueOf(v)), "") }
+func Describe(v any) []Setting { return describe(reflect.ValueOf(v), "") }
 
-func describe(all []field, prefix string) []Setting {
+func describe(v reflect.Value, prefix string) []Setting {
 	var list []Setting
-	for _, f := range all {
+	for _, f := range fields(v) {
 		if f.isGroup() {
 			list = append(list, f.describeGroup(prefix)...)
 			continue
@@ -63,7 +63,7 @@ func describe(all []field, prefix string) []Setting {
 			Show:     f.tag.Get("show") != "",
 		})
 		for _, p := range f.parts() {
-			list = append(list, describe(fields(p.value), prefix+p.key+".")...)
+			list = append(list, describe(p.value, prefix+p.key+".")...)
 		}
 	}
 	return list
