@@ -57,4 +57,7 @@ type Lane struct {
 	// the rest: a [*DivergenceError] or a [*StepError].
 	Good int
 	Err  error
+
+	// observed has the fed columns' last values that were no estimates of this call.
+	observed []float64
 }

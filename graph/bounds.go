@@ -21,14 +21,6 @@ type Ranged interface {
 	Limits(least, most float64) (low, high float64)
 }
 
-// Levelled is a [Ranged] Op that may have been fitted to the changes of a level,
-// which later nodes add up and feed back. The level is then bounded too.
-type Levelled interface {
-	Ranged
-	// Level returns the range of each fed-back column in training, or nothing.
-	Level() (least, most []float64)
-}
-
 // Monotone is an [Inverter] without memory that keeps the order of each
 // column's values. After [Ranged] nodes it is bounded as they are, but in its
 // own units: ten ranges of a logarithm are many powers of ten of the data.
@@ -73,34 +65,7 @@ func boundsOf(task *Task) []limits {
 			bounds[i] = reaches[i].limits(nodes)
 		}
 	}
-	for _, feed := range task.Plan.Feeds {
-		if bounds[feed.From].low == nil {
-			bounds[feed.From] = levelOf(nodes, feed.From).limits(nodes)
-		}
-	}
 	return bounds
-}
-
-// levelOf returns the reach of a fed-back node, from the [Levelled] nodes that
-// lead to it through inverters.
-func levelOf(nodes []Vertex, fed int) (r reach) {
-	leads, width := map[int]bool{fed: true}, nodes[fed].Port.Width
-	for i := fed; i >= 0; i-- {
-		if !leads[i] {
-			continue
-		}
-		switch op := nodes[i].Op.(type) {
-		case Levelled:
-			if least, most := op.Level(); len(least) == width {
-				r = reach{Block{2, width, slices.Concat(least, most)}, append(r.sources, i)}
-			}
-		case Inverter:
-			for _, source := range nodes[i].In {
-				leads[source] = true
-			}
-		}
-	}
-	return r
 }
 
 // carry takes the reaches of a node's inputs through it, if all have one.
@@ -119,20 +84,25 @@ func carry(v *Vertex, reaches []reach) (r reach) {
 	return r
 }
 
-// limits takes the most lenient source's word. A constant column has no range
-// to measure by, and is left to the sources' own bounds.
 func (r reach) limits(nodes []Vertex) (l limits) {
 	for c := range r.ends.Cols {
-		least, most := min(r.ends.Row(0)[c], r.ends.Row(1)[c]), max(r.ends.Row(0)[c], r.ends.Row(1)[c])
-		low, high := least, most
-		for _, source := range r.sources {
-			below, above := nodes[source].Op.(Ranged).Limits(least, most)
-			low, high = min(low, below), max(high, above)
-		}
-		if !(least < most) {
-			low, high = math.Inf(-1), math.Inf(1)
-		}
+		a, b := r.ends.Row(0)[c], r.ends.Row(1)[c]
+		low, high := r.around(nodes, min(a, b), max(a, b))
 		l.low, l.high = append(l.low, low), append(l.high, high)
 	}
 	return l
+}
+
+// around takes the most lenient source's word on a range. A constant column has
+// none to measure by, and is left to the sources' own bounds.
+func (r reach) around(nodes []Vertex, least, most float64) (low, high float64) {
+	if !(least < most) {
+		return math.Inf(-1), math.Inf(1)
+	}
+	low, high = least, most
+	for _, source := range r.sources {
+		below, above := nodes[source].Op.(Ranged).Limits(least, most)
+		low, high = min(low, below), max(high, above)
+	}
+	return low, high
 }

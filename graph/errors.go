@@ -57,7 +57,7 @@ type DivergenceError struct {
 func (e *DivergenceError) Error() string {
 	text := fmt.Sprintf("node %q diverged at step %d: column %d is %.6g", e.Node, e.Step, e.Column, e.Value)
 	if e.Value-e.Value == 0 {
-		text += ", far outside its training targets; a larger penalty or training noise usually steadies a closed loop"
+		text += ", far outside its training targets; a larger penalty or training noise usually steadies a closed loop, and a larger divergence_limit lets it follow a trend"
 	}
 	return text
 }

@@ -5,9 +5,9 @@ import (
 	"sync"
 )
 
-// Joiner is an Op so small that a step spends its time waiting for the one
-// before. The scheduler joins those that do not depend on each other into one
-// node, whose work overlaps. Its kernel cannot fail, and it is not [Bounded].
+// Joiner is an Op with memory, so small that a step spends its time waiting for
+// the one before. The scheduler joins those that do not depend on each other into
+// one node, whose work overlaps. Its kernel cannot fail, and it is not [Bounded].
 type Joiner interface {
 	Op
 	// Joins reports whether it gains from being joined to an Op, which may be itself.
@@ -29,7 +29,7 @@ type Member struct {
 func joinable(nodes []Vertex, level []int, training bool) (groups [][]int) {
 	for _, i := range level {
 		op, ok := nodes[i].Op.(Joiner)
-		if !ok || !op.Joins(op, training) {
+		if !ok || nodes[i].State.Len() == 0 || !op.Joins(op, training) {
 			continue
 		}
 		if len(groups) > 0 {

@@ -28,9 +28,10 @@ func TestACallOwesNothingToThoseBefore(t *testing.T) {
 			for _, size := range [][2]int{{1, 3}, {1, 90}, {17, 4}, {2, 9}, {1, 3}, {16, 2}} {
 				unused, err := model.Replace(nil)
 				assert.NoError(t, err)
-				want, wantErr := forecast(unused, size[0], size[1])
+				want, err := forecast(unused, size[0], size[1])
+				assert.NoError(t, err)
 				got, err := forecast(model, size[0], size[1])
-				assert.Equal(t, wantErr, err)
+				assert.NoError(t, err)
 				assert.Equal(t, want, got)
 			}
 		})

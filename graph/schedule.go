@@ -25,19 +25,26 @@ const (
 
 // schedule says when each node of a task runs and where its rows go.
 type schedule struct {
-	nodes   []Vertex      // the plan's, then the joined ones
-	members map[int][]int // of each joined node; they have buffers, but do not run
-	rows    int           // of a tile
-	teams   bool          // some node gains from running lanes together
-	levels  [][]int       // nodes of one level do not depend on each other
-	buffer  []int         // for each node, its buffer
-	buffers []int         // widths
-	always  []bool        // for each node, whether an open loop needs it too
-	bounds  []limits      // for each node, in closed loop
+	nodes   []Vertex       // the plan's, then the joined ones
+	members map[int][]int  // of each joined node; they have buffers, but do not run
+	rows    int            // of a tile
+	teams   bool           // some node gains from running lanes together
+	levels  [][]int        // nodes of one level do not depend on each other
+	buffer  []int          // for each node, its buffer
+	buffers []int          // widths
+	always  []bool         // for each node, whether an open loop needs it too
+	bounds  []limits       // for each node, in closed loop
+	drifts  map[int]*drift // for fed-back levels, which have no fixed bounds
 }
 
 func newSchedule(task *Task, joined *joints) (*schedule, error) {
 	s := &schedule{nodes: slices.Clip(task.Plan.Nodes), members: map[int][]int{}, always: neededInOpenLoop(task), bounds: boundsOf(task)}
+	s.drifts = map[int]*drift{}
+	for _, feed := range task.Plan.Feeds {
+		if s.bounds[feed.From].low == nil {
+			s.drifts[feed.From] = driftOf(task.Plan.Nodes, feed)
+		}
+	}
 	lastRead := s.assignLevels(task)
 	for level, nodes := range s.levels {
 		for _, group := range joinable(s.nodes, nodes, task.Training) {

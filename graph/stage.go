@@ -16,6 +16,7 @@ type stage struct {
 	in          []Block
 	out, buffer Block
 	bounds      limits
+	drift       *drift   // sets the bounds of a level
 	members     []*stage // of a joined node, whose columns they take in turn
 	joined      bool     // it is such a member
 	fed, always bool

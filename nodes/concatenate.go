@@ -1,10 +1,6 @@
 package nodes
 
-import (
-	"slices"
-
-	"github.com/tarn-rc/tarn/graph"
-)
+import "github.com/tarn-rc/tarn/graph"
 
 func init() { Register("concatenate", Concatenate{}) }
 
@@ -35,11 +31,4 @@ func joinRow(row []float64, in []graph.Block, r int) {
 	for _, block := range in {
 		row = row[copy(row, block.Row(r)):]
 	}
-}
-
-// grow gives a block of scratch that many rows, and returns it.
-func grow(b *graph.Block, rows int) graph.Block {
-	b.Data = slices.Grow(b.Data[:0], rows*b.Cols)
-	*b = b.Resized(rows)
-	return *b
 }

@@ -31,3 +31,10 @@ const narrowRow = 4
 func place(y graph.Block, first int, x graph.Block) {
 	linalg.CopyRows(y.Data[first:], y.Cols, x.Data, x.Cols, y.Rows, x.Cols)
 }
+
+// grow gives a block of scratch that many rows, and returns it.
+func grow(b *graph.Block, rows int) graph.Block {
+	b.Data = slices.Grow(b.Data[:0], rows*b.Cols)
+	*b = b.Resized(rows)
+	return *b
+}

@@ -39,6 +39,11 @@ func TestDifferencedLoopCannotDriftAway(t *testing.T) {
 			require.ErrorAs(t, err, &diverged)
 			require.Equal(t, "y", diverged.Node)
 			require.Equal(t, good, rows.RawMatrix().Rows)
+
+			later := mat.NewDense(3, 1, []float64{0x1p40, 0x1p41, math.NaN()}) // far above the levels of training
+			rows, err = m.Forecast(t.Context(), later, 100)
+			require.ErrorAs(t, err, &diverged)
+			require.InEpsilon(t, 0x1p43, rows.At(0, 0), 1e-9)
 		}
 	}
 }
