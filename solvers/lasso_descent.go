@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/tarn-rc/tarn/internal/linalg"
 	"github.com/tarn-rc/tarn/internal/memory"
 	"github.com/tarn-rc/tarn/internal/simd"
@@ -17,7 +19,7 @@ import (
 // zeros that most want to move. Among features as collinear as a reservoir's,
 // sweeps soon find the signs but take 1e5 more to settle the values, so each
 // iteration ends by solving for those values outright. Where they come to
-// outnumber the rows, a [netDual] does that for far less.
+// outnumber the rows by half, a [netDual] does that for far less.
 func (p *netProblem) descend(ctx context.Context, w []float64, tolerance float64, limit int) (iterations int, err error) {
 	dual := p.y != nil && p.l2 > 0 // is yet to be tried
 	for ; ctx.Err() == nil; iterations++ {
@@ -29,7 +31,7 @@ func (p *netProblem) descend(ctx context.Context, w []float64, tolerance float64
 			return iterations, notConverged(CoordinateDescent, iterations, left, tolerance)
 		}
 		set := p.workingSet(w, tolerance)
-		if dual && len(set) > len(p.y) {
+		if dual && 2*floats.Count(func(v float64) bool { return v != 0 }, w) > 3*len(p.y) {
 			p.throughRows(ctx, w)
 			dual = false
 			continue

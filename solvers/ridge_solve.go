@@ -42,7 +42,7 @@ func (r Ridge) solve(ctx context.Context, s Scatter, layout Layout, trace float6
 	if report.Solver = Cholesky; layout.Orthogonal {
 		report.Solver = QR
 	}
-	if onCPU && cpu.surveyed != nil && report.Alpha > resolution(layout)*trace {
+	if onCPU && cpu.surveyed != nil && r.Solver != SVD && report.Alpha > resolution(layout)*trace {
 		report.Condition = math.Sqrt((trace + report.Alpha) / (cpu.surveyed.least + report.Alpha))
 		return cpu.surveyed.Ridge(report.Alpha), ctx.Err()
 	}

@@ -76,6 +76,25 @@ func TestFewRowsLoseNothingToTheDualForm(t *testing.T) {
 	}
 }
 
+func TestTinyPenaltiesKeepTheirDigitsOnASquareProblem(t *testing.T) {
+	s := noisyPlane(60, 60, 1).unweighted()
+	for _, alpha := range []float64{1e-13, 1e-18} {
+		want, _ := s.fit(t, solvers.Ridge{Alpha: &alpha, Solver: solvers.SVD})
+		got, _ := s.fit(t, solvers.Ridge{Alpha: &alpha, Solver: solvers.QR})
+		elsewhere := noisyPlane(20, 60, 1).x
+		vectors.Tolerance{Abs: 1e-9}.Compare(t, fmt.Sprint(alpha), predicted(t, want, elsewhere), predicted(t, got, elsewhere))
+	}
+}
+
+func TestRowsThatNeverComeTakeNoMemory(t *testing.T) {
+	s := noisyPlane(30, 4, 1)
+	problem := s.problem()
+	problem.Rows = 1 << 40 // as when few rows of a long series have a target
+	fit, err := solvers.Begin(solvers.SVR{}, problem)
+	require.NoError(t, err)
+	require.NoError(t, fit.Add(s.x, s.y, nil))
+}
+
 func TestAutoTakesTheFastestAccurateSolver(t *testing.T) {
 	s := echoes(900, 120, 2)
 	s.x.Scale(1e4, s.x)

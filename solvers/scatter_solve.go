@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/tarn-rc/tarn/internal/linalg"
+	"github.com/tarn-rc/tarn/internal/simd"
 )
 
 // factor returns [U  U⁻ᵀXᵀY  U⁻ᵀprobe], where UᵀU = XᵀX + alpha·I. What lies
@@ -46,22 +47,33 @@ func (s *scatter) Solve(ctx context.Context, alpha float64, probe []float64) (*m
 	return linalg.Dense(solutions), nil
 }
 
-// penalise sets r to the triangle of √alpha·I stacked on the sums. The other way
-// up, the rounding of a large row would land among the penalty's small ones. Each
-// tile is zero to the left of its diagonal, so that part of r is left alone.
+// penalise sets r to the triangle of the sums stacked with √alpha·I. Of the two
+// rows that begin in a column, the one with the larger pivot goes on top, or its
+// rounding would swamp the other. Each tile is zero to the left of its diagonal,
+// so that part of r is left alone.
 func (s *scatter) penalise(ctx context.Context, r linalg.Matrix, alpha float64) error {
+	root := math.Sqrt(alpha)
+	leads := func(j int) bool { return math.Abs(linalg.Row(s.sums, j)[j]) >= root }
 	for j := range r.Rows {
-		if row := linalg.Row(r, j)[j:]; alpha > 0 {
-			clear(row)
-			row[0] = math.Sqrt(alpha)
-		} else {
+		if row := linalg.Row(r, j)[j:]; leads(j) {
 			copy(row, linalg.Row(s.sums, j)[j:])
+		} else {
+			clear(row)
+			row[0] = root
 		}
 	}
 	const each = linalg.Depth / 2
 	for first := 0; alpha > 0 && first < r.Rows && ctx.Err() == nil; first += each {
 		rows, size := min(each, r.Rows-first), r.Cols-first
 		s.tile.PackPadded(linalg.View(s.sums, first, first, rows, size), wholeStrips(rows))
+		for j := range rows {
+			if leads(first + j) {
+				for q := range s.tile.Count() {
+					clear(linalg.Row(s.tile.Panel(q), j))
+				}
+				linalg.Row(s.tile.Panel(j/simd.PanelWidth), j)[j%simd.PanelWidth] = root
+			}
+		}
 		s.qr.Add(linalg.View(r, first, first, r.Rows-first, size), &s.tile, nil)
 	}
 	return ctx.Err()

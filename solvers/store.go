@@ -42,9 +42,8 @@ func (s *store) Add(x, y mat.Matrix, weights []float64) error {
 	return nil
 }
 
-// reserve makes room for that many rows, and for all that are expected.
+// reserve makes room for that many rows.
 func (s *store) reserve(rows int) error {
-	rows = max(rows, s.problem.Rows)
 	// Growing the rows, and solving from them, each hold three copies at most.
 	what := fmt.Sprintf("solvers: keeping %d rows of %d features", rows, s.problem.Features)
 	if err := memory.Check(what, 3*float64(rows)*float64(s.problem.Features+s.problem.Targets)); err != nil {
