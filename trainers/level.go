@@ -1,6 +1,7 @@
 package trainers
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -15,7 +16,7 @@ type level struct{ least, most []float64 }
 
 // levelOf returns an empty range for such a readout, and nil for any other.
 func (f *fit) levelOf(p *pupil) *level {
-	if p.readout == nil || p.route == nil {
+	if p.route == nil {
 		return nil
 	}
 	plan, root := f.model.Plan(), p.route.root().node
@@ -37,13 +38,29 @@ func (l *level) widen(targets graph.Block, weights []float64) {
 	}
 }
 
-// attach gives the range to the fitted readout.
+// with returns the range of both. Either may be nil.
+func (l *level) with(other *level) *level {
+	if l == nil || other == nil {
+		return cmp.Or(l, other)
+	}
+	both := &level{slices.Clone(l.least), slices.Clone(l.most)}
+	for c := range both.least {
+		both.least[c], both.most[c] = min(l.least[c], other.least[c]), max(l.most[c], other.most[c])
+	}
+	return both
+}
+
+// attach gives the range, if there is one, to the fitted readout.
 func (l *level) attach(fitted graph.Built) graph.Built {
-	for c := range l.least {
-		if l.least[c] > l.most[c] { // never seen, and so left unbounded
-			l.least[c], l.most[c] = 0, 0
+	if l == nil {
+		return fitted
+	}
+	least, most := slices.Clone(l.least), slices.Clone(l.most)
+	for c := range least {
+		if least[c] > most[c] { // never seen, and so left unbounded
+			least[c], most[c] = 0, 0
 		}
 	}
-	fitted.Op = fitted.Op.(*nodes.ReadoutOp).WithLevel(l.least, l.most)
+	fitted.Op = fitted.Op.(*nodes.ReadoutOp).WithLevel(least, most)
 	return fitted
 }

@@ -23,7 +23,15 @@ func TestDifferencedLoopCannotDriftAway(t *testing.T) {
 		g.Feed(g.Add("y", nodes.Exp{}, g.Add("level", nodes.Add{}, x, change)), u)
 		model, err := g.Compile()
 		require.NoError(t, err)
-		model, _, err = trainers.Fit(t.Context(), model, trainers.Series(growth), trainers.Options{})
+		model, report, err := trainers.Fit(t.Context(), model, trainers.Series(growth), trainers.Options{Partial: true})
+		require.NoError(t, err)
+		parts, err := trainers.NewPartial(model, trainers.Options{})
+		require.NoError(t, err)
+		require.NoError(t, parts.Add(t.Context(), trainers.Series(growth)))
+		require.NoError(t, report.Partial.Merge(parts))
+		merged, _, err := report.Partial.Fit(t.Context(), model)
+		require.NoError(t, err)
+		added, _, err := parts.Fit(t.Context(), model)
 		require.NoError(t, err)
 
 		v, err := model.Node("change")
@@ -33,7 +41,7 @@ func TestDifferencedLoopCannotDriftAway(t *testing.T) {
 		restored, err := model.Replace(map[string]graph.Built{"change": v})
 		require.NoError(t, err)
 
-		for _, m := range []*graph.Model{model, restored} {
+		for _, m := range []*graph.Model{model, restored, merged, added} {
 			rows, err := m.Forecast(t.Context(), growth, 100)
 			var diverged *graph.DivergenceError
 			require.ErrorAs(t, err, &diverged)

@@ -32,6 +32,7 @@ type share struct {
 	index  int
 	fit    *nodes.ReadoutFit
 	counts RowCounts
+	level  *level
 }
 
 // ErrForeignFit means that a partial fit belongs to another model.
@@ -84,6 +85,7 @@ func (s *share) merge(other *share) error {
 		return err
 	}
 	s.counts.add(other.counts)
+	s.level = s.level.with(other.level)
 	return nil
 }
 
@@ -140,7 +142,7 @@ func (p *Partial) add(ctx context.Context, data Source, options Options, states 
 func (p *Partial) hold(ctx context.Context, f *fit, r reading) error {
 	head := p.heads[0]
 	one := f.newPupil(head.index)
-	one.accumulator = &p.held
+	one.accumulator, one.level = &p.held, f.levelOf(one)
 	p.held.reset()
 	if err := f.present(ctx, []*pupil{one}, r); err != nil {
 		return err
@@ -149,6 +151,7 @@ func (p *Partial) hold(ctx context.Context, f *fit, r reading) error {
 		return one.blame(err)
 	}
 	head.counts.add(one.counts)
+	head.level = head.level.with(one.level)
 	return nil
 }
 
@@ -167,7 +170,7 @@ func (p *Partial) fitApart(ctx context.Context, f *fit, r reading) error {
 	}
 	var parts []*share
 	for _, one := range pupils {
-		parts = append(parts, &share{one.index, one.readout, one.counts})
+		parts = append(parts, &share{one.index, one.readout, one.counts, one.level})
 	}
 	return p.absorb(parts)
 }
@@ -228,7 +231,7 @@ func (p *Partial) Fit(ctx context.Context, model *graph.Model) (*graph.Model, *R
 		if err != nil {
 			return nil, nil, &graph.NodeError{Node: v.Name, Err: err}
 		}
-		fitted[v.Name] = graph.Built{Op: solved}
+		fitted[v.Name] = head.level.attach(graph.Built{Op: solved})
 		report.Heads = append(report.Heads, HeadReport{v.Name, head.counts, own.fit.Report})
 	}
 	model, err := model.Replace(fitted)
@@ -239,7 +242,7 @@ func (p *Partial) Fit(ctx context.Context, model *graph.Model) (*graph.Model, *R
 func (f *fit) keepShares(pupils []*pupil) error {
 	for _, p := range pupils {
 		if slices.Contains(finalReadouts(f.model.Plan()), p.index) {
-			s, err := newShare(f.model, p.index, &share{p.index, p.readout, p.counts})
+			s, err := newShare(f.model, p.index, &share{p.index, p.readout, p.counts, p.level})
 			if err != nil {
 				return err
 			}

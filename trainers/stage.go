@@ -35,9 +35,7 @@ func (f *fit) stage(ctx context.Context, learners []int, last bool) error {
 		return err
 	}
 	for _, p := range pupils {
-		if p.level != nil {
-			fitted[p.vertex.Name] = p.level.attach(fitted[p.vertex.Name])
-		}
+		fitted[p.vertex.Name] = p.level.attach(fitted[p.vertex.Name])
 		if p.vertex.Learns(graph.Supervised) {
 			head := HeadReport{Name: p.vertex.Name, Rows: p.counts}
 			if p.readout != nil {

@@ -183,7 +183,7 @@ func (c *class) solve(ctx context.Context) bool {
 		case err != nil:
 			*o = Outcome{Err: c.blame(err)}
 		case o.Err == nil:
-			o.Model, o.Err = o.Model.Replace(map[string]graph.Built{c.vertex.Name: node})
+			o.Model, o.Err = o.Model.Replace(map[string]graph.Built{c.vertex.Name: c.level.attach(node)})
 		}
 	}
 	return true
