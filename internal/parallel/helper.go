@@ -13,6 +13,9 @@ const (
 	patience = 1 << 18
 	// yieldEvery is how often an idle helper lets other goroutines have its core.
 	yieldEvery = 1 << 15
+	// shareEvery is how often a waiting worker lets other threads have it. On a
+	// busy machine, the one that it waits for may be among them.
+	shareEvery = 1 << 13
 )
 
 // helper is a goroutine that works on whatever seat it is offered.
@@ -77,6 +80,8 @@ func (h *helper) serve() {
 			idle = 0
 		case idle%yieldEvery == 0:
 			runtime.Gosched()
+		case idle%shareEvery == 0:
+			yieldCore()
 		}
 	}
 }

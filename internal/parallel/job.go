@@ -147,9 +147,9 @@ func (j *Job) work(first int) {
 // await returns when the seat's helper has left. It spins for about as long
 // as a task takes, then sleeps so that a helper without a core can have this one.
 func (s *seat) await() {
-	for range patience {
-		if s.state.Load() == finished {
-			break
+	for polls := 1; polls < patience && s.state.Load() != finished; polls++ {
+		if polls%shareEvery == 0 {
+			yieldCore()
 		}
 	}
 	if s.state.CompareAndSwap(working, awaited) {
