@@ -76,22 +76,18 @@ type stateEntry struct {
 
 func parseManifest(text []byte) (*manifest, error) {
 	var m manifest
-	d := json.NewDecoder(bytes.NewReader(text))
-	d.DisallowUnknownFields()
-	unknown := d.Decode(&m)
-	var err error
-	if unknown != nil || len(bytes.TrimSpace(text[d.InputOffset():])) > 0 { // the header may explain it
-		err = json.Unmarshal(text, &m.header)
-	}
-	switch {
+	switch err := json.Unmarshal(text, &m.header); {
 	case err != nil:
 		return nil, fmt.Errorf("%s is damaged: %w", manifestName, err)
 	case m.Format != formatName || m.Version < 1:
 		return nil, fmt.Errorf("not a model file: %s does not name the format %q and a version", manifestName, formatName)
 	case m.Version > Version:
 		return nil, fmt.Errorf("the file has format %d, and this release reads up to %d: %w", m.Version, Version, ErrNewerVersion)
-	case unknown != nil:
-		return nil, fmt.Errorf("%s is damaged: %w", manifestName, unknown)
+	}
+	d := json.NewDecoder(bytes.NewReader(text))
+	d.DisallowUnknownFields()
+	if err := d.Decode(&m); err != nil {
+		return nil, fmt.Errorf("%s is damaged: %w", manifestName, err)
 	}
 	return &m, nil
 }
