@@ -41,7 +41,7 @@ func (d *diagram) cluster(id string, v *graph.Vertex, parts []graph.Part, links 
 		d.add("\t%s [label=%s, %s]", name(i), quote(append([]string{part.Name}, claim(part.Keys)...)...), partLook)
 	}
 	for _, link := range links {
-		if link.Delayed && d.stubs(end(link.From), end(link.To), "style=dashed, "+linkLook) {
+		if link.Delayed && d.stubs(end(link.From), end(link.To), "style=dashed, "+linkLook, "") {
 			continue
 		}
 		if d.text.WriteString("\t"); link.Delayed {
@@ -50,6 +50,7 @@ func (d *diagram) cluster(id string, v *graph.Vertex, parts []graph.Part, links 
 			d.add("%s -> %s [%s]", name(link.From), name(link.To), linkLook)
 		}
 	}
+	d.arrive()
 	d.add("\t{rank=sink; %s}", name(len(parts)-1))
 	// A list whose members are drawn needs no line of its own.
 	unclaimed = slices.DeleteFunc(unclaimed, func(s settings.Setting) bool {

@@ -46,9 +46,8 @@ func source(plan *graph.Plan) (dot string, size int) {
 	}
 	for i, v := range plan.Nodes {
 		for _, from := range v.In {
-			look := "label=" + quote(width(plan.Nodes[from].Port))
-			if !d.stubs(ends[from], ends[i], look) {
-				d.add("%s -> %s [%s%s]", ends[from].out, ends[i].in, look, ends[i].stop)
+			if text := width(plan.Nodes[from].Port); !d.stubs(ends[from], ends[i], "style=solid", text) {
+				d.add("%s -> %s [label=%s%s]", ends[from].out, ends[i].in, quote(text), ends[i].stop)
 			}
 		}
 	}
@@ -58,11 +57,11 @@ func source(plan *graph.Plan) (dot string, size int) {
 	}
 	for _, feed := range plan.Feeds {
 		from, to := ends[feed.From], ends[feed.To]
-		look := feedLook + ", label=" + quote(width(plan.Nodes[feed.From].Port)+", next step")
-		if !d.stubs(from, to, "style=dashed, "+look) {
-			d.back(from.out, to.in, "weight=0, "+look)
+		if text := width(plan.Nodes[feed.From].Port) + ", next step"; !d.stubs(from, to, "style=dashed, "+feedLook, text) {
+			d.back(from.out, to.in, "weight=0, "+feedLook+", label="+quote(text))
 		}
 	}
+	d.arrive()
 	return d.text.String() + "}\n", d.size
 }
 
@@ -77,29 +76,11 @@ func (d *diagram) node(id string, v *graph.Vertex) (anchors, int) {
 	return anchors{in: id, out: id}, 1
 }
 
-// mostPassed is how many layers an edge may pass by. Nobody could follow a longer
-// one, and Graphviz takes cubic time to route it and, at about 200, overflows its stack.
-const mostPassed = 30
-
-// stubs draws an edge that is too long as two short ones, each of which names the
-// far node, and reports whether it did.
-func (d *diagram) stubs(from, to anchors, look string) bool {
-	if passed := max(to.top-from.bottom-1, from.bottom-to.top); passed <= mostPassed {
-		d.size += passed // each costs a layout as a node does
-		return false
-	}
-	id := d.size
-	d.add("to%d [label=%s, %s]", id, quote("to "+to.name), stubLook)
-	d.add("%s -> to%d [%s]", from.out, id, look)
-	d.add("from%d [label=%s, %s]", id, quote("from "+from.name), stubLook)
-	d.add("from%d -> %s [%s%s]", id, to.in, look, to.stop)
-	return true
-}
-
 // diagram is DOT in the making.
 type diagram struct {
-	text strings.Builder
-	size int // nodes and edges
+	text     strings.Builder
+	size     int // nodes and edges
+	arrivals []*arrival
 }
 
 // anchors are where a node's edges arrive and leave.

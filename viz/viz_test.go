@@ -194,6 +194,20 @@ func TestAnEdgePastManyLayersIsTwoStubs(t *testing.T) {
 	}
 }
 
+func TestLongEdgesToOneNodeShareAStub(t *testing.T) {
+	g := graph.New(1)
+	all := []graph.Ref{g.Add("u", nodes.Input{Width: 1})}
+	for i := range 40 {
+		all = append(all, g.Add(fmt.Sprint("p", i), nodes.Power{}, all[i]))
+	}
+	g.Add("output", nodes.Readout{Width: 1}, g.Add("all", nodes.Concatenate{}, all...))
+	var dot strings.Builder
+	require.NoError(t, viz.DOT(&dot, compile(t, g)))
+	assert.Equal(t, 10, strings.Count(dot.String(), `"to all"`))
+	assert.Equal(t, 1, strings.Count(dot.String(), `"from `))
+	assert.Contains(t, dot.String(), `"from u\np0\nand 8 more"`)
+}
+
 func TestRefusals(t *testing.T) {
 	g := graph.New(1)
 	u := g.Add("u", nodes.Input{Width: 1})
