@@ -23,6 +23,9 @@ type seriesScores struct {
 	Scores  []methodScore `json:"scores"`
 }
 
+// modelMethod is the method that is no baseline.
+const modelMethod = "model"
+
 type methodScore struct {
 	Column string `json:"column"`
 	Method string `json:"method"`
@@ -49,7 +52,7 @@ func newBacktestReport(table *series.Table, results []seriesBacktest, horizon in
 			one.Origins = append(one.Origins, table.Series[i].Time(origin))
 		}
 		for c, column := range table.Schema.Columns {
-			one.Scores = append(one.Scores, methodScore{column, "model", result.Model[c], shares(result.covered[c])},
+			one.Scores = append(one.Scores, methodScore{column, modelMethod, result.Model[c], shares(result.covered[c])},
 				methodScore{column, "naive", result.Naive[c], nil}, methodScore{column, "seasonal_naive", result.SeasonalNaive[c], nil})
 		}
 		report.Series = append(report.Series, one)
@@ -71,12 +74,15 @@ func newBacktestReport(table *series.Table, results []seriesBacktest, horizon in
 
 // lost returns the columns in which a baseline's error is below the model's.
 func (r backtestReport) lost() (columns []string) {
-	for methods := range slices.Chunk(r.Scores, 3) {
-		if methods[0].MAE > min(methods[1].MAE, methods[2].MAE) {
-			columns = append(columns, methods[0].Column)
+	models := map[string]float64{} // a column's model comes before its baselines
+	for _, s := range r.Scores {
+		if s.Method == modelMethod {
+			models[s.Column] = s.MAE
+		} else if s.MAE < models[s.Column] {
+			columns = append(columns, s.Column)
 		}
 	}
-	return columns
+	return slices.Compact(columns)
 }
 
 func (r backtestReport) write(w *series.Writer) error {

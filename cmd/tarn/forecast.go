@@ -196,7 +196,9 @@ func (m *model) forecast(ctx context.Context, schema *series.Schema, past span, 
 		}
 	}
 	if m.tuning != nil { // it was fitted to no more
-		past.first = max(past.rows-m.tuning.Effort.Rows(), 0)
+		if past.first, err = past.startOfLatest(m.tuning.Effort.Rows(), schema.InputWidth()); err != nil {
+			return none, err
+		}
 	}
 	state := g.NewState()
 	for block, err := range past.blocks() {

@@ -42,6 +42,32 @@ func (s span) blocks() iter.Seq2[*mat.Dense, error] {
 	}
 }
 
+// startOfLatest returns the row from which each of the first columns has its
+// latest n values, or 0 if one has fewer.
+func (s span) startOfLatest(n, columns int) (int, error) {
+	const blockValues = 1 << 16
+	counts, start := make([]int, columns), s.rows
+	for lacking := n; lacking > 0; lacking = n - slices.Min(counts) {
+		if start <= lacking {
+			return 0, nil
+		}
+		rows := min(lacking, blockValues/columns+1)
+		block, err := s.Values(start-rows, start)
+		if err != nil {
+			return 0, err
+		}
+		series.EachRow(block, func(row []float64) {
+			for c, v := range row[:columns] {
+				if !math.IsNaN(v) {
+					counts[c]++
+				}
+			}
+		})
+		start -= rows
+	}
+	return start, nil
+}
+
 // checkValues names a column that has no value in any of the spans. It reads
 // only until each has had one.
 func checkValues(schema *series.Schema, spans []span) error {
