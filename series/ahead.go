@@ -28,7 +28,9 @@ type batch struct {
 	numbers []float64
 	job     *parallel.Job
 
-	// The sheet may change its mind while the job runs.
+	// These are copies, since the sheet's may change while the job runs. That is
+	// safe: the decimal mark changes once, from 0, under which only numbers without
+	// a mark parse, and a cell that was left is parsed in its turn.
 	decimal rune
 	numeric []bool
 }

@@ -44,20 +44,6 @@ func (s *sheet) openArray(in *bufio.Reader) error {
 		}
 		down, across = size, size*rows
 	}
-	top, stride := data, down
-	if down == 0 {
-		if stride = len(data); !s.live {
-			_, _ = in.Peek(bufferBytes) // a short file shows when it is read
-		}
-		top, _ = in.Peek(in.Buffered())
-	}
-	for i, c := range s.columns {
-		var values []float64
-		for r := range min(len(top)/(size*cols), rows, sampleLines) {
-			values = append(values, decode(top[r*stride+i*across:]))
-		}
-		c.judgeUnix(values)
-	}
 	line := 0
 	s.next = func(row []float64) error {
 		if line == rows {

@@ -29,6 +29,9 @@ func (t *Table) findStep(ctx context.Context) error {
 		return fmt.Errorf("the dates in %s could be years apart, or days apart with the year first; give --date-order dmy, mdy or ymd", quote(r.clock.name()))
 	}
 	if model := r.options.Schema; model != nil && model.Step != nil {
+		if unit := model.Step.Unit; (unit == Days || unit == Months) && step != nil && step.Unit == Seconds && step.Size >= shortestDay {
+			step = calendarStep(stamps, slices.Concat(stamps...)) // 25 hours are a day, if the model says so
+		}
 		if step != nil && !step.sameAs(model.Step) {
 			return fmt.Errorf("its time step is %v, and the model's is %v", step, model.Step)
 		}

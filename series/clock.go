@@ -21,11 +21,13 @@ var (
 
 func isTimeName(name string) bool { return timeName.MatchString(name) }
 
-// The parts of a date that can have columns of their own, and their ranges.
-var dateParts = [...]struct {
+// datePart is a part of a date that can have a column of its own, and its range.
+type datePart struct {
 	name      *regexp.Regexp
 	low, high float64
-}{
+}
+
+var dateParts = [...]datePart{
 	{regexp.MustCompile(`(?i)^(?:year|yr|yyyy|jahr|ann[ée]e|a[ñn]o)$`), 1, 9999},
 	{regexp.MustCompile(`(?i)^(?:month|mon?|mm|monat|mois|m[eê]s)$`), 1, 12},
 	{regexp.MustCompile(`(?i)^(?:day|dy|dd|tag|jour|d[ií]a)$`), 1, 31},
@@ -40,7 +42,7 @@ var periodLayouts = map[string]string{"quarter": quarterLayout, "qtr": quarterLa
 
 // isCalendar reports whether a column only repeats what a date says.
 func isCalendar(c *column) bool {
-	return c.isUnix || slices.Contains([]string{"year", "quarter", "month", "week", "day", "weekday", "hour", "minute"}, strings.ToLower(c.name))
+	return slices.Contains([]string{"year", "quarter", "month", "week", "day", "weekday", "hour", "minute"}, strings.ToLower(c.name))
 }
 
 // clock reads the time stamp of a row from one column or several: a number; a
@@ -48,7 +50,8 @@ func isCalendar(c *column) bool {
 type clock struct {
 	columns []*column
 	zone    *time.Location
-	ticks   float64 // to the second, for Unix times
+	unix    bool
+	ticks   float64 // to the second, as the size of the first Unix time shows
 }
 
 // findClock chooses the columns of the time axis. Without profiles, a numeric
@@ -68,6 +71,9 @@ func (r *roles) findClock(profiles map[*column]*profile) error {
 	if names == nil {
 		for _, c := range r.likelyClock(profiles) {
 			names = append(names, c.name)
+			if p := profiles[c]; (c.guessed || p != nil && p.isUnixAxis()) && !isTimeName(c.name) {
+				r.notice("%s is read as the time; if it is data, name it in --columns", quote(c.name))
+			}
 		}
 	}
 	if names == nil {
@@ -87,9 +93,12 @@ func (r *roles) findClock(profiles map[*column]*profile) error {
 	if first := r.clock.columns[0]; len(names) > len(dateParts) || first.kind == dated && len(names) > 4 {
 		return fmt.Errorf("the time columns are %s; want a date, a date and a time, or year, month, day and so on", quoteAll(names))
 	}
-	// A model that counts its step in plain numbers keeps to them.
-	if len(names) == 1 && (o.Schema == nil || o.Schema.Step == nil || o.Schema.Step.Unit != Number) {
-		r.clock.ticks = r.clock.columns[0].ticks
+	if first := r.clock.columns[0]; len(names) == 1 && first.kind != dated {
+		if o.Schema != nil && o.Schema.Step != nil {
+			r.clock.unix = o.Schema.Step.Unit != Number
+		} else if p := profiles[first]; p != nil {
+			r.clock.unix = p.beat.kept()
+		}
 	}
 	return nil
 }
@@ -114,8 +123,12 @@ func (r *roles) checkNoClock() error {
 }
 
 func (r *roles) likelyClock(profiles map[*column]*profile) []*column {
+	model := r.options.Schema
+	isOpen := func(c *column) bool { // a model with no axis has passed over the columns that it saw
+		return r.isFree(c) && (model == nil || model.Time != nil || !model.had(c.name))
+	}
 	first := func(test func(*column) bool) []*column {
-		if at := slices.IndexFunc(r.columns, func(c *column) bool { return test(c) && r.isFree(c) }); at >= 0 {
+		if at := slices.IndexFunc(r.columns, func(c *column) bool { return test(c) && isOpen(c) }); at >= 0 {
 			return []*column{r.columns[at]}
 		}
 		return nil
@@ -134,7 +147,7 @@ func (r *roles) likelyClock(profiles map[*column]*profile) []*column {
 		func(*column) bool { return true },
 	} {
 		if date == nil {
-			date = first(func(c *column) bool { return isDate(c) && test(c) })
+			date = first(func(c *column) bool { return isDate(c) && !c.guessed && test(c) })
 		}
 	}
 	parts := func(from int) (list []*column) {
@@ -157,16 +170,19 @@ func (r *roles) likelyClock(profiles map[*column]*profile) []*column {
 	if len(date) > 1 {
 		return date
 	}
-	if unix := first(func(c *column) bool { return len(r.columns) > 1 && c.isUnix && !c.constant }); unix != nil {
-		return unix
-	}
 	if times != nil {
 		return times
 	}
 	others := slices.ContainsFunc(r.columns, func(c *column) bool { return c.kind == numeric && !isTimeName(c.name) })
-	return first(func(c *column) bool {
+	if named := first(func(c *column) bool {
 		p := profiles[c]
 		return others && c.kind == numeric && p != nil && (isTimeName(c.name) && p.isOrdered() || axisName.MatchString(c.name) && p.changes > 0)
+	}); named != nil {
+		return named
+	}
+	return first(func(c *column) bool {
+		return (c.guessed || profiles[c] != nil && profiles[c].isUnixAxis()) &&
+			slices.ContainsFunc(r.columns, func(other *column) bool { return other != c && (other.kind == numeric || other.kind == empty) })
 	})
 }
 
@@ -182,7 +198,7 @@ func (k *clock) name() string {
 }
 
 func (k *clock) hasDates() bool {
-	return len(k.columns) > 1 || k.columns[0].kind == dated || k.ticks > 0
+	return len(k.columns) > 1 || k.columns[0].kind == dated || k.unix
 }
 
 // format returns how to write the stamps, given the cells read so far.
@@ -244,7 +260,10 @@ func (k *clock) combine(row []float64) (stamp, error) {
 		if len(k.columns) > 1 {
 			return k.fromParts(row)
 		}
-		if k.ticks > 0 {
+		if k.unix {
+			if k.ticks == 0 {
+				k.ticks = max(ticksOf(s.wall), 1)
+			}
 			s = stamp{s.wall / k.ticks, 0}
 		}
 		return s, nil

@@ -34,10 +34,8 @@ type column struct {
 	stray *CellError
 
 	dates *dateReader
-	// ticks is how many of its units make a second, if its numbers could be Unix
-	// times, and isUnix says that they are.
-	ticks  float64
-	isUnix bool
+	// guessed says that only their digits show its numbers to be dates.
+	guessed bool
 	// repeats says that some neighbouring cells of the sample are equal, and
 	// constant that all are.
 	repeats, constant bool
@@ -175,7 +173,7 @@ func (c *column) reconsider() {
 
 // judge gives a column the kind of most of some tidy cells, gaps left out. One
 // stray spelling counts once, however often it comes.
-func (c *column) judge(cells []string, order DateOrder) {
+func (c *column) judge(cells []string, o *Options) {
 	if len(cells) == 0 {
 		c.kind = empty
 		return
@@ -188,7 +186,7 @@ func (c *column) judge(cells []string, order DateOrder) {
 		spread = append(spread, respell(cells[i*len(cells)/min(len(cells), enough)]))
 	}
 	numbers, others := 0, map[string]bool{}
-	var large []float64 // enough to be a date's digits or a Unix time
+	var large []float64 // enough to be a date's digits
 	for _, cell := range cells {
 		if v, ok := parsePlain(cell, '.'); ok && v > 1e7 {
 			large = append(large, v)
@@ -206,20 +204,32 @@ func (c *column) judge(cells []string, order DateOrder) {
 	if c.unnamed && c.index == 0 {
 		name = ""
 	}
-	if len(large) == numbers && len(strides(large)) >= enough/2 && !isTimeName(name) {
-		name = "time" // so many would not be like 20240131 by chance
+	guessed := false
+	if c.kind == numeric && len(large) == numbers && !isTimeName(name) && (rollsOver(large) || o.isTime(c.name)) {
+		name, guessed = "time", name != "" && !o.isTime(c.name)
 	}
 	if c.kind == textual || isTimeName(name) || name == "" {
-		if c.dates = newDateReader(name, spread, order); c.dates != nil && (c.kind == textual || !isSpelled(c.dates.layout)) {
-			c.kind = dated
+		if c.dates = newDateReader(name, spread, o.dateOrder()); c.dates != nil && (c.kind == textual || !isSpelled(c.dates.layout) && !o.isNumeric(c.name)) {
+			c.kind, c.guessed = dated, guessed
 		}
 		if c.kind == dated && c.dates.layout == "Jan 06" && countsDays(runs) {
 			c.kind = textual
 		}
 	}
-	if c.kind == numeric && len(large) == numbers {
-		c.judgeUnix(large)
+}
+
+// rollsOver reports whether ten or more numbers mostly run one way, and pass a
+// hundred. If they are all like 20240131 too, that is no chance.
+func rollsOver(values []float64) bool {
+	up, down := 0, 0
+	for i := 1; i < len(values); i++ {
+		if values[i] > values[i-1] {
+			up++
+		} else if values[i] < values[i-1] {
+			down++
+		}
 	}
+	return max(up, down) >= max(10, 3*min(up, down)) && math.Floor(slices.Min(values)/100) != math.Floor(slices.Max(values)/100)
 }
 
 // countsDays reports whether dates such as Jan-02 mostly stay in their month

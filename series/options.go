@@ -114,6 +114,19 @@ func (o *Options) isText(name string) bool {
 	})
 }
 
+// isTime reports whether a column is named as the time axis, or a part of it.
+func (o *Options) isTime(name string) bool {
+	return hasName(o.Time, name) || o.Time == nil && o.Schema != nil && hasName(o.Schema.Time, name)
+}
+
+// isNumeric reports whether a column's numbers are numbers even if they look like dates.
+func (o *Options) isNumeric(name string) bool {
+	if s := o.Schema; s != nil && s.Step != nil && s.Step.Unit == Number && o.isTime(name) {
+		return true
+	}
+	return hasName(o.Columns, name) || hasName(o.Drivers, name) || hasName(o.Targets, name)
+}
+
 // CellError is a cell that cannot be read.
 type CellError struct {
 	Line         int

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -12,8 +11,9 @@ import (
 // profile is how a column's values follow each other within each series.
 type profile struct {
 	*column
-	previous []float64 // by series
-	start    float64
+	model          *Schema   // nil without one
+	previous       []float64 // by series
+	start, highest float64
 	// isIndex says that it comes first and lacks a name, as a data frame's index does.
 	isIndex bool
 	// Each of these holds until a row shows otherwise.
@@ -26,11 +26,12 @@ type profile struct {
 	run                  int
 	seen                 map[float64]bool
 	turns                *turns // nil unless it could be an id
+	beat                 beat
 }
 
 func (r *roles) newProfile(c *column) *profile {
 	number := c.kind == numeric
-	p := &profile{column: c, counts: number, rises: number, falls: number, whole: number, seen: map[float64]bool{}}
+	p := &profile{column: c, model: r.options.Schema, counts: number, rises: number, falls: number, whole: number, seen: map[float64]bool{}}
 	p.isIndex = c.index == 0 && c.unnamed && r.named
 	p.blocks = r.id == nil && (!number || idName.MatchString(c.name))
 	if p.blocks {
@@ -87,11 +88,11 @@ func (p *profile) add(series int, v float64) bool {
 	if math.IsNaN(v) {
 		// A time axis with an empty cell is still one, and the cell an error.
 		p.counts, p.blocks = false, false
-		return p.rises || p.falls || p.turns.open()
+		return p.rises || p.falls || p.turns.open() || p.beat.open()
 	}
 	p.whole = p.whole && v == math.Trunc(v)
 	if len(p.previous) == 0 {
-		p.start = v
+		p.start, p.highest, p.beat = v, v, newBeat(p.name, v)
 	}
 	for series >= len(p.previous) {
 		p.previous = append(p.previous, math.NaN())
@@ -103,6 +104,9 @@ func (p *profile) add(series int, v float64) bool {
 		if p.turns.open() && (p.kind != textual || int(max(v, before)) < p.limit) {
 			p.turns.add(before, v)
 		}
+		if p.highest = max(p.highest, v); p.beat.open() {
+			p.beat.add(v - before)
+		}
 		if v != before {
 			p.changes, p.run = p.changes+1, 0
 		} else if p.run++; p.run == 1 {
@@ -113,48 +117,7 @@ func (p *profile) add(series int, v float64) bool {
 		p.recurs, p.seen[v] = p.seen[v], true
 		p.blocks = !p.recurs && len(p.seen) <= maxTexts
 	}
-	return p.counts || p.rises || p.falls || p.blocks || p.turns.open()
-}
-
-// turns finds values that come round in a fixed order: a, b, c, a, b, c.
-type turns struct {
-	next         map[float64]float64 // what last followed each value
-	kept, broken int                 // how often the same followed it again, and how often not
-	live         bool                // more rows may come
-}
-
-// open reports whether more rows could matter.
-func (t *turns) open() bool {
-	const enough = 10_000
-	return t != nil && t.kept+t.broken < enough && len(t.next) < maxTexts
-}
-
-func (t *turns) add(before, v float64) {
-	switch last, ok := t.next[before]; {
-	case v == before:
-		t.broken++
-	case ok && v == last:
-		t.kept++
-	case ok:
-		t.broken++
-	}
-	t.next[before] = v
-}
-
-// taken allows for absent rows and series that end early. Categories drawn at
-// random keep their turn a quarter of the time or less.
-func (t *turns) taken() bool {
-	return t != nil && (t.kept >= 20 && t.kept >= 2*t.broken || !t.live && t.kept > 1 && t.broken == 0)
-}
-
-// cycleName is a name for a place in a cycle of time.
-var cycleName = regexp.MustCompile(`(?i)day|dow|doy|week|month|quarter|season|hour|hod|minute|second|period|phase|^(?:h|hr|hh|mm|dd|mon|qtr)$`)
-
-// isCycle reports whether a column's values come round because time does.
-func (p *profile) isCycle() bool {
-	return cycleName.MatchString(p.name) || len(p.texts) > 1 && !slices.ContainsFunc(p.texts, func(text string) bool {
-		return monthNumber(text) == 0 && !slices.Contains(fillers, strings.ToLower(text))
-	})
+	return p.counts || p.rises || p.falls || p.blocks || p.turns.open() || p.beat.open()
 }
 
 // isOrdered reports whether the values run one way, with few repeats.
@@ -162,24 +125,4 @@ func (p *profile) isOrdered() bool { return (p.rises || p.falls) && 2*p.longRuns
 
 func (p *profile) isCounter() bool {
 	return p.changes > 0 && (p.counts || p.whole && p.isOrdered() && (counterName.MatchString(p.name) || p.isIndex))
-}
-
-// glues returns an error if the column shows that the table holds several series.
-// Those that take turns on a time axis show by their repeated stamps. A counter
-// is the data itself, unless the table has other values.
-func (p *profile) glues(timed, valued bool) error {
-	runs := p.changes > 0 && 2*p.longRuns > p.changes+1
-	switch {
-	case p.blocks && runs:
-	case !timed && (p.isID && p.recurs || p.turns.taken() && !p.isCycle()):
-		return fmt.Errorf("the column %s has values that take turns, as if the table held several series; give --id %[1]s, or --ignore %[1]s to read them as one",
-			quote(p.name))
-	case !timed && (p.isStep && p.rises && runs || p.counts && !p.rises && p.single && (p.isStep || valued && !p.isCycle())):
-		return fmt.Errorf("the column %s counts steps and repeats them, as if the table held several series; give --id with the column that tells them apart, or --ignore %[1]s to read them as one",
-			quote(p.name))
-	default:
-		return nil
-	}
-	return fmt.Errorf("the column %s has %d values that each fill one block of rows, as if the table held that many series; give --id %[1]s, or --ignore %[1]s to read them as one",
-		quote(p.name), p.changes+1)
 }

@@ -91,13 +91,18 @@ func (r *roles) decide(ctx context.Context, rows *store) error {
 	if err := r.findClock(profiles); err != nil {
 		return err
 	}
+	echoes, err := r.echoes(ctx, rows, profiles)
+	if err != nil {
+		return err
+	}
 	counters := map[*column]bool{}
-	valued := slices.ContainsFunc(r.columns, func(c *column) bool {
-		return c.kind == numeric && (r.wanted[c] || profiles[c] != nil && !profiles[c].isCounter())
+	values := slices.DeleteFunc(slices.Clone(r.columns), func(c *column) bool {
+		return c.kind != numeric || !r.wanted[c] && (profiles[c] == nil || profiles[c].isCounter())
 	})
 	for _, c := range r.columns {
-		counters[c] = r.clock != nil && r.clock.hasDates() && isCalendar(c)
+		counters[c] = r.clock != nil && r.clock.hasDates() && isCalendar(c) || slices.Contains(echoes, c)
 		if p := profiles[c]; p != nil && r.isFree(c) {
+			valued := len(values) > 1 || len(values) == 1 && values[0] != c
 			if err := p.glues(r.clock != nil, valued); err != nil {
 				return err
 			}

@@ -255,7 +255,7 @@ func (r *roles) stray() error {
 }
 
 var (
-	idName      = regexp.MustCompile(`(?i)^(?:id|series|sequence|seq|item|unit|subject|run|trial|episode|store|station|sensor|device|.*[_ ]id)$`)
+	idName      = regexp.MustCompile(`(?i)^(?:id|series|sequence|seq|item|unit|subject|run|trial|episode|store|station|.*[_ ]id)$`)
 	stepName    = regexp.MustCompile(`(?i)^(?:step|sample|frame)$`)
 	counterName = regexp.MustCompile(`(?i)^(?:index|idx|id|row|no\.?|nr\.?|#|step|sample|frame|unnamed: 0)$`)
 )

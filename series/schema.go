@@ -67,6 +67,14 @@ func (s *Schema) check() error {
 	return nil
 }
 
+// had reports whether the table that a schema came from had a column. The
+// schema may be nil.
+func (s *Schema) had(name string) bool { return s != nil && hasName(s.Header, name) }
+
+func hasName(names []string, name string) bool {
+	return slices.Contains(names, name) || slices.ContainsFunc(names, func(other string) bool { return sameName(other, name) })
+}
+
 // namesFor returns the names of a table that has no header, or nil if no
 // arrangement of the schema's columns has that width.
 func (s *Schema) namesFor(width int) []string {

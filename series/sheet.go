@@ -224,7 +224,7 @@ func (s *sheet) judge(rows []record) {
 		if c.asked = s.options.isText(c.name); c.asked {
 			c.kind, c.limit = textual, maxTexts
 		} else {
-			c.judge(cells, s.options.dateOrder())
+			c.judge(cells, s.options)
 		}
 		if c.slot, s.width = s.width, s.width+1; c.kind == dated {
 			s.width++

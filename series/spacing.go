@@ -7,6 +7,9 @@ import (
 	"time"
 )
 
+// shortestDay is the one on which the clocks go forward.
+const shortestDay = secondsPerDay - 3600
+
 // inferStep finds the spacing of the sorted stamps of some series. It returns
 // nil if none has two that differ.
 func inferStep(series [][]stamp, dates bool) *Step {
@@ -18,7 +21,7 @@ func inferStep(series [][]stamp, dates bool) *Step {
 	switch all := slices.Concat(series...); {
 	case !dates:
 		return &Step{Unit: Number, Size: size}
-	case size < 23*3600, len(elapsed) > 2 && math.Mod(size, secondsPerDay) != 0 && size == elapsed[0] && size == elapsed[len(elapsed)/2]:
+	case size < shortestDay, len(elapsed) > 2 && math.Mod(size, secondsPerDay) != 0 && size == elapsed[0] && size == elapsed[len(elapsed)/2]:
 		s := &Step{Unit: Seconds, Size: max(math.Round(size*1e6), 1) / 1e6}
 		if math.Mod(secondsPerDay, s.Size) == 0 {
 			s.Weekdays, s.Hours = weekdaysOf(all), hoursOf(all, s.Size)
