@@ -77,7 +77,7 @@ func (t CycleJumps) Radius(units int) float64 {
 func (t CycleJumps) exceeds(lambda float64, units int) bool {
 	w, jumps, rest := *t.Weight, units/t.Jump, units%t.Jump
 	forward := math.Pow(lambda, float64(1-t.Jump)) + w // along the cycle, and by the jump
-	if rest == 0 { // x is the same at every jump's end
+	if rest == 0 {                                     // x is the same at every jump's end
 		return jumps == 1 || lambda > forward+w
 	}
 	ratio, logs := 0.0, 0.0 // of x at one jump's end to x at its start
