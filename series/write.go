@@ -1,6 +1,7 @@
 package series
 
 import (
+	"bufio"
 	"encoding/csv"
 	"io"
 	"math"
@@ -16,7 +17,9 @@ type Writer struct {
 }
 
 // NewWriter returns a buffered writer; call [Writer.Flush] at the end.
-func NewWriter(w io.Writer) *Writer { return &Writer{csv: csv.NewWriter(w)} }
+func NewWriter(w io.Writer) *Writer {
+	return &Writer{csv: csv.NewWriter(bufio.NewWriterSize(w, bufferBytes))} // csv adopts this buffer
+}
 
 // Write writes a row of some texts, then some numbers. NaN is an empty cell.
 func (w *Writer) Write(texts []string, values []float64) error {
