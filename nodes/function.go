@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"math"
 
-	"gonum.org/v1/gonum/floats"
+	"github.com/tphakala/simd/f64"
 
 	"github.com/tarn-rc/tarn/graph"
 	"github.com/tarn-rc/tarn/internal/simd"
@@ -40,27 +40,16 @@ type Softmax struct {
 // Build implements [graph.Node].
 func (n Softmax) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
 	sharpness := min(1/n.Temperature, math.MaxFloat64)
-	return blockwise(in, totalWidth(in), func(y, x graph.Block) { softmax(y, x, sharpness) })
-}
-
-func softmax(y, x graph.Block, sharpness float64) {
-	for r := range y.Rows {
-		to, from := y.Row(r), x.Row(r)
-		largest := floats.Max(from)
-		for c, v := range from {
-			to[c] = (v - largest) * sharpness
+	return blockwise(in, totalWidth(in), func(y, x graph.Block) {
+		for r := range y.Rows {
+			f64.AddScalar(y.Row(r), x.Row(r), -f64.Max(x.Row(r)))
 		}
-	}
-	simd.Exp(y.Data, y.Data)
-	for r := range y.Rows {
-		row, sum := y.Row(r), 0.0
-		for _, v := range row {
-			sum += v
+		f64.Scale(y.Data, y.Data, sharpness)
+		simd.Exp(y.Data, y.Data)
+		for r := range y.Rows {
+			f64.Scale(y.Row(r), y.Row(r), 1/f64.Sum(y.Row(r)))
 		}
-		for c, share := 0, 1/sum; c < len(row); c++ {
-			row[c] *= share
-		}
-	}
+	})
 }
 
 // RowFunc sets y, which arrives as zeros, from the row x. It must not change or
