@@ -36,13 +36,16 @@ func SignedPower(dst, x []float64, exponent float64) {
 }
 
 // On amd64, math.Exp overflows from 709.44 and math.Log misreads subnormal
-// numbers, so the plain forms keep them from both.
+// numbers; on arm64, math.Exp misses the least of those. The plain forms avoid all three.
 
 func expPlain(dst, x []float64, least, most float64) {
 	for i, v := range x {
-		if v = min(max(v, least), most); v > 709 {
+		switch v = min(max(v, least), most); {
+		case v > 709:
 			dst[i] = math.Exp(v-1) * math.E
-		} else {
+		case v < -740:
+			dst[i] = math.Exp(v+40) * math.Exp(-40)
+		default:
 			dst[i] = math.Exp(v)
 		}
 	}
