@@ -140,6 +140,5 @@ func (op *ReadoutOp) Begin(p solvers.Problem) (*ReadoutFit, error) {
 	if err != nil {
 		return nil, err
 	}
-	infinite := func(sign int) []float64 { return slices.Repeat([]float64{math.Inf(sign)}, p.Targets) }
-	return &ReadoutFit{Solver: solver, op: op, least: infinite(1), most: infinite(-1)}, nil
+	return &ReadoutFit{Solver: solver, op: op, targets: linalg.NewRange(p.Targets)}, nil
 }

@@ -18,8 +18,8 @@ type ReadoutFit struct {
 	// Report is that of the latest solution.
 	Report solvers.Report
 
-	op          *ReadoutOp
-	least, most []float64
+	op      *ReadoutOp
+	targets linalg.Range
 }
 
 // Add implements [graph.Accumulator].
@@ -27,15 +27,7 @@ func (f *ReadoutFit) Add(x, y mat.Matrix, weights []float64) error {
 	if err := f.Solver.Add(x, y, weights); err != nil {
 		return err
 	}
-	targets := linalg.Raw(y)
-	for r := range targets.Rows {
-		if weights != nil && weights[r] == 0 {
-			continue
-		}
-		for c, v := range linalg.Row(targets, r) {
-			f.least[c], f.most[c] = min(f.least[c], v), max(f.most[c], v)
-		}
-	}
+	f.targets.AddWeighted(linalg.Raw(y), weights)
 	return nil
 }
 
@@ -66,7 +58,7 @@ func (f *ReadoutFit) FinishWith(ctx context.Context, penalty float64) (graph.Bui
 
 func (f *ReadoutFit) fitted(settings Readout, predictor solvers.Predictor, report solvers.Report) *ReadoutOp {
 	f.Report = report
-	op := f.op.With(predictor, f.least, f.most)
+	op := f.op.With(predictor, f.targets.Least, f.targets.Most)
 	op.settings = settings
 	return op
 }
@@ -98,8 +90,8 @@ func (f *ReadoutFit) Merge(other *ReadoutFit) error {
 	if err == nil {
 		err = solver.Merge(summary)
 	}
-	for c := 0; c < len(f.least) && err == nil; c++ {
-		f.least[c], f.most[c] = min(f.least[c], other.least[c]), max(f.most[c], other.most[c])
+	if err == nil {
+		f.targets.Merge(other.targets)
 	}
 	return err
 }

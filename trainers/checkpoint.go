@@ -62,7 +62,7 @@ func arrayName(head int, array string) string { return fmt.Sprintf("online.%d.%s
 func (h *onlineHead) memory(ranged bool) map[string]*mat.Dense {
 	arrays := maps.Clone(h.learner.Memory())
 	if ranged {
-		arrays["target_min"], arrays["target_max"] = mat.NewDense(1, len(h.least), h.least), mat.NewDense(1, len(h.most), h.most)
+		arrays["target_min"], arrays["target_max"] = mat.NewDense(1, len(h.targets.Least), h.targets.Least), mat.NewDense(1, len(h.targets.Most), h.targets.Most)
 	}
 	return arrays
 }

@@ -2,17 +2,17 @@ package trainers
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/tarn-rc/tarn/graph"
+	"github.com/tarn-rc/tarn/internal/linalg"
 	"github.com/tarn-rc/tarn/nodes"
 )
 
 // level is the range of the fed-back targets of a readout that is fitted only to
 // what other nodes leave of them, such as their changes. Bounds on the readout
 // alone would let the sum of those drift without end.
-type level struct{ least, most []float64 }
+type level struct{ linalg.Range }
 
 // levelOf returns an empty range for such a readout, and nil for any other.
 func (f *fit) levelOf(p *pupil) *level {
@@ -23,19 +23,7 @@ func (f *fit) levelOf(p *pupil) *level {
 	if _, sides, _ := f.routing.reads(p.index); len(sides) == 0 || !slices.ContainsFunc(plan.Feeds, func(f graph.Feed) bool { return f.From == root }) {
 		return nil
 	}
-	infinite := func(sign int) []float64 { return slices.Repeat([]float64{math.Inf(sign)}, plan.Width(root)) }
-	return &level{infinite(1), infinite(-1)}
-}
-
-// widen takes in the rows of some weight, and passes over their gaps.
-func (l *level) widen(targets graph.Block, weights []float64) {
-	for r, w := range weights {
-		for c, v := range targets.Row(r) {
-			if w > 0 && !math.IsNaN(v) {
-				l.least[c], l.most[c] = min(l.least[c], v), max(l.most[c], v)
-			}
-		}
-	}
+	return &level{linalg.NewRange(plan.Width(root))}
 }
 
 // with returns the range of both. Either may be nil.
@@ -43,10 +31,9 @@ func (l *level) with(other *level) *level {
 	if l == nil || other == nil {
 		return cmp.Or(l, other)
 	}
-	both := &level{slices.Clone(l.least), slices.Clone(l.most)}
-	for c := range both.least {
-		both.least[c], both.most[c] = min(l.least[c], other.least[c]), max(l.most[c], other.most[c])
-	}
+	both := &level{linalg.NewRange(len(l.Least))}
+	both.Merge(l.Range)
+	both.Merge(other.Range)
 	return both
 }
 
@@ -55,7 +42,7 @@ func (l *level) attach(fitted graph.Built) graph.Built {
 	if l == nil {
 		return fitted
 	}
-	least, most := slices.Clone(l.least), slices.Clone(l.most)
+	least, most := slices.Clone(l.Least), slices.Clone(l.Most)
 	for c := range least {
 		if least[c] > most[c] { // never seen, and so left unbounded
 			least[c], most[c] = 0, 0

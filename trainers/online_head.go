@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/tarn-rc/tarn/graph"
+	"github.com/tarn-rc/tarn/internal/linalg"
 	"github.com/tarn-rc/tarn/internal/settings"
 	"github.com/tarn-rc/tarn/nodes"
 	"github.com/tarn-rc/tarn/solvers"
@@ -22,12 +23,12 @@ type onlineHead struct {
 	vertex   *graph.Vertex
 	settings nodes.Readout
 
-	rule        solvers.Rule
-	learner     solvers.Learner
-	counts      RowCounts
-	least, most []float64 // of the targets
-	low, high   []float64 // what a closed loop must keep within
-	features    []float64 // of the step in hand
+	rule      solvers.Rule
+	learner   solvers.Learner
+	counts    RowCounts
+	targets   linalg.Range
+	low, high []float64 // what a closed loop must keep within
+	features  []float64 // of the step in hand
 }
 
 func newOnlineHead(model *graph.Model, i int) (*onlineHead, error) {
@@ -38,7 +39,7 @@ func newOnlineHead(model *graph.Model, i int) (*onlineHead, error) {
 		return nil, fmt.Errorf("has the objective %s, and only a linear readout learns online", settings.NameOf(h.settings.Objective))
 	}
 	infinite := func(sign int) []float64 { return slices.Repeat([]float64{math.Inf(sign)}, h.settings.Width) }
-	h.least, h.most, h.low, h.high = infinite(1), infinite(-1), infinite(-1), infinite(1)
+	h.targets, h.low, h.high = linalg.NewRange(h.settings.Width), infinite(-1), infinite(1)
 	return h, nil
 }
 
@@ -63,8 +64,8 @@ func (h *onlineHead) start(ctx context.Context, options OnlineOptions, offline *
 		return err
 	}
 	least, most := h.ReadoutOp.Range()
-	copy(h.least, least)
-	copy(h.most, most)
+	copy(h.targets.Least, least)
+	copy(h.targets.Most, most)
 	if rule, ok := h.rule.(solvers.LMS); ok {
 		h.learner, err = rule.Continue(known)
 		return err
@@ -98,9 +99,7 @@ func (h *onlineHead) learn(y []float64) error {
 	if err := h.learner.Update(h.features, y, 1); err != nil {
 		return err
 	}
-	for c, v := range y {
-		h.least[c], h.most[c] = min(h.least[c], v), max(h.most[c], v)
-	}
+	h.targets.Add(y)
 	h.counts.Used++
 	h.guard()
 	return nil
@@ -110,13 +109,13 @@ func (h *onlineHead) learn(y []float64) error {
 // range takes in zero, which is where learning starts.
 func (h *onlineHead) guard() {
 	const enough = 100
-	for c := 0; c < len(h.least) && h.counts.Used >= enough; c++ {
-		h.low[c], h.high[c] = h.Limits(min(h.least[c], 0), max(h.most[c], 0))
+	for c := 0; c < len(h.targets.Least) && h.counts.Used >= enough; c++ {
+		h.low[c], h.high[c] = h.Limits(min(h.targets.Least[c], 0), max(h.targets.Most[c], 0))
 	}
 }
 
 // knows reports whether the head has learned from any row, online or before.
-func (h *onlineHead) knows() bool { return h.least[0] <= h.most[0] }
+func (h *onlineHead) knows() bool { return h.targets.Least[0] <= h.targets.Most[0] }
 
 func (h *onlineHead) snapshot() (graph.Op, error) {
 	if !h.knows() {
@@ -126,7 +125,7 @@ func (h *onlineHead) snapshot() (graph.Op, error) {
 	if err != nil {
 		return nil, &graph.NodeError{Node: h.vertex.Name, Err: err}
 	}
-	return h.With(linear, h.least, h.most), nil
+	return h.With(linear, h.targets.Least, h.targets.Most), nil
 }
 
 func (h *onlineHead) Fitted() bool { return true }

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/tarn-rc/tarn/graph"
+	"github.com/tarn-rc/tarn/internal/linalg"
 	"github.com/tarn-rc/tarn/internal/simd"
 	"github.com/tarn-rc/tarn/nodes"
 	"github.com/tarn-rc/tarn/solvers"
@@ -117,7 +118,7 @@ func (p *pupil) learn(f *fit, from *piece, tile *graph.Tile, x mat.Matrix, targe
 	}
 	if p.level != nil {
 		root, _ := targets.wanted(p.route.root(), from, tile) // it has just been read
-		p.level.widen(root, p.weights)
+		p.level.AddWeighted(linalg.Raw(root.Dense()), p.weights)
 	}
 	if p.route == nil {
 		return p.blame(p.accumulator.Add(x, nil, p.weights))
