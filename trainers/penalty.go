@@ -44,8 +44,11 @@ func (f *fit) solveChoosing(ctx context.Context, pupils []*pupil) (map[string]gr
 // settle solves with the best penalty whose forecast from the end of the data
 // stays plausible, or with the best of all if none does.
 func (f *fit) settle(ctx context.Context, pupils []*pupil, held *holdout, v *Validation) (map[string]graph.Built, error) {
+	if !held.closed {
+		return finishWith(ctx, pupils, v.Penalty)
+	}
 	forecast := held.continuation(f.model.Plan(), min(f.options.Horizon, maxContinuation))
-	for rest := slices.Clone(v.Candidates); held.closed && len(rest) > 0; {
+	for rest := slices.Clone(v.Candidates); len(rest) > 0; {
 		penalty := choose(rest)
 		model, fitted, err := f.modelWith(ctx, pupils, penalty)
 		if err != nil {
