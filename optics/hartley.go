@@ -59,7 +59,7 @@ type plane struct {
 }
 
 func newPlane(rows, columns int, entry func(r, c int) float64) *plane {
-	p := &plane{rows: rows, columns: columns, panel: (rows + simd.TileRows - 1) / simd.TileRows * simd.TileRows * simd.PanelWidth}
+	p := &plane{rows: rows, columns: columns, panel: linalg.WholeStrips(rows) * simd.PanelWidth}
 	p.data = linalg.Aligned((columns + simd.PanelWidth - 1) / simd.PanelWidth * p.panel)
 	for r := range rows {
 		for c := range columns {

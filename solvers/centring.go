@@ -78,7 +78,7 @@ func (c *centring) pack(tile *linalg.Panels) {
 		c.scale[0] = 0
 	}
 	c.weights = c.weights[:0]
-	tile.Reset(wholeStrips(rows+1), c.width)
+	tile.Reset(linalg.WholeStrips(rows+1), c.width)
 	pull, between := c.join(total)
 
 	for q := range tile.Count() {

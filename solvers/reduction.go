@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/tarn-rc/tarn/internal/linalg"
-	"github.com/tarn-rc/tarn/internal/simd"
 )
 
 // reduction restates ridge on n rows of more features with only n unknowns, so
@@ -78,5 +77,3 @@ func rotate(ctx context.Context, x linalg.Matrix) (l linalg.Matrix, q *linalg.LQ
 	q.LTo(l)
 	return l, q, err
 }
-
-func wholeStrips(rows int) int { return (rows + simd.TileRows - 1) / simd.TileRows * simd.TileRows }

@@ -56,8 +56,8 @@ func (s *scatter) addRows(z linalg.Matrix) error {
 		if s.layout.Orthogonal && !s.wide() {
 			left = firstColumn(block) // a triangle costs a third of a square
 		}
-		if err := s.take(wholeStrips(rows), func(tile *linalg.Panels) {
-			tile.PackPadded(linalg.View(block, 0, left, rows, z.Cols-left), wholeStrips(rows))
+		if err := s.take(linalg.WholeStrips(rows), func(tile *linalg.Panels) {
+			tile.PackPadded(linalg.View(block, 0, left, rows, z.Cols-left), linalg.WholeStrips(rows))
 		}); err != nil {
 			return err
 		}

@@ -65,7 +65,7 @@ func (s *scatter) penalise(ctx context.Context, r linalg.Matrix, alpha float64) 
 	const each = linalg.Depth / 2
 	for first := 0; alpha > 0 && first < r.Rows && ctx.Err() == nil; first += each {
 		rows, size := min(each, r.Rows-first), r.Cols-first
-		s.tile.PackPadded(linalg.View(s.sums, first, first, rows, size), wholeStrips(rows))
+		s.tile.PackPadded(linalg.View(s.sums, first, first, rows, size), linalg.WholeStrips(rows))
 		for j := range rows {
 			if leads(first + j) {
 				for q := range s.tile.Count() {

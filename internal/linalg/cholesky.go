@@ -40,7 +40,7 @@ const choleskyLeaf = 16
 // work into products.
 func (c *cholesky) factor(ctx context.Context, top, bottom int) error {
 	for bottom-top > choleskyLeaf {
-		middle := top + min(Depth, roundUp((bottom-top)/2, simd.TileRows))
+		middle := top + min(Depth, WholeStrips((bottom-top)/2))
 		if err := errors.Join(c.factor(ctx, top, middle), ctx.Err()); err != nil {
 			return err
 		}

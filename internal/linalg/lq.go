@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/tarn-rc/tarn/internal/parallel"
-	"github.com/tarn-rc/tarn/internal/simd"
 )
 
 // LQ factors a matrix of few rows as X = L·Qᵀ, where L is a lower triangle and Q
@@ -39,7 +38,7 @@ func (f *LQ) Add(ctx context.Context, parts ...*Panels) error {
 		earlier.apply(View(r, earlier.first, old+q*panel, earlier.count, min(panel, added-q*panel)), tile.Panel(q))
 	})
 	size := roundUp(added, panel)
-	room := Aligned(roundUp(f.Cols, simd.TileRows) * size)
+	room := Aligned(WholeStrips(f.Cols) * size)
 	for k := 0; k < len(f.tiles) && ctx.Err() == nil; k++ {
 		tile.data = room[k*Stretch*size:]
 		tile.PackStretch(parts, k*Stretch, f.Cols)
@@ -61,7 +60,7 @@ func (f *LQ) LTo(dst Matrix) { transposeTo(dst, f.r) }
 
 // Expand returns Q·z for each row z of m.
 func (f *LQ) Expand(m Matrix) Matrix {
-	split := roundUp(f.Cols, simd.TileRows)
+	split := WholeStrips(f.Cols)
 	x := New(m.Rows, split+m.Cols)
 	CopyRows(x.Data[split:], x.Stride, m.Data, m.Stride, m.Rows, m.Cols)
 	undoAll(slices.Concat(f.tiles...), x, split)

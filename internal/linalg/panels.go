@@ -9,6 +9,9 @@ type Panels struct {
 	data       []float64
 }
 
+// WholeStrips rounds rows up to whole strips of [simd.TileRows].
+func WholeStrips(rows int) int { return roundUp(rows, simd.TileRows) }
+
 // Count returns the number of panels.
 func (p *Panels) Count() int { return ceilDiv(p.Cols, panel) }
 
@@ -80,7 +83,7 @@ const Stretch = Depth / panel * panel
 // are stacked, and are whole strips but for the last.
 func (p *Panels) PackStretch(parts []*Panels, left, end int) {
 	cols := min(Stretch, end-left)
-	p.Reset(roundUp(cols, simd.TileRows), totalRows(parts))
+	p.Reset(WholeStrips(cols), totalRows(parts))
 	if clear(p.Panel(p.Count() - 1).Data); cols < p.Rows {
 		clear(p.data[:p.Count()*panel*p.Rows])
 	}
