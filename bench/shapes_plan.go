@@ -86,7 +86,7 @@ func sparseLimit(m mat.Matrix) (limit nanoseconds) {
 func drawLimit(plan *graph.Plan) (limit nanoseconds) {
 	for i := range plan.Nodes {
 		if m, ok := weightsOf(&plan.Nodes[i])["recurrent"]; ok {
-			limit += 1000 * sparseLimit(m)
+			limit += radiusProducts * sparseLimit(m)
 		}
 	}
 	return limit
