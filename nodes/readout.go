@@ -51,8 +51,18 @@ type ReadoutOp struct {
 	level       graph.Block // the two ends of a level's range, or empty
 }
 
+// ReadoutOf returns the readout that is fitted at a vertex, or nil if the vertex
+// is another kind of node.
+func ReadoutOf(v *graph.Vertex) *ReadoutOp {
+	op, _ := v.Op.(*ReadoutOp)
+	return op
+}
+
 // Predictor returns what was fitted, such as a [*solvers.Linear], or nil.
 func (op *ReadoutOp) Predictor() solvers.Predictor { return op.predictor }
+
+// Settings returns the readout's settings, with the defaults filled in.
+func (op *ReadoutOp) Settings() Readout { return op.settings }
 
 // Port implements [graph.Op].
 func (op *ReadoutOp) Port() graph.Port { return graph.Port{Width: op.settings.Width} }

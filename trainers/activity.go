@@ -21,9 +21,9 @@ type Activity struct {
 	Radius float64 `json:"radius"`
 }
 
-func measure(ctx context.Context, op *nodes.ESNOp, stimuli []stimulus) (a Activity, err error) {
+func measure(ctx context.Context, op *nodes.ESNOp, inputs []layerInput) (a Activity, err error) {
 	const most = 16 // tasks that share the sequences
-	groups := slices.Collect(slices.Chunk(stimuli, (len(stimuli)+most-1)/most))
+	groups := slices.Collect(slices.Chunk(inputs, (len(inputs)+most-1)/most))
 	sums := make([]stateSums, len(groups))
 	parallel.For(len(groups)+1, func(k int) {
 		if k < len(groups) {
@@ -47,11 +47,11 @@ func measure(ctx context.Context, op *nodes.ESNOp, stimuli []stimulus) (a Activi
 // stateSums need no centring, since the states lie between -1 and 1.
 type stateSums struct{ count, values, squares float64 }
 
-func (sums *stateSums) add(ctx context.Context, op *nodes.ESNOp, stimuli []stimulus) {
+func (sums *stateSums) add(ctx context.Context, op *nodes.ESNOp, inputs []layerInput) {
 	const tile = 8
 	kernel, out, in := op.Kernel(), graph.NewBlock(tile, op.Port().Width), make([]graph.Block, 1)
 	ones := slices.Repeat([]float64{1}, len(out.Data))
-	for _, s := range stimuli {
+	for _, s := range inputs {
 		state := &graph.NodeState{Values: op.Init()}
 		for top := 0; top < s.Rows && ctx.Err() == nil; top += tile {
 			rows := min(tile, s.Rows-top)

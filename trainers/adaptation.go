@@ -14,10 +14,10 @@ import (
 type adapter interface {
 	// start returns the gains that update changes, and the learning rate.
 	start(l *lockstep) (gains []float64, rate float64)
-	// sense takes in one sequence's step, for some units. Calls for different
+	// accumulate takes in one sequence's step, for some units. Calls for different
 	// units may run at once, and may overwrite their part of the activity.
-	sense(s signals, units graph.Span)
-	// update changes the gains by the mean of what that many sequences sensed.
+	accumulate(s signals, units graph.Span)
+	// update changes the gains by the mean of what that many sequences added.
 	update(sequences int, least, most float64)
 }
 
@@ -52,8 +52,8 @@ func newLockstep(c *calibration) *lockstep {
 		zeros:       filled(nil, 0, units),
 		ones:        filled(nil, 1, units),
 		leaky:       slices.Min(c.op.Leak()) < 1,
-		states:      linalg.New(len(c.stimuli), units),
-		next:        linalg.New(len(c.stimuli), units),
+		states:      linalg.New(len(c.inputs), units),
+		next:        linalg.New(len(c.inputs), units),
 		scratch:     signals{recurrent: linalg.Aligned(units), drive: linalg.Aligned(units), activity: linalg.Aligned(units)},
 	}
 }
@@ -76,7 +76,7 @@ func (l *lockstep) advance(units graph.Span) {
 		if g.Recurrent != nil {
 			simd.Mul(recurrent, recurrent, units.Of(g.Recurrent))
 		}
-		l.input.ApplyRange(s.drive, l.bias, l.stimuli[k].Row(l.step), units.Start, units.End)
+		l.input.ApplyRange(s.drive, l.bias, l.inputs[k].Row(l.step), units.Start, units.End)
 		simd.Axpy(drive, 1, recurrent)
 		argument := drive
 		if g.Gain != nil {
@@ -92,8 +92,8 @@ func (l *lockstep) advance(units graph.Span) {
 		} else {
 			copy(next, y)
 		}
-		if l.step >= l.stimuli[k].washout {
-			l.adapter.sense(s, units)
+		if l.step >= l.inputs[k].washout {
+			l.adapter.accumulate(s, units)
 		}
 	}
 }
@@ -108,26 +108,26 @@ const (
 // adapt runs the epochs.
 func (c *calibration) adapt(ctx context.Context, report *CalibrationReport) error {
 	l, o, units := newLockstep(c), c.options, c.op.Port().Width
-	cost := (l.recurrent.Cost() + l.input.Cost() + 8*units) * len(c.stimuli)
+	cost := (l.recurrent.Cost() + l.input.Cost() + 8*units) * len(c.inputs)
 	size := partUnits * (1 + units*partCost/cost/partUnits)
 	job := parallel.NewJob(func(k int) { l.advance(graph.Span{Start: k * size, End: min((k+1)*size, units)}) })
-	steps := slices.MaxFunc(c.stimuli, func(a, b stimulus) int { return a.Rows - b.Rows }).Rows
-	watch := &watch{offset: c.gains.Offset}
-	watch.gain, report.LearningRate = c.adapter.start(l)
+	steps := slices.MaxFunc(c.inputs, func(a, b layerInput) int { return a.Rows - b.Rows }).Rows
+	monitor := &monitor{offset: c.gains.Offset}
+	monitor.gain, report.LearningRate = c.adapter.start(l)
 	for epoch := range o.Epochs {
 		clear(l.states.Data)
 		l.running = l.running[:0]
-		for k := range c.stimuli {
+		for k := range c.inputs {
 			l.running = append(l.running, k)
 		}
 		for l.step = range steps {
-			sensing := l.retire()
+			active := l.retire()
 			job.Run((units + size - 1) / size)
 			l.states, l.next = l.next, l.states
 			left := steps - 1 - l.step
-			if sensing > 0 {
+			if active > 0 {
 				late := 2*(epoch*steps+l.step+1) > o.Epochs*steps
-				watch.around(late && left%8 == 0, func() { c.adapter.update(sensing, o.MinGain, o.MaxGain) })
+				monitor.observe(late && left%8 == 0, func() { c.adapter.update(active, o.MinGain, o.MaxGain) })
 				report.Updates++
 			}
 			if left%64 == 0 && o.Progress != nil {
@@ -138,24 +138,24 @@ func (c *calibration) adapt(ctx context.Context, report *CalibrationReport) erro
 			}
 		}
 	}
-	for _, gain := range watch.gain {
+	for _, gain := range monitor.gain {
 		if gain == o.MinGain || gain == o.MaxGain {
 			report.AtLimit++
 		}
 	}
-	return watch.verdict()
+	return monitor.err()
 }
 
 // retire drops the sequences that have ended, and counts the others that are
 // past their washout.
-func (l *lockstep) retire() (sensing int) {
-	l.running = slices.DeleteFunc(l.running, func(k int) bool { return l.step >= l.stimuli[k].Rows })
+func (l *lockstep) retire() (active int) {
+	l.running = slices.DeleteFunc(l.running, func(k int) bool { return l.step >= l.inputs[k].Rows })
 	for _, k := range l.running {
-		if l.step >= l.stimuli[k].washout {
-			sensing++
+		if l.step >= l.inputs[k].washout {
+			active++
 		}
 	}
-	return sensing
+	return active
 }
 
 // clip is min(max(v, least), most), at a fraction of the cost.

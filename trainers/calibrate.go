@@ -59,12 +59,12 @@ func Calibrate(ctx context.Context, model *graph.Model, layer string, data Sourc
 	if err != nil {
 		return nil, nil, err
 	}
-	if model, err = c.listen(ctx, model, data); err != nil {
+	if model, err = c.collectInputs(ctx, model, data); err != nil {
 		return nil, nil, err
 	}
 	report := &CalibrationReport{}
 	var measuring error
-	before := parallel.NewJob(func(int) { report.Before, measuring = measure(ctx, c.op, c.stimuli) })
+	before := parallel.NewJob(func(int) { report.Before, measuring = measure(ctx, c.op, c.inputs) })
 	before.Start(1)
 	err = c.adapt(ctx, report)
 	before.Wait()
@@ -76,7 +76,7 @@ func Calibrate(ctx context.Context, model *graph.Model, layer string, data Sourc
 		op, err = c.op.WithGains(c.gains)
 	}
 	if err == nil {
-		report.After, err = measure(ctx, op, c.stimuli)
+		report.After, err = measure(ctx, op, c.inputs)
 	}
 	if err != nil {
 		return nil, nil, &graph.NodeError{Node: layer, Err: err}
@@ -92,11 +92,11 @@ type calibration struct {
 	options CalibrationOptions
 	gains   nodes.Gains
 	adapter adapter
-	stimuli []stimulus
+	inputs  []layerInput
 }
 
-// stimulus is the rows of one sequence that reach the layer, side by side.
-type stimulus struct {
+// layerInput is the rows of one sequence that reach the layer, side by side.
+type layerInput struct {
 	graph.Block
 	washout int
 }
@@ -135,9 +135,9 @@ func newCalibration(model *graph.Model, layer string, rule Calibration, options 
 	return c, nil
 }
 
-// listen collects the stimuli, and returns the model with the scalers that
+// collectInputs collects the inputs, and returns the model with the scalers that
 // they pass through fitted.
-func (c *calibration) listen(ctx context.Context, model *graph.Model, data Source) (*graph.Model, error) {
+func (c *calibration) collectInputs(ctx context.Context, model *graph.Model, data Source) (*graph.Model, error) {
 	plan := model.Plan()
 	d, err := survey(ctx, data, plan)
 	if err != nil {
@@ -153,7 +153,7 @@ func (c *calibration) listen(ctx context.Context, model *graph.Model, data Sourc
 		return nil, err
 	}
 	err = f.read(ctx, reading{pass: graph.Pass{Taps: sources, Training: true}, visit: func(p *piece, tile *graph.Tile) error {
-		s := &c.stimuli[p.sequence]
+		s := &c.inputs[p.sequence]
 		for r := range tile.Filled {
 			row := s.Row(int(tile.Step) + r)
 			for _, tap := range tile.Taps {
@@ -189,10 +189,10 @@ func (c *calibration) allocate(ctx context.Context, f *fit, width int) error {
 		if f.routing.aligned {
 			e.rows-- // the first only primes the loop
 		}
-		c.stimuli = append(c.stimuli, stimulus{graph.NewBlock(e.rows, width), f.washout(i)})
+		c.inputs = append(c.inputs, layerInput{graph.NewBlock(e.rows, width), f.washout(i)})
 	}
-	if !slices.ContainsFunc(c.stimuli, func(s stimulus) bool { return s.Rows > s.washout }) {
-		return fmt.Errorf("trainers: a washout of %d steps leaves no rows to calibrate on", c.stimuli[0].washout)
+	if !slices.ContainsFunc(c.inputs, func(s layerInput) bool { return s.Rows > s.washout }) {
+		return fmt.Errorf("trainers: a washout of %d steps leaves no rows to calibrate on", c.inputs[0].washout)
 	}
 	return nil
 }

@@ -26,10 +26,10 @@ type dataset struct {
 
 // extent is the size of one sequence.
 type extent struct {
-	rows    int
-	leading int // rows before every column has had a value
-	end     int // one past the last row without a gap
-	taught  int // one past the last row that has a weight and, if any is explicit, a target
+	rows      int
+	leading   int // rows before every column has had a value
+	end       int // one past the last row without a gap
+	targetEnd int // one past the last row that has a weight and, if any is explicit, a target
 }
 
 // survey reads the source once, and refuses anything that a fit cannot use.
@@ -84,8 +84,8 @@ func (e *extent) measure(p piece, seen []bool) error {
 		}
 	}
 	for r := p.inputs.Rows - 1; r >= 0; r-- {
-		if p.teaches(r) {
-			e.taught = p.start + r + 1
+		if p.hasTarget(r) {
+			e.targetEnd = p.start + r + 1
 			break
 		}
 	}

@@ -102,12 +102,12 @@ var errNoModel = errors.New("trainers: there is no model")
 
 // fit is one call of Fit.
 type fit struct {
-	model   *graph.Model // as far as it has been fitted
-	data    *dataset
-	options Options
-	routing *routing
-	report  *Report
-	shares  []*share // for Options.Partial
+	model        *graph.Model // as far as it has been fitted
+	data         *dataset
+	options      Options
+	routing      *routing
+	report       *Report
+	partialHeads []*partialHead // for Options.Partial
 }
 
 func newFit(ctx context.Context, model *graph.Model, data Source, options Options) (*fit, error) {
@@ -153,12 +153,12 @@ func (f *fit) open(ctx context.Context, data Source, kept []int) (err error) {
 }
 
 // waits reports whether a learner needs another to be fitted first.
-func (f *fit) waits(learner int) bool {
+func (f *fit) waits(node int) bool {
 	plan := f.model.Plan()
-	if !plan.Nodes[learner].Learns(graph.FromInputs) && f.routing.routes[learner] == nil {
+	if !plan.Nodes[node].Learns(graph.FromInputs) && f.routing.routes[node] == nil {
 		return true
 	}
-	input, sides, inverters := f.routing.reads(learner)
+	input, sides, inverters := f.routing.reads(node)
 	needs := append(plan.Upstream(slices.Concat(input, sides)...), inverters...)
 	return slices.ContainsFunc(needs, func(i int) bool { return !plan.Nodes[i].Ready() })
 }

@@ -46,7 +46,7 @@ type flow struct {
 
 func (f *flow) start(*lockstep) (gains []float64, rate float64) { return f.gain, f.LearningRate }
 
-func (f *flow) sense(s signals, units graph.Span) {
+func (f *flow) accumulate(s signals, units graph.Span) {
 	excess, square := units.Of(f.excess), units.Of(s.activity)
 	simd.Mul(square, units.Of(s.previous), units.Of(s.previous))
 	simd.Axpy(excess, f.TargetRadius*f.TargetRadius, square)

@@ -68,7 +68,7 @@ func (f *fit) holdOut(ctx context.Context) (*holdout, error) {
 }
 
 // scored is one past the last row on which a model can be scored.
-func (e extent) scored() int { return min(e.end, e.taught) }
+func (e extent) scored() int { return min(e.end, e.targetEnd) }
 
 // placeLast holds out the last fifth of some sequences.
 func (h *holdout) placeLast(_ context.Context, f *fit) error {

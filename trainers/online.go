@@ -47,15 +47,15 @@ type Online struct {
 
 	// The stepper runs the model with the heads' live weights. Its result holds
 	// the outputs, then the heads' features, then the sides of their routes.
-	stepper  *graph.Stepper
-	result   []float64
-	targeter targeter
-	tile     graph.Tile
-	piece    piece // views of row and targets
-	row      []float64
-	targets  []float64
-	hidden   []float64 // the row without its fed columns
-	backup   graph.State
+	stepper      *graph.Stepper
+	result       []float64
+	targetReader targetReader
+	tile         graph.Tile
+	piece        piece // views of row and targets
+	row          []float64
+	targets      []float64
+	hidden       []float64 // the row without its fed columns
+	backup       graph.State
 }
 
 // NewOnline returns a learner for the model's final readouts, which must be
@@ -147,7 +147,7 @@ func (o *Online) wire() error {
 		h.features = taps[len(plan.Outputs)+k].Data
 	}
 	o.tile = graph.Tile{Filled: []bool{false}, Taps: taps[len(taps)-len(sides):]}
-	o.targeter = targeter{plan: plan, taps: sides, buffers: map[*route]graph.Block{}}
+	o.targetReader = targetReader{plan: plan, taps: sides, buffers: map[*route]graph.Block{}}
 
 	view := func(x []float64) linalg.Matrix { return linalg.Matrix{Rows: 1, Cols: len(x), Stride: len(x), Data: x} }
 	o.fed, _ = plan.Columns()

@@ -32,7 +32,7 @@ func (o *Online) Learn(state *graph.State, row, targets, estimate []float64) (bo
 		return false, err
 	}
 	for _, h := range o.heads {
-		if err := o.teach(h, o.backup.Step, filled); err != nil {
+		if err := o.updateHead(h, o.backup.Step, filled); err != nil {
 			state.CopyFrom(&o.backup)
 			return false, &graph.StepError{Node: h.vertex.Name, Step: state.Step, Err: err}
 		}
@@ -98,14 +98,14 @@ func (o *Online) stepUnshifted(state *graph.State) (estimated, filled bool, err 
 	return true, filled, o.stepper.Step(state, o.hidden, o.result)
 }
 
-func (o *Online) teach(h *onlineHead, step int64, filled bool) error {
+func (o *Online) updateHead(h *onlineHead, step int64, filled bool) error {
 	atEnd := h.vertex.Port.AtEnd
 	if step < int64(*o.options.Washout) && !atEnd {
 		h.counts.Washout++
 		return nil
 	}
-	o.targeter.read = nil
-	y, err := o.targeter.wanted(o.routing.routes[h.index], &o.piece, &o.tile)
+	o.targetReader.read = nil
+	y, err := o.targetReader.wanted(o.routing.routes[h.index], &o.piece, &o.tile)
 	switch {
 	case err != nil:
 		return err

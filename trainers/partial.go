@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/tarn-rc/tarn/graph"
+	"github.com/tarn-rc/tarn/internal/linalg"
 	"github.com/tarn-rc/tarn/internal/settings"
 	"github.com/tarn-rc/tarn/internal/simd"
 	"github.com/tarn-rc/tarn/nodes"
@@ -21,18 +22,18 @@ import (
 type Partial struct {
 	model   *graph.Model
 	options Options
-	heads   []*share
+	heads   []*partialHead
 	kept    []int
 	report  Report
 	held    heldRows
 }
 
-// share is what some rows have taught one readout.
-type share struct {
+// partialHead is one readout's sums over the rows so far.
+type partialHead struct {
 	index  int
 	fit    *nodes.ReadoutFit
 	counts RowCounts
-	level  *level
+	fed    linalg.Range // see newFedRange
 }
 
 // ErrForeignFit means that a partial fit belongs to another model.
@@ -54,7 +55,7 @@ func NewPartial(model *graph.Model, options Options) (*Partial, error) {
 	}
 	p := &Partial{model: model, options: options, kept: kept}
 	for _, i := range heads {
-		head, err := newShare(model, i)
+		head, err := newPartialHead(model, i)
 		if err != nil {
 			return nil, err
 		}
@@ -63,14 +64,14 @@ func NewPartial(model *graph.Model, options Options) (*Partial, error) {
 	return p, nil
 }
 
-// newShare returns a share on the CPU that holds the rows of some others.
-func newShare(model *graph.Model, i int, others ...*share) (*share, error) {
+// newPartialHead returns sums on the CPU that hold the rows of some others.
+func newPartialHead(model *graph.Model, i int, others ...*partialHead) (*partialHead, error) {
 	v, op := readoutAt(model, i)
 	fit, err := op.Begin(solvers.Problem{})
 	if err == nil && !fit.Merges() {
 		err = nodes.ErrNoMerge
 	}
-	s := &share{index: i, fit: fit}
+	s := &partialHead{index: i, fit: fit}
 	for k := 0; k < len(others) && err == nil; k++ {
 		err = s.merge(others[k])
 	}
@@ -80,12 +81,12 @@ func newShare(model *graph.Model, i int, others ...*share) (*share, error) {
 	return s, nil
 }
 
-func (s *share) merge(other *share) error {
+func (s *partialHead) merge(other *partialHead) error {
 	if err := s.fit.Merge(other.fit); err != nil {
 		return err
 	}
 	s.counts.add(other.counts)
-	s.level = s.level.with(other.level)
+	s.fed = mergeRanges(s.fed, other.fed)
 	return nil
 }
 
@@ -141,36 +142,36 @@ func (p *Partial) add(ctx context.Context, data Source, options Options, states 
 
 func (p *Partial) hold(ctx context.Context, f *fit, r reading) error {
 	head := p.heads[0]
-	one := f.newPupil(head.index)
-	one.accumulator, one.level = &p.held, f.levelOf(one)
+	one := f.newLearner(head.index)
+	one.accumulator = &p.held
 	p.held.reset()
-	if err := f.present(ctx, []*pupil{one}, r); err != nil {
+	if err := f.streamRows(ctx, []*learner{one}, r); err != nil {
 		return err
 	}
 	if err := p.held.addTo(head.fit); err != nil {
-		return one.blame(err)
+		return one.nodeError(err)
 	}
 	head.counts.add(one.counts)
-	head.level = head.level.with(one.level)
+	head.fed = mergeRanges(head.fed, one.fed)
 	return nil
 }
 
 func (p *Partial) fitApart(ctx context.Context, f *fit, r reading) error {
-	var pupils []*pupil
+	var learners []*learner
 	for _, head := range p.heads {
-		one, err := f.enrol(head.index, true)
+		one, err := f.startLearner(head.index, true)
 		if err != nil {
 			return err
 		}
 		defer one.close()
-		pupils = append(pupils, one)
+		learners = append(learners, one)
 	}
-	if err := f.present(ctx, pupils, r); err != nil {
+	if err := f.streamRows(ctx, learners, r); err != nil {
 		return err
 	}
-	var parts []*share
-	for _, one := range pupils {
-		parts = append(parts, &share{one.index, one.readout, one.counts, one.level})
+	var parts []*partialHead
+	for _, one := range learners {
+		parts = append(parts, &partialHead{one.index, one.readout, one.counts, one.fed})
 	}
 	return p.absorb(parts)
 }
@@ -181,12 +182,12 @@ func (p *Partial) Merge(other *Partial) error {
 	if other == nil || other.model.Fingerprint() != p.model.Fingerprint() {
 		return ErrForeignFit
 	}
-	if !slices.EqualFunc(p.heads, other.heads, func(a, b *share) bool { return a.index == b.index }) {
+	if !slices.EqualFunc(p.heads, other.heads, func(a, b *partialHead) bool { return a.index == b.index }) {
 		return errors.New("trainers: the partial fits keep different readouts")
 	}
 	// With several heads, each must be known to merge before any is changed.
 	for k := 1; k < len(p.heads); k++ {
-		if _, err := newShare(p.model, p.heads[k].index, other.heads[k]); err != nil {
+		if _, err := newPartialHead(p.model, p.heads[k].index, other.heads[k]); err != nil {
 			return err
 		}
 	}
@@ -197,7 +198,7 @@ func (p *Partial) Merge(other *Partial) error {
 	return nil
 }
 
-func (p *Partial) absorb(parts []*share) error {
+func (p *Partial) absorb(parts []*partialHead) error {
 	for k, head := range p.heads {
 		if err := head.merge(parts[k]); err != nil {
 			return &graph.NodeError{Node: p.model.Plan().Nodes[head.index].Name, Err: err}
@@ -223,7 +224,7 @@ func (p *Partial) Fit(ctx context.Context, model *graph.Model) (*graph.Model, *R
 		if err := head.counts.check(v.Name); err != nil {
 			return nil, nil, err
 		}
-		own, err := newShare(model, head.index, head)
+		own, err := newPartialHead(model, head.index, head)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -231,22 +232,22 @@ func (p *Partial) Fit(ctx context.Context, model *graph.Model) (*graph.Model, *R
 		if err != nil {
 			return nil, nil, &graph.NodeError{Node: v.Name, Err: err}
 		}
-		fitted[v.Name] = head.level.attach(graph.Built{Op: solved})
+		fitted[v.Name] = fittedNode(v, graph.Built{Op: solved}, head.fed)
 		report.Heads = append(report.Heads, HeadReport{v.Name, head.counts, own.fit.Report})
 	}
 	model, err := model.Replace(fitted)
 	return model, &report, err
 }
 
-// keepShares saves what the final readouts among some pupils have learned.
-func (f *fit) keepShares(pupils []*pupil) error {
-	for _, p := range pupils {
+// keepPartialHeads saves what the final readouts among some learners have learned.
+func (f *fit) keepPartialHeads(learners []*learner) error {
+	for _, p := range learners {
 		if slices.Contains(finalReadouts(f.model.Plan()), p.index) {
-			s, err := newShare(f.model, p.index, &share{p.index, p.readout, p.counts, p.level})
+			s, err := newPartialHead(f.model, p.index, &partialHead{p.index, p.readout, p.counts, p.fed})
 			if err != nil {
 				return err
 			}
-			f.shares = append(f.shares, s)
+			f.partialHeads = append(f.partialHeads, s)
 		}
 	}
 	return nil
@@ -258,7 +259,7 @@ func (f *fit) partial() (*Partial, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.heads = slices.SortedFunc(slices.Values(f.shares), func(a, b *share) int { return a.index - b.index })
+	p.heads = slices.SortedFunc(slices.Values(f.partialHeads), func(a, b *partialHead) int { return a.index - b.index })
 	p.report = Report{Sequences: f.report.Sequences, Rows: f.report.Rows, Leading: f.report.Leading}
 	return p, nil
 }

@@ -13,10 +13,10 @@ import (
 
 // solveChoosing accumulates the rows before the held-out ones, scores
 // penalties, then adds the held-out rows to the same sums and solves.
-func (f *fit) solveChoosing(ctx context.Context, pupils []*pupil) (map[string]graph.Built, error) {
-	for _, p := range pupils {
+func (f *fit) solveChoosing(ctx context.Context, learners []*learner) (map[string]graph.Built, error) {
+	for _, p := range learners {
 		if p.penalised() == nil {
-			return nil, p.blame(errors.New("a penalty is chosen only for readouts that have one, such as ridge, lasso and logistic; give this objective its own settings instead"))
+			return nil, p.nodeError(errors.New("a penalty is chosen only for readouts that have one, such as ridge, lasso and logistic; give this objective its own settings instead"))
 		}
 	}
 	held, err := f.holdOut(ctx)
@@ -27,30 +27,30 @@ func (f *fit) solveChoosing(ctx context.Context, pupils []*pupil) (map[string]gr
 	for sequence := range held.cuts {
 		states[sequence] = newState(f.model, sequence)
 	}
-	if err := f.teach(ctx, pupils, reading{rows: held.before, states: states}); err != nil {
+	if err := f.accumulate(ctx, learners, reading{rows: held.before, states: states}); err != nil {
 		return nil, err
 	}
 	v := &Validation{ClosedLoop: held.closed, Windows: len(held.windows), Horizon: held.horizon}
-	if err := f.search(ctx, pupils, held, v); err != nil {
+	if err := f.search(ctx, learners, held, v); err != nil {
 		return nil, err
 	}
-	if err := f.teach(ctx, pupils, reading{rows: held.after, states: states}); err != nil {
+	if err := f.accumulate(ctx, learners, reading{rows: held.after, states: states}); err != nil {
 		return nil, err
 	}
 	f.report.Validation = v
-	return f.settle(ctx, pupils, held, v)
+	return f.settle(ctx, learners, held, v)
 }
 
 // settle solves with the best penalty whose forecast from the end of the data
 // stays plausible, or with the best of all if none does.
-func (f *fit) settle(ctx context.Context, pupils []*pupil, held *holdout, v *Validation) (map[string]graph.Built, error) {
+func (f *fit) settle(ctx context.Context, learners []*learner, held *holdout, v *Validation) (map[string]graph.Built, error) {
 	if !held.closed {
-		return finishWith(ctx, pupils, v.Penalty)
+		return finishWith(ctx, learners, v.Penalty)
 	}
 	forecast := held.continuation(f.model.Plan(), min(f.options.Horizon, maxContinuation))
 	for rest := slices.Clone(v.Candidates); len(rest) > 0; {
 		penalty := choose(rest)
-		model, fitted, err := f.modelWith(ctx, pupils, penalty)
+		model, fitted, err := f.modelWith(ctx, learners, penalty)
 		if err != nil {
 			return nil, err
 		}
@@ -60,13 +60,13 @@ func (f *fit) settle(ctx context.Context, pupils []*pupil, held *holdout, v *Val
 		}
 		rest = slices.DeleteFunc(rest, func(c Candidate) bool { return c.Penalty == penalty })
 	}
-	return finishWith(ctx, pupils, v.Penalty)
+	return finishWith(ctx, learners, v.Penalty)
 }
 
 // maxContinuation bounds the steps that settle tries.
 const maxContinuation = 10000
 
-func (p *pupil) penalised() solvers.Penalised {
+func (p *learner) penalised() solvers.Penalised {
 	if p.readout == nil {
 		return nil
 	}
@@ -74,21 +74,21 @@ func (p *pupil) penalised() solvers.Penalised {
 	return solver
 }
 
-func finishWith(ctx context.Context, pupils []*pupil, penalty float64) (map[string]graph.Built, error) {
+func finishWith(ctx context.Context, learners []*learner, penalty float64) (map[string]graph.Built, error) {
 	fitted := map[string]graph.Built{}
-	for _, p := range pupils {
+	for _, p := range learners {
 		node, err := p.readout.FinishWith(ctx, penalty)
 		if err != nil {
-			return nil, p.blame(err)
+			return nil, p.nodeError(err)
 		}
-		fitted[p.vertex.Name] = node
+		fitted[p.vertex.Name] = p.fitted(node)
 	}
 	return fitted, nil
 }
 
-// modelWith returns the model whose pupils are solved with a penalty, and those nodes.
-func (f *fit) modelWith(ctx context.Context, pupils []*pupil, penalty float64) (*graph.Model, map[string]graph.Built, error) {
-	fitted, err := finishWith(ctx, pupils, penalty)
+// modelWith returns the model whose learners are solved with a penalty, and those nodes.
+func (f *fit) modelWith(ctx context.Context, learners []*learner, penalty float64) (*graph.Model, map[string]graph.Built, error) {
+	fitted, err := finishWith(ctx, learners, penalty)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -97,12 +97,12 @@ func (f *fit) modelWith(ctx context.Context, pupils []*pupil, penalty float64) (
 }
 
 // penaltyRange returns the penalties that all of the solvers can tell apart.
-func penaltyRange(pupils []*pupil) (low, high float64, err error) {
+func penaltyRange(learners []*learner) (low, high float64, err error) {
 	low, high = 1e-300, 1e-300
-	for _, p := range pupils {
+	for _, p := range learners {
 		least, most, err := p.penalised().Penalties()
 		if err != nil {
-			return 0, 0, p.blame(err)
+			return 0, 0, p.nodeError(err)
 		}
 		low, high = max(low, least), max(high, most)
 	}
@@ -110,11 +110,11 @@ func penaltyRange(pupils []*pupil) (low, high float64, err error) {
 }
 
 // surveySolvers prepares them for many penalties.
-func surveySolvers(ctx context.Context, pupils []*pupil) error {
-	for _, p := range pupils {
+func surveySolvers(ctx context.Context, learners []*learner) error {
+	for _, p := range learners {
 		if solver, ok := p.penalised().(solvers.Surveyor); ok {
 			if err := solver.Survey(ctx); err != nil {
-				return p.blame(err)
+				return p.nodeError(err)
 			}
 		}
 	}
@@ -122,13 +122,13 @@ func surveySolvers(ctx context.Context, pupils []*pupil) error {
 }
 
 // search scores the powers of ten that the solvers can tell apart.
-func (f *fit) search(ctx context.Context, pupils []*pupil, held *holdout, v *Validation) error {
-	low, high, err := penaltyRange(pupils)
-	if err = cmp.Or(err, surveySolvers(ctx, pupils)); err != nil {
+func (f *fit) search(ctx context.Context, learners []*learner, held *holdout, v *Validation) error {
+	low, high, err := penaltyRange(learners)
+	if err = cmp.Or(err, surveySolvers(ctx, learners)); err != nil {
 		return err
 	}
 	try := func(penalty float64) (trial decades.Trial, err error) {
-		model, _, err := f.modelWith(ctx, pupils, penalty)
+		model, _, err := f.modelWith(ctx, learners, penalty)
 		if err == nil && len(v.Candidates) == 0 {
 			err = held.warm(ctx, model)
 		}
@@ -137,7 +137,7 @@ func (f *fit) search(ctx context.Context, pupils []*pupil, held *holdout, v *Val
 		}
 		candidate, err := held.score(ctx, model)
 		candidate.Penalty, trial = penalty, decades.Trial{Error: candidate.Error, Condition: 1}
-		for _, p := range pupils {
+		for _, p := range learners {
 			trial.Condition *= p.readout.Report.Condition
 		}
 		v.Candidates = append(v.Candidates, candidate)

@@ -69,8 +69,8 @@ func (p *piece) fill(chunk Chunk, plan *graph.Plan) error {
 	return nil
 }
 
-// teaches reports whether a row has a weight and, if any is explicit, a target.
-func (p *piece) teaches(r int) bool {
+// hasTarget reports whether a row has a weight and, if any is explicit, a target.
+func (p *piece) hasTarget(r int) bool {
 	if p.weights != nil && p.weights[r] == 0 {
 		return false
 	}

@@ -73,7 +73,7 @@ func (p *plasticity) start(l *lockstep) (gains []float64, rate float64) {
 func (l *lockstep) driveSquares(meanSquare float64) []float64 {
 	const samples = 256 // of each sequence
 	squares, z, count := filled(nil, 0, len(l.bias)), l.scratch.drive, 0.0
-	for _, s := range l.stimuli {
+	for _, s := range l.inputs {
 		rows := min(s.Rows, samples)
 		for k := range rows {
 			l.input.Apply(z, l.bias, s.Row(k*s.Rows/rows))
@@ -88,7 +88,7 @@ func (l *lockstep) driveSquares(meanSquare float64) []float64 {
 	return squares
 }
 
-func (p *plasticity) sense(s signals, units graph.Span) {
+func (p *plasticity) accumulate(s signals, units graph.Span) {
 	powers := linalg.View(p.powers, 0, units.Start, 3, units.Len())
 	y, square, cube := linalg.Row(powers, 0), linalg.Row(powers, 1), linalg.Row(powers, 2)
 	copy(y, units.Of(s.activity))

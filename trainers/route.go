@@ -129,12 +129,12 @@ func (r *routing) add(next *route) error {
 
 // reads returns the nodes whose rows a learner's fit needs: its own input, and
 // the other inputs of the inverters on its route.
-func (r *routing) reads(learner int) (input, sides, inverters []int) {
-	v := &r.plan.Nodes[learner]
+func (r *routing) reads(node int) (input, sides, inverters []int) {
+	v := &r.plan.Nodes[node]
 	if !v.Learns(graph.FromTargets) {
 		input = v.In
 	}
-	for at := r.routes[learner]; at != nil && at.parent != nil && !v.Learns(graph.FromInputs); at = at.parent {
+	for at := r.routes[node]; at != nil && at.parent != nil && !v.Learns(graph.FromInputs); at = at.parent {
 		inverters = append(inverters, at.parent.node)
 		for _, source := range r.plan.Nodes[at.parent.node].In {
 			if !r.carries[source] {

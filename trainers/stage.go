@@ -12,30 +12,29 @@ import (
 )
 
 // stage fits learners that do not depend on each other, in one pass.
-func (f *fit) stage(ctx context.Context, learners []int, last bool) error {
+func (f *fit) stage(ctx context.Context, indices []int, last bool) error {
 	choose := last && f.options.ChoosePenalty
-	var pupils []*pupil
-	for _, i := range learners {
-		p, err := f.enrol(i, choose || f.options.Partial)
+	var learners []*learner
+	for _, i := range indices {
+		p, err := f.startLearner(i, choose || f.options.Partial)
 		if err != nil {
 			return err
 		}
 		defer p.close()
-		pupils = append(pupils, p)
+		learners = append(learners, p)
 	}
 	solve := f.solve
 	if choose {
 		solve = f.solveChoosing
 	}
-	fitted, err := solve(ctx, pupils)
+	fitted, err := solve(ctx, learners)
 	if err == nil && f.options.Partial {
-		err = f.keepShares(pupils)
+		err = f.keepPartialHeads(learners)
 	}
 	if err != nil {
 		return err
 	}
-	for _, p := range pupils {
-		fitted[p.vertex.Name] = p.level.attach(fitted[p.vertex.Name])
+	for _, p := range learners {
 		if p.vertex.Learns(graph.Supervised) {
 			head := HeadReport{Name: p.vertex.Name, Rows: p.counts}
 			if p.readout != nil {
@@ -64,52 +63,53 @@ func (f *fit) fitScalers(ctx context.Context, among []int) error {
 	return nil
 }
 
-// solve teaches the pupils, again for those whose solvers ask for it.
-func (f *fit) solve(ctx context.Context, pupils []*pupil) (map[string]graph.Built, error) {
+// solve hasTarget the learners, again for those whose solvers ask for it.
+func (f *fit) solve(ctx context.Context, learners []*learner) (map[string]graph.Built, error) {
 	fitted := map[string]graph.Built{}
-	for len(pupils) > 0 {
-		if err := f.teach(ctx, pupils, reading{}); err != nil {
+	for len(learners) > 0 {
+		if err := f.accumulate(ctx, learners, reading{}); err != nil {
 			return nil, err
 		}
-		var again []*pupil
-		for _, p := range pupils {
+		var again []*learner
+		for _, p := range learners {
 			switch op, err := p.accumulator.Finish(ctx); {
 			case errors.Is(err, solvers.ErrAnotherPass):
 				p.counts, again = RowCounts{}, append(again, p)
 			case err != nil:
-				return nil, p.blame(err)
+				return nil, p.nodeError(err)
 			default:
-				fitted[p.vertex.Name] = graph.Built{Op: op}
+				fitted[p.vertex.Name] = p.fitted(graph.Built{Op: op})
 			}
 		}
-		pupils = again
+		learners = again
 	}
 	return fitted, nil
 }
 
-// teach is present, and refuses a reading that leaves a pupil without rows.
-func (f *fit) teach(ctx context.Context, pupils []*pupil, r reading) error {
-	err := f.present(ctx, pupils, r)
-	for i := 0; err == nil && i < len(pupils); i++ {
-		err = pupils[i].counts.check(pupils[i].vertex.Name)
+// accumulate runs one pass over the data. It returns an error if a learner got
+// too few training rows.
+func (f *fit) accumulate(ctx context.Context, learners []*learner, r reading) error {
+	err := f.streamRows(ctx, learners, r)
+	for i := 0; err == nil && i < len(learners); i++ {
+		err = learners[i].counts.check(learners[i].vertex.Name)
 	}
 	return err
 }
 
-// present streams the rows of a reading to the pupils.
-func (f *fit) present(ctx context.Context, pupils []*pupil, r reading) error {
+// streamRows runs one pass over the data, and gives each learner its rows.
+func (f *fit) streamRows(ctx context.Context, learners []*learner, r reading) error {
 	r.pass.Training = true
-	for _, p := range pupils {
+	for _, p := range learners {
 		input, sides, _ := f.routing.reads(p.index)
 		if p.readout != nil {
 			r.pass.Resident, input = union(r.pass.Resident, input), nil
 		}
 		r.pass.Taps = union(r.pass.Taps, slices.Concat(input, sides))
 	}
-	targets := &targeter{plan: f.model.Plan(), taps: r.pass.Taps, buffers: map[*route]graph.Block{}}
+	targets := &targetReader{plan: f.model.Plan(), taps: r.pass.Taps, buffers: map[*route]graph.Block{}}
 	r.visit = func(from *piece, tile *graph.Tile) error {
 		targets.read = nil
-		for _, p := range pupils {
+		for _, p := range learners {
 			var x mat.Matrix
 			if source := p.vertex.In[0]; p.readout != nil {
 				x = tile.Resident[slices.Index(r.pass.Resident, source)]

@@ -9,8 +9,8 @@ import (
 	"github.com/tarn-rc/tarn/internal/linalg"
 )
 
-// targeter works out, tile by tile, the rows wanted of a route's node.
-type targeter struct {
+// targetReader works out, tile by tile, the rows wanted of a route's node.
+type targetReader struct {
 	plan    *graph.Plan
 	taps    []int // the pass's
 	buffers map[*route]graph.Block
@@ -20,7 +20,7 @@ type targeter struct {
 	read *route
 }
 
-func (t *targeter) wanted(r *route, p *piece, tile *graph.Tile) (graph.Block, error) {
+func (t *targetReader) wanted(r *route, p *piece, tile *graph.Tile) (graph.Block, error) {
 	rows, width := len(tile.Filled), t.plan.Width(r.node)
 	if t.buffers[r].Rows < rows {
 		t.buffers[r] = graph.NewBlock(rows, width)

@@ -73,7 +73,7 @@ func withReadouts(model, variant *graph.Model, heads []int) (*graph.Model, error
 
 // class is one accumulation, and the readouts that are still to be solved from it.
 type class struct {
-	*pupil
+	*learner
 	members []member
 	failure error
 }
@@ -106,11 +106,11 @@ func (f *fit) fitTogether(ctx context.Context, heads []int, outcomes []Outcome) 
 		defer c.close()
 	}
 	for len(classes) > 0 {
-		var pupils []*pupil
+		var learners []*learner
 		for _, c := range classes {
-			c.counts, pupils = RowCounts{}, append(pupils, c.pupil)
+			c.counts, learners = RowCounts{}, append(learners, c.learner)
 		}
-		if err := f.teach(ctx, pupils, reading{}); err != nil {
+		if err := f.accumulate(ctx, learners, reading{}); err != nil {
 			return err
 		}
 		classes = slices.DeleteFunc(classes, func(c *class) bool { return c.solve(ctx) })
@@ -137,12 +137,12 @@ func (f *fit) classify(head int, outcomes []Outcome) []*class {
 		}
 		own := *f
 		own.model = m.outcome.Model
-		p, err := own.enrol(head, false)
+		p, err := own.startLearner(head, false)
 		if err != nil {
 			*m.outcome = Outcome{Err: err}
 			continue
 		}
-		c := &class{pupil: p, members: []member{m}}
+		c := &class{learner: p, members: []member{m}}
 		p.accumulator, classes = c, append(classes, c)
 	}
 	return classes
@@ -181,9 +181,9 @@ func (c *class) solve(ctx context.Context) bool {
 		case errors.Is(err, solvers.ErrAnotherPass):
 			return false
 		case err != nil:
-			*o = Outcome{Err: c.blame(err)}
+			*o = Outcome{Err: c.nodeError(err)}
 		case o.Err == nil:
-			o.Model, o.Err = o.Model.Replace(map[string]graph.Built{c.vertex.Name: c.level.attach(node)})
+			o.Model, o.Err = o.Model.Replace(map[string]graph.Built{c.vertex.Name: c.fitted(node)})
 		}
 	}
 	return true

@@ -14,41 +14,41 @@ import (
 	"github.com/tarn-rc/tarn/solvers"
 )
 
-// pupil is a learner during its fit. It decides which rows count.
-type pupil struct {
+// learner is a learner during its fit. It decides which rows count.
+type learner struct {
 	index       int
 	vertex      *graph.Vertex
 	route       *route // nil if it takes no targets
-	washes      bool
+	hasWashout  bool
 	accumulator graph.Accumulator
 	readout     *nodes.ReadoutFit // the accumulator, if it is a readout's
-	level       *level
+	fed         linalg.Range      // see newFedRange
 	counts      RowCounts
 	weights     []float64
 }
 
-// newPupil returns one without an accumulator.
-func (f *fit) newPupil(index int) *pupil {
+// newLearner returns one without an accumulator.
+func (f *fit) newLearner(index int) *learner {
 	plan := f.model.Plan()
-	p := &pupil{index: index, vertex: &plan.Nodes[index], route: f.routing.routes[index], washes: true}
+	p := &learner{index: index, vertex: &plan.Nodes[index], route: f.routing.routes[index], hasWashout: true, fed: f.routing.newFedRange(index)}
 	if p.vertex.Learns(graph.FromInputs) {
 		remembers := func(i int) bool { return plan.Nodes[i].State.Len() > 0 }
-		p.route, p.washes = nil, slices.ContainsFunc(plan.Upstream(index), remembers)
+		p.route, p.hasWashout = nil, slices.ContainsFunc(plan.Upstream(index), remembers)
 	}
 	return p
 }
 
-func (f *fit) enrol(index int, anyPenalty bool) (p *pupil, err error) {
-	p = f.newPupil(index)
+func (f *fit) startLearner(index int, anyPenalty bool) (p *learner, err error) {
+	p = f.newLearner(index)
 	switch op := p.vertex.Op.(type) {
 	case *nodes.ReadoutOp:
 		engine, _ := f.model.Backend().(solvers.Engine)
 		p.readout, err = op.Begin(solvers.Problem{Rows: f.expectedRows(p.vertex), Repeatable: true, AnyPenalty: anyPenalty, Engine: engine})
-		p.accumulator, p.level = p.readout, f.levelOf(p)
+		p.accumulator = p.readout
 	case graph.Learner:
 		p.accumulator, err = op.Accumulator()
 	}
-	return p, p.blame(err)
+	return p, p.nodeError(err)
 }
 
 // expectedRows counts the rows that would reach a readout if none had a gap.
@@ -62,23 +62,26 @@ func (f *fit) expectedRows(readout *graph.Vertex) (rows int) {
 	return rows
 }
 
-func (p *pupil) blame(err error) error {
+func (p *learner) nodeError(err error) error {
 	if err == nil {
 		return nil
 	}
 	return &graph.NodeError{Node: p.vertex.Name, Err: err}
 }
 
-func (p *pupil) close() {
+// fitted turns what the accumulator returned into the node that replaces the vertex.
+func (p *learner) fitted(solved graph.Built) graph.Built { return fittedNode(p.vertex, solved, p.fed) }
+
+func (p *learner) close() {
 	if closer, ok := p.accumulator.(io.Closer); ok {
 		_ = closer.Close() // its results are already out
 	}
 }
 
 // learn adds a tile's usable rows. x is nil for a lesson that reads no input.
-func (p *pupil) learn(f *fit, from *piece, tile *graph.Tile, x mat.Matrix, targets *targeter) error {
+func (p *learner) learn(f *fit, from *piece, tile *graph.Tile, x mat.Matrix, targets *targetReader) error {
 	rows, washout := len(tile.Filled), 0
-	if p.washes {
+	if p.hasWashout {
 		washout = f.washout(from.sequence)
 	}
 	first := int(min(max(int64(washout)-tile.Step, 0), int64(rows)))
@@ -116,14 +119,14 @@ func (p *pupil) learn(f *fit, from *piece, tile *graph.Tile, x mat.Matrix, targe
 			p.counts.Used++
 		}
 	}
-	if p.level != nil {
+	if len(p.fed.Least) > 0 {
 		root, _ := targets.wanted(p.route.root(), from, tile) // it has just been read
-		p.level.AddWeighted(linalg.Raw(root.Dense()), p.weights)
+		p.fed.AddWeighted(linalg.Raw(root.Dense()), p.weights)
 	}
 	if p.route == nil {
-		return p.blame(p.accumulator.Add(x, nil, p.weights))
+		return p.nodeError(p.accumulator.Add(x, nil, p.weights))
 	}
-	return p.blame(p.accumulator.Add(x, y.Dense(), p.weights))
+	return p.nodeError(p.accumulator.Add(x, y.Dense(), p.weights))
 }
 
 // check refuses a fit of a node that has nothing to learn from.

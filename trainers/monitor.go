@@ -10,16 +10,16 @@ import (
 // ErrUnsettled means that a calibration diverged.
 var ErrUnsettled = errors.New("the calibration diverged, since the gains still leap at every few steps; lower the learning rate, or standardise the input")
 
-// watch tells gains that settle from gains that diverge. The limits keep those
+// monitor tells gains that settle from gains that diverge. The limits keep those
 // finite, so it counts leaps: updates that double or halve a gain, or move an
 // offset across the whole of tanh's slope.
-type watch struct {
+type monitor struct {
 	gain, offset       []float64
 	oldGain, oldOffset []float64
 	updates, leaps     int
 }
 
-func (w *watch) around(counts bool, update func()) {
+func (w *monitor) observe(counts bool, update func()) {
 	if !counts {
 		update()
 		return
@@ -34,7 +34,7 @@ func (w *watch) around(counts bool, update func()) {
 	w.updates += len(w.gain)
 }
 
-func (w *watch) verdict() error {
+func (w *monitor) err() error {
 	if w.leaps > w.updates/100 || simd.NonFinite(w.gain) >= 0 || simd.NonFinite(w.offset) >= 0 {
 		return ErrUnsettled
 	}

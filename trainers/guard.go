@@ -1,0 +1,50 @@
+package trainers
+
+import (
+	"slices"
+
+	"github.com/tarn-rc/tarn/graph"
+	"github.com/tarn-rc/tarn/internal/linalg"
+	"github.com/tarn-rc/tarn/nodes"
+)
+
+// newFedRange returns an empty range for a readout that is fitted only to what
+// other nodes leave of a fed-back signal, such as its changes. Limits on that
+// readout alone would let the signal drift without end. For any other node the
+// range has no columns.
+func (r *routing) newFedRange(node int) linalg.Range {
+	if !r.plan.Nodes[node].Learns(graph.Supervised) || r.routes[node] == nil {
+		return linalg.Range{}
+	}
+	root := r.routes[node].root().node
+	_, sides, _ := r.reads(node)
+	if len(sides) == 0 || !slices.ContainsFunc(r.plan.Feeds, func(f graph.Feed) bool { return f.From == root }) {
+		return linalg.Range{}
+	}
+	return linalg.NewRange(r.plan.Width(root))
+}
+
+// mergeRanges returns the range of both. Either may have no columns.
+func mergeRanges(a, b linalg.Range) linalg.Range {
+	both := linalg.NewRange(max(len(a.Least), len(b.Least)))
+	for _, part := range []linalg.Range{a, b} {
+		if len(part.Least) > 0 {
+			both.Merge(part)
+		}
+	}
+	return both
+}
+
+// fittedNode turns what an accumulator returned into the replacement for v.
+func fittedNode(_ *graph.Vertex, solved graph.Built, fed linalg.Range) graph.Built {
+	if op, ok := solved.Op.(*nodes.ReadoutOp); ok && len(fed.Least) > 0 {
+		least, most := slices.Clone(fed.Least), slices.Clone(fed.Most)
+		for c := range least {
+			if least[c] > most[c] { // never seen, and so left unbounded
+				least[c], most[c] = 0, 0
+			}
+		}
+		solved.Op = op.WithLevel(least, most)
+	}
+	return solved
+}
