@@ -138,7 +138,7 @@ func (t *Table) measure(ctx context.Context) ([]int, error) {
 			return err
 		}
 		if jump := max(w.index-before, before-w.index); jump > widestJump {
-			widestJump, widest = jump, r.stampError(row, now, fmt.Sprintf("is %d steps (%v) from the row before it, so that most of the series would be gaps; correct it, or give --time none", jump, r.schema.Step))
+			widestJump, widest = jump, r.stampError(row, now, fmt.Sprintf("is %d steps (%v) from the row before it, so that most of the series would be gaps; correct it, or give %s", jump, r.schema.Step, optNoTime.Is(true)))
 		}
 		disordered = disordered || w.index < before
 		if lowest[i] = min(lowest[i], w.index); w.index >= highest[i] {
@@ -175,7 +175,7 @@ func (r *roles) readLabel(s *Series, row []float64) error {
 	}
 	label := r.label.texts[code]
 	if s.Label != "" && s.Label != label {
-		return &CellError{int(row[0]), r.label.name, label, "differs from the label " + quote(s.Label) + " earlier in its sequence; --id names the column that tells sequences apart"}
+		return &CellError{int(row[0]), r.label.name, label, "differs from the label " + quote(s.Label) + " earlier in its sequence; " + optID.String() + " names the column that tells sequences apart"}
 	}
 	s.Label = label
 	return nil

@@ -23,10 +23,10 @@ func (t *Table) findStep(ctx context.Context) error {
 	}
 	step := inferStep(stamps, r.clock.hasDates())
 	if step != nil && step.Unit == Number && isPacked(stamps[0], step.Size) {
-		return fmt.Errorf("the numbers in %s jump at every hundred, like the digits of a date or a clock; write them as 2024-01-31 or 09:30, or give --time none", quote(r.clock.name()))
+		return fmt.Errorf("the numbers in %s jump at every hundred, like the digits of a date or a clock; write them as 2024-01-31 or 09:30, or give %s", quote(r.clock.name()), optNoTime.Is(true))
 	}
 	if step != nil && step.Unit == Months && step.Size == 12 && r.yearMayLead() {
-		return fmt.Errorf("the dates in %s could be years apart, or days apart with the year first; give --date-order dmy, mdy or ymd", quote(r.clock.name()))
+		return fmt.Errorf("the dates in %s could be years apart, or days apart with the year first; give %s, mdy or ymd", quote(r.clock.name()), optDateOrder.Is(DayFirst))
 	}
 	if model := r.options.Schema; model != nil && model.Step != nil {
 		if unit := model.Step.Unit; (unit == Days || unit == Months) && step != nil && step.Unit == Seconds && step.Size >= shortestDay {
@@ -112,7 +112,7 @@ func (t *Table) firstStamps(ctx context.Context) ([][]stamp, error) {
 	return stamps, err
 }
 
-const eitherOrder = "could have the day or the month first; give --date-order dmy or --date-order mdy"
+var eitherOrder = "could have the day or the month first; give " + optDateOrder.Is(DayFirst) + " or " + optDateOrder.Is(MonthFirst)
 
 // settleDateOrder decides about dates that all fit both orders: by a schema, or
 // because only one order spaces them evenly, as with the first of each month.
@@ -146,7 +146,7 @@ func (t *Table) settleDateOrder(ctx context.Context) error {
 		if d.order = even[0]; d.order == DayFirst {
 			d.swapped = 0
 		}
-		r.notice("dates such as %s are read as --date-order %s", quote(d.first.Cell), d.order)
+		r.notice("dates such as %s are read as %s", quote(d.first.Cell), optDateOrder.Is(d.order))
 	}
 	r.schema.DateOrder = d.order
 	return nil
@@ -195,8 +195,8 @@ func (w *walker) advance(r *roles, row []float64) (stamp, error) {
 	}
 	n, ok := r.schema.Step.between(before.last, s)
 	if w.index += n; !ok {
-		return s, r.stampError(row, s, fmt.Sprintf("is not a whole number of steps (%v) from %s; resample the table, or give --time none to take the rows as evenly spaced",
-			r.schema.Step, r.clock.format().text(before.last)))
+		return s, r.stampError(row, s, fmt.Sprintf("is not a whole number of steps (%v) from %s; resample the table, or give %s to take the rows as evenly spaced",
+			r.schema.Step, r.clock.format().text(before.last), optNoTime.Is(true)))
 	}
 	return s, nil
 }
@@ -209,7 +209,7 @@ func (r *roles) yearMayLead() bool {
 
 func (r *roles) stampError(row []float64, s stamp, cause string) error {
 	if r.yearMayLead() {
-		cause += " (a year of two digits is taken as 1940 to 2039, and as last unless --date-order is ymd)"
+		cause += " (a year of two digits is taken as 1940 to 2039, and as last unless " + optDateOrder.String() + " is ymd)"
 	}
 	return &CellError{int(row[0]), r.clock.name(), r.clock.format().text(s), cause}
 }
@@ -221,11 +221,11 @@ func (r *roles) repeated(row []float64, s stamp, earlier int) error {
 	if at := slices.IndexFunc(r.columns, func(c *column) bool {
 		return r.taken[c] == "" && len(c.texts) > 1 || r.taken[c] != "the id" && idName.MatchString(c.name)
 	}); at >= 0 && r.id == nil {
-		cause += "; if the table holds several series, give --id " + quote(r.columns[at].name)
+		cause += "; if the table holds several series, give " + optID.Is(r.columns[at].name)
 	} else if r.clock.zone == nil && r.clock.format().clock && hour >= 1 && hour <= 3 {
-		cause += "; if the clocks went back, give --timezone"
+		cause += "; if the clocks went back, give " + optZone.String()
 	} else if r.id == nil {
-		cause += "; give --id if a column tells several series apart, or --time none to take the rows as they come"
+		cause += fmt.Sprintf("; give %s if a column tells several series apart, or %s to take the rows as they come", optID, optNoTime.Is(true))
 	}
 	return r.stampError(row, s, cause)
 }

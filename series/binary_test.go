@@ -63,7 +63,7 @@ func TestWorkbooks(t *testing.T) {
 	require.NoError(t, err)
 
 	assert.Equal(t, "sales,rate|2024-01-01 [1234.56789 1.234]|2024-02-01 [7 NaN]|2024-03-01 [-3 900]", show(t, read(t, file.String(), Options{Sheet: "data"})))
-	assert.Contains(t, read(t, file.String(), Options{}).Notices[0], `--sheet chooses among "Sheet1", "Data"`)
+	assert.Contains(t, read(t, file.String(), Options{}).Notices[0], `Options.Sheet chooses among "Sheet1", "Data"`)
 	assert.Contains(t, refusal(t, file.String()[:200], Options{}), "not a readable .xlsx")
 }
 

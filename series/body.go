@@ -93,7 +93,8 @@ func (b *body) emptyLines(line, n int) []record {
 	case choice == SkipEmpty || b.spaced:
 		return nil
 	}
-	return []record{{err: fmt.Errorf("the empty line above line %d could be a gap or only spacing; give --empty-lines gap or --empty-lines skip", line)}}
+	return []record{{err: fmt.Errorf("the empty line above line %d could be a gap or only spacing; give %s or %s",
+		line, optEmptyLines.Is(EmptyIsGap), optEmptyLines.Is(SkipEmpty))}}
 }
 
 func (b *body) has(k kind) bool {

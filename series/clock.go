@@ -72,7 +72,7 @@ func (r *roles) findClock(profiles map[*column]*profile) error {
 		for _, c := range r.likelyClock(profiles) {
 			names = append(names, c.name)
 			if p := profiles[c]; (c.guessed || p != nil && p.isUnixAxis()) && !isTimeName(c.name) {
-				r.notice("%s is read as the time; if it is data, name it in --columns", quote(c.name))
+				r.notice("%s is read as the time; if it is data, name it in %s", quote(c.name), optColumns)
 			}
 		}
 	}
@@ -104,7 +104,7 @@ func (r *roles) findClock(profiles map[*column]*profile) error {
 }
 
 func notDate(c *column) error {
-	return &CellError{c.firstText.Line, c.name, c.firstText.Cell, "is not a known spelling of a date; write it as 2024-01-31, or give --time none"}
+	return &CellError{c.firstText.Line, c.name, c.firstText.Cell, "is not a known spelling of a date; write it as 2024-01-31, or give " + optNoTime.Is(true)}
 }
 
 // checkNoClock refuses dates that cannot be read, since the rows might be out

@@ -100,7 +100,7 @@ func notNumber(cell string) string {
 	if v, _ := strconv.ParseFloat(cell, 64); math.IsInf(v, 0) {
 		return "is not a finite number"
 	}
-	return "is not a number; correct it or, if it marks a gap, give it with --na"
+	return "is not a number; correct it or, if it marks a gap, give it with " + optGaps.String()
 }
 
 func (c *column) refuse(line int, cell, cause string) {

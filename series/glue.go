@@ -9,8 +9,8 @@ func (p *profile) glues(timed, valued bool) error {
 	runs := p.changes > 0 && 2*p.longRuns > p.changes+1
 	switch {
 	case p.blocks && runs:
-		return fmt.Errorf("the column %s has %d values that each fill one block of rows, as if the table held that many series; give --id %[1]s, or --ignore %[1]s to read them as one",
-			quote(p.name), p.changes+1)
+		return fmt.Errorf("the column %s has %d values that each fill one block of rows, as if the table held that many series; give %s, or %s to read them as one",
+			quote(p.name), p.changes+1, optID.Is(p.name), optIgnore.Is([]string{p.name}))
 	case timed:
 		return nil
 	}
@@ -19,11 +19,11 @@ func (p *profile) glues(timed, valued bool) error {
 	suspect := func() bool { return valued && !p.model.had(p.name) && !p.isCycle() }
 	switch {
 	case p.isID && p.recurs, p.turns.taken() && (p.whole || p.kind == textual) && suspect():
-		return fmt.Errorf("the column %s has values that take turns, as if the table held several series; give --id %[1]s, or --ignore %[1]s to read them as one",
-			quote(p.name))
+		return fmt.Errorf("the column %s has values that take turns, as if the table held several series; give %s, or %s to read them as one",
+			quote(p.name), optID.Is(p.name), optIgnore.Is([]string{p.name}))
 	case p.isStep && (p.rises && runs || restarts), restarts && suspect():
-		return fmt.Errorf("the column %s counts steps and repeats them, as if the table held several series; give --id with the column that tells them apart, or --ignore %[1]s to read them as one",
-			quote(p.name))
+		return fmt.Errorf("the column %s counts steps and repeats them, as if the table held several series; give %s with the column that tells them apart, or %s to read them as one",
+			quote(p.name), optID, optIgnore.Is([]string{p.name}))
 	}
 	return nil
 }

@@ -145,7 +145,7 @@ func TestSeriesThatTakeTurnsAreNotGlued(t *testing.T) {
 	} {
 		assert.Contains(t, refusal(t, text, Options{}), "as if the table held several series", text)
 	}
-	assert.Contains(t, streamed(t, ragged, Options{}), `give --id "city"`)
+	assert.Contains(t, streamed(t, ragged, Options{}), `give Options{ID: "city"}`)
 }
 
 func TestCyclesAndMeasurementsAreNoIDs(t *testing.T) {

@@ -123,8 +123,8 @@ func (l *layout) checkLoneName(at int) error {
 	if first, _ := utf8.DecodeRuneInString(above.cell(0)); !unicode.IsLetter(first) || above.line+1 < name.line || strings.ContainsAny(above.cell(0), "=:") {
 		return nil
 	}
-	return fmt.Errorf("line %d: %s could be the column's name, or a stray cell below the name %s; correct it, or give --header-line %[1]d",
-		name.line, name.text(), above.text())
+	return fmt.Errorf("line %d: %s could be the column's name, or a stray cell below the name %s; correct it, or give %s",
+		name.line, name.text(), above.text(), optHeaderLine.Is(name.line))
 }
 
 // measure finds the usual width of the rows that hold data, and which of their

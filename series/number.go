@@ -116,7 +116,7 @@ func decimalOf(cell string) (mark rune, ambiguous bool) {
 	return 0, point
 }
 
-const eitherMark = "could have a decimal mark or a thousands mark; give --decimal . or --decimal ,"
+var eitherMark = "could have a decimal mark or a thousands mark; give " + optDecimal.Is('.') + " or " + optDecimal.Is(',')
 
 // chooseDecimal returns the decimal mark of the numeric columns, or 0 if the
 // sample has only whole numbers.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/tarn-rc/tarn/internal/option"
 )
 
 // Limits on a table. Input past one is refused as soon as it is seen.
@@ -16,7 +18,6 @@ const (
 )
 
 // Options say what cannot be seen in a table. The zero value detects it all.
-// Errors call each option by its flag in the tarn command, such as --date-order.
 type Options struct {
 	// Columns are what a model forecasts or reads. The default is every numeric
 	// column that has no other role.
@@ -54,6 +55,23 @@ type Options struct {
 	// EmptyLines says what they mean between the rows of a table of one column.
 	EmptyLines EmptyLines
 }
+
+// The options that errors and notices name.
+var (
+	optColumns    = option.New("Options.Columns", "--columns")
+	optNoTime     = option.New("Options.NoTime", "--time none")
+	optID         = option.New("Options.ID", "--id")
+	optIgnore     = option.New("Options.Ignore", "--ignore")
+	optSeparator  = option.New("Options.Separator", "--separator")
+	optDecimal    = option.New("Options.Decimal", "--decimal")
+	optDateOrder  = option.New("Options.DateOrder", "--date-order")
+	optZone       = option.New("Options.Zone", "--timezone")
+	optHeaderLine = option.New("Options.HeaderLine", "--header-line")
+	optSheet      = option.New("Options.Sheet", "--sheet")
+	optGaps       = option.New("Options.Gaps", "--na")
+	optEmptyLines = option.New("Options.EmptyLines", "--empty-lines")
+	optFuture     = option.New("ForecastOptions.Future", "--future")
+)
 
 // EmptyLines says how to read an empty line that could be an empty cell.
 type EmptyLines string

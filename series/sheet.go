@@ -152,8 +152,8 @@ func (s *sheet) checkAcross(top *record) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("line %d has times across it (%s); rows must be time and columns channels, so transpose the table or, if these are names, give --header-line %[1]d",
-		top.line, quoteAll(cells))
+	return fmt.Errorf("line %d has times across it (%s); rows must be time and columns channels, so transpose the table or, if these are names, give %s",
+		top.line, quoteAll(cells), optHeaderLine.Is(top.line))
 }
 
 var (
@@ -179,8 +179,8 @@ func (s *sheet) checkCommas(header *record, rows []record, width int) error {
 	if doubt == nil {
 		return nil
 	}
-	return fmt.Errorf("line %d: %s could be two columns or one number with a decimal comma; give --separator , or --decimal ,",
-		doubt.line, quote(strings.Join(doubt.cells, ",")))
+	return fmt.Errorf("line %d: %s could be two columns or one number with a decimal comma; give %s or %s",
+		doubt.line, quote(strings.Join(doubt.cells, ",")), optSeparator.Is(','), optDecimal.Is(','))
 }
 
 // name makes the columns. Without names, they take a schema's or their places.

@@ -208,7 +208,7 @@ func (s *Series) Future(horizon int, future *Table) (*mat.Dense, error) {
 		}
 	}
 	if have := max(source.Len-from, 0); have < horizon {
-		return nil, fmt.Errorf("a horizon of %d needs the drivers of that many future rows, and there are %d; give them with --future, or as last rows whose other cells are empty", horizon, have)
+		return nil, fmt.Errorf("a horizon of %d needs the drivers of that many future rows, and there are %d; give them with %s, or as last rows whose other cells are empty", horizon, have, optFuture)
 	}
 	rows, err := source.Values(from, from+horizon)
 	if err != nil {

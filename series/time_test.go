@@ -90,7 +90,7 @@ func TestTimeContinues(t *testing.T) {
 		})
 	}
 	assert.Contains(t, refusal(t, stamped("time", "0930|0945|1000|1015|1030|1045|1100"), Options{}), "jump at every hundred")
-	assert.Contains(t, refusal(t, stamped("time", "2024-10-27 01:00|2024-10-27 02:00|2024-10-27 02:00"), Options{}), "--timezone")
+	assert.Contains(t, refusal(t, stamped("time", "2024-10-27 01:00|2024-10-27 02:00|2024-10-27 02:00"), Options{}), "Options.Zone")
 }
 
 func TestSeasons(t *testing.T) {

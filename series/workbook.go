@@ -71,7 +71,7 @@ func (s *sheet) chooseSheet(book *excelize.File) (string, error) {
 		return "", errors.New("the workbook has no visible sheet")
 	}
 	if len(names) > 1 {
-		s.notice("read the sheet %s; --sheet chooses among %s", quote(names[0]), quoteAll(names))
+		s.notice("read the sheet %s; %s chooses among %s", quote(names[0]), optSheet, quoteAll(names))
 	}
 	return names[0], nil
 }

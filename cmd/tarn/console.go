@@ -12,6 +12,8 @@ import (
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
 	"golang.org/x/term"
+
+	"github.com/tarn-rc/tarn/internal/option"
 )
 
 // console is the command's standard streams.
@@ -24,11 +26,13 @@ type console struct {
 // note prints a notice or a line of the summary.
 func (c *console) note(format string, args ...any) {
 	if !c.quiet {
-		_, _ = fmt.Fprintln(c.log, printable(fmt.Sprintf(format, args...)))
+		_, _ = fmt.Fprintln(c.log, printable(option.AsFlags(fmt.Sprintf(format, args...))))
 	}
 }
 
-func (c *console) fail(message string) { _, _ = fmt.Fprintln(c.log, "tarn:", printable(message)) }
+func (c *console) fail(message string) {
+	_, _ = fmt.Fprintln(c.log, "tarn:", printable(option.AsFlags(message)))
+}
 
 // printable keeps a file's text from sending codes to the terminal.
 func printable(text string) string {
