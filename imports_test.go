@@ -13,7 +13,7 @@ import (
 const module = "github.com/tarn-rc/tarn/"
 
 // arrows lists what each package may import of ours, with all that those may.
-// Every package may import internal/, and programs may import anything.
+// Every package may import internal/, and cli and programs may import anything.
 var arrows = map[string][]string{
 	"graph":           nil,
 	"graph/graphtest": {"graph"},
@@ -22,31 +22,36 @@ var arrows = map[string][]string{
 	"optics":          nil,
 	"nodes/weights":   nil,
 	"nodes":           {"graph", "solvers", "solvers/diffeq", "optics", "nodes/weights"},
-	"trainers":        {"nodes", "metrics"},
+	"validation":      {"graph"},
+	"trainers":        {"nodes", "metrics", "validation"},
 	"factories":       {"nodes"},
 	"viz":             {"graph"},
 	"viz/plots":       nil,
 	"series":          {"solvers/diffeq"},
 	"series/systems":  {"solvers/diffeq"},
-	"metrics":         {"graph"},
+	"metrics":         {"graph", "solvers", "validation"},
 	"modelfile":       {"nodes"},
-	"sweep":           {"trainers", "factories", "series", "series/systems", "modelfile", "viz/plots"},
+	"sweep":           {"trainers", "factories", "modelfile"},
 	"sweep/cluster":   {"sweep"},
-	"auto":            {"sweep"},
+	"auto":            {"trainers", "factories", "modelfile"},
+	"pipeline":        {"auto", "series"},
 	"cuda":            {"nodes"},
 }
 
-// heavy lists dependencies that only one package may bring into a program.
+// heavy lists dependencies that a program links only if it imports their home, or a
+// package that may.
 var heavy = map[string]string{
 	"github.com/goccy/go-graphviz": "viz",
 	"gonum.org/v1/plot":            "viz/plots",
 	"github.com/nats-io/":          "sweep/cluster",
 	"github.com/ebitengine/purego": "cuda",
+	"github.com/xuri/excelize/":    "series",
 }
 
 func mayImport(from, to string) bool {
-	return strings.Contains(to, "internal/") ||
-		slices.ContainsFunc(arrows[from], func(next string) bool { return next == to || mayImport(next, to) })
+	to, _, _ = strings.Cut(to, "/internal/")
+	return to == from || strings.HasPrefix(to, "internal/") ||
+		slices.ContainsFunc(arrows[from], func(next string) bool { return mayImport(next, to) })
 }
 
 func TestImportsFollowTheArrows(t *testing.T) {
@@ -55,7 +60,7 @@ func TestImportsFollowTheArrows(t *testing.T) {
 	for line := range strings.Lines(string(listing)) {
 		words := strings.Fields(line)
 		name, ours := strings.CutPrefix(words[1], module)
-		if words[0] == "main" || !ours || strings.HasPrefix(name, "cmd/") {
+		if words[0] == "main" || !ours || strings.HasPrefix(name, "cmd/") || name == "cli" || strings.HasPrefix(name, "cli/") {
 			continue
 		}
 		_, listed := arrows[name]
@@ -66,7 +71,7 @@ func TestImportsFollowTheArrows(t *testing.T) {
 				assert.True(t, mayImport(owner, to), "%s depends on %s", name, to)
 			}
 			for prefix, home := range heavy {
-				assert.False(t, strings.HasPrefix(dependency, prefix) && owner != home, "%s depends on %s", name, dependency)
+				assert.False(t, strings.HasPrefix(dependency, prefix) && !mayImport(owner, home), "%s depends on %s", name, dependency)
 			}
 		}
 	}

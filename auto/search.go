@@ -4,10 +4,11 @@ import (
 	"context"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/tarn-rc/tarn/graph"
+	"github.com/tarn-rc/tarn/internal/halton"
 	"github.com/tarn-rc/tarn/internal/parallel"
-	"github.com/tarn-rc/tarn/sweep"
 )
 
 // tuner is one call of tuning.
@@ -96,35 +97,34 @@ func (t trial) again() candidate {
 // more or less of each setting.
 func (s *search) explore(ctx context.Context, count int, reach float64) error {
 	parent := s.best(hasReservoir)
-	r := parent.Reservoir
-	around := func(name string, centre, factor, least, most float64) sweep.Dimension {
+	best := parent.Reservoir
+	// around maps a coordinate from 0 to 1 onto a range about a centre, evenly in its logarithm.
+	around := func(u, centre, factor, least, most float64) float64 {
 		centre, factor = min(max(centre, least), most), math.Pow(factor, reach)
-		return sweep.Log(name, centre/factor, centre*factor)
+		low, high := math.Log(centre/factor), math.Log(centre*factor)
+		// Twelve digits hide how a machine rounds an exponential.
+		x, _ := strconv.ParseFloat(strconv.FormatFloat(math.Exp(low+u*(high-low)), 'g', 12, 64), 64)
+		return min(max(x, centre/factor), centre*factor)
 	}
 	// A radius matters most near 1, so it moves by its odds against this.
 	const mostRadius = 1.4
-	space := sweep.Space{
-		around("radius", r.SpectralRadius/(mostRadius-r.SpectralRadius), 3, 0.01, 10),
-		around("input", r.InputScale, 4, 1e-4, 5),
-		around("leak", r.LeakRate, 2, 0.01, 1),
-		around("bias", r.BiasScale, 2, 0.02, 2),
-		around("driver", r.DriverScale, 4, 1e-4, 5),
-		around("noise", r.Noise, 10, 1e-9, 0.1),
-	}
-	points, err := sweep.Start(sweep.Halton{}, space, count, s.Seed+uint64(s.trials))
-	if err != nil {
-		return err
-	}
+	points := halton.Points(count, 6, graph.Seed(s.Seed+uint64(s.trials)).Derive("sampler").Rand("halton"))
 	candidates := make([]candidate, count)
 	for k := range candidates {
-		p := space.At(points.Ask())
-		r := Reservoir{Units: r.Units, SpectralRadius: mostRadius / (1 + 1/p.Float("radius")), LeakRate: min(p.Float("leak"), 1),
-			InputScale: p.Float("input"), BiasScale: p.Float("bias")}
-		if len(parent.DriverLags) > 0 && !parent.Open {
-			r.DriverScale = p.Float("driver")
+		u := points.RawRowView(k)
+		odds := around(u[0], best.SpectralRadius/(mostRadius-best.SpectralRadius), 3, 0.01, 10)
+		r := Reservoir{
+			Units:          best.Units,
+			SpectralRadius: mostRadius / (1 + 1/odds),
+			InputScale:     around(u[1], best.InputScale, 4, 1e-4, 5),
+			LeakRate:       min(around(u[2], best.LeakRate, 2, 0.01, 1), 1),
+			BiasScale:      around(u[3], best.BiasScale, 2, 0.02, 2),
 		}
-		if parent.Reservoir.Noise > 0 {
-			r.Noise = p.Float("noise")
+		if len(parent.DriverLags) > 0 && !parent.Open {
+			r.DriverScale = around(u[4], best.DriverScale, 4, 1e-4, 5)
+		}
+		if best.Noise > 0 {
+			r.Noise = around(u[5], best.Noise, 10, 1e-9, 0.1)
 		}
 		candidates[k] = parent.again()
 		candidates[k].Reservoir = r

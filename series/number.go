@@ -12,6 +12,8 @@ import (
 	"golang.org/x/net/html/charset"
 	"golang.org/x/text/unicode/norm"
 	"golang.org/x/text/width"
+
+	"github.com/tarn-rc/tarn/internal/csvout"
 )
 
 // tidy returns a cell as composed UTF-8 without padding. Each cell is decoded
@@ -26,7 +28,7 @@ func tidy(cell string) string {
 		}
 	}
 	cell = strings.TrimFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || r == 0 || r == '\ufeff' })
-	if text, ok := strings.CutPrefix(cell, "'"); ok && isFormula(text) {
+	if text, ok := strings.CutPrefix(cell, "'"); ok && csvout.IsFormula(text) {
 		return text
 	}
 	return cell

@@ -1,59 +1,20 @@
 package series
 
 import (
-	"bufio"
-	"encoding/csv"
 	"io"
-	"math"
-	"strconv"
-	"strings"
+
+	"github.com/tarn-rc/tarn/internal/csvout"
 )
 
 // Writer writes CSV with numbers at full precision. Text that a spreadsheet
 // would run as a formula gets an apostrophe before it, which [Read] drops again.
-type Writer struct {
-	csv   *csv.Writer
-	cells []string
-}
+type Writer struct{ out *csvout.Writer }
 
 // NewWriter returns a buffered writer; call [Writer.Flush] at the end.
-func NewWriter(w io.Writer) *Writer {
-	return &Writer{csv: csv.NewWriter(bufio.NewWriterSize(w, bufferBytes))} // csv adopts this buffer
-}
+func NewWriter(w io.Writer) *Writer { return &Writer{csvout.NewWriter(w)} }
 
 // Write writes a row of some texts, then some numbers. NaN is an empty cell.
-func (w *Writer) Write(texts []string, values []float64) error {
-	w.cells = w.cells[:0]
-	for _, text := range texts {
-		if isFormula(text) {
-			text = "'" + text
-		}
-		w.cells = append(w.cells, text)
-	}
-	for _, v := range values {
-		format := byte('f')
-		if size := math.Abs(v); size != 0 && size < 1e-5 || size >= 1e16 {
-			format = 'e'
-		}
-		if math.IsNaN(v) {
-			w.cells = append(w.cells, "")
-		} else {
-			w.cells = append(w.cells, strconv.FormatFloat(v, format, -1, 64))
-		}
-	}
-	return w.csv.Write(w.cells)
-}
+func (w *Writer) Write(texts []string, values []float64) error { return w.out.Write(texts, values) }
 
 // Flush writes what is buffered.
-func (w *Writer) Flush() error {
-	w.csv.Flush()
-	return w.csv.Error()
-}
-
-func isFormula(text string) bool {
-	if text == "" || strings.IndexByte("=+-@\t\r", text[0]) < 0 {
-		return false
-	}
-	_, number := parsePlain(text, '.')
-	return !number
-}
+func (w *Writer) Flush() error { return w.out.Flush() }

@@ -5,10 +5,9 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat/distmv"
-	"gonum.org/v1/gonum/stat/samplemv"
 
 	"github.com/tarn-rc/tarn/graph"
+	"github.com/tarn-rc/tarn/internal/halton"
 )
 
 func init() {
@@ -45,18 +44,17 @@ func (Halton) Adaptive() bool { return false }
 
 // Start implements [Sampler].
 func (Halton) Start(space Space, _ int, seed graph.Seed) (Search, error) {
-	return halton(len(space), seed), nil
+	return haltonSearch(len(space), seed), nil
 }
 
-func halton(dimensions int, seed graph.Seed) blind {
+func haltonSearch(dimensions int, seed graph.Seed) blind {
 	var points *mat.Dense
 	next := 0
 	return func() Point {
 		// gonum draws only from the start. With the same scrambling, a longer
 		// draw begins with the shorter one.
 		if points == nil || next == points.RawMatrix().Rows {
-			points = mat.NewDense(max(32, 2*next), dimensions, nil)
-			samplemv.Halton{Kind: samplemv.Owen, Q: distmv.NewUnitUniform(dimensions, nil), Src: seed.Rand("halton")}.Sample(points)
+			points = halton.Points(max(32, 2*next), dimensions, seed.Rand("halton"))
 		}
 		next++
 		return slices.Clone(points.RawRowView(next - 1))

@@ -10,7 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/tarn-rc/tarn/series"
+	"github.com/tarn-rc/tarn/internal/csvout"
 )
 
 // Result is what a study has found.
@@ -79,7 +79,7 @@ func (r *Result) WriteCSV(w io.Writer) error {
 		}
 		rows = append(rows, append(append(row, scores...), string(t.Status), t.Reason))
 	}
-	out := series.NewWriter(w)
+	out := csvout.NewWriter(w)
 	for _, row := range rows {
 		if err := out.Write(row, nil); err != nil {
 			return err

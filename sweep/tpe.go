@@ -29,7 +29,7 @@ func (TPE) Adaptive() bool { return true }
 
 // Start implements [Sampler].
 func (t TPE) Start(space Space, _ int, seed graph.Seed) (Search, error) {
-	s := &parzenSearch{settings: t, space: space, startup: halton(len(space), seed), rng: seed.Rand("tpe"), asked: map[string]bool{}}
+	s := &parzenSearch{settings: t, space: space, startup: haltonSearch(len(space), seed), rng: seed.Rand("tpe"), asked: map[string]bool{}}
 	for _, d := range space {
 		s.unordered = append(s.unordered, d.unordered())
 	}
