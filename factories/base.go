@@ -26,6 +26,8 @@ type Base struct {
 	ReadoutObjective solvers.Objective `setting:"readout_objective" help:"another objective in place of that ridge"`
 	ReadoutName      string            `setting:"readout_name" default:"output" help:"name of the readout node"`
 	DivergenceLimit  *float64          `setting:"divergence_limit" default:"10" min:"0" help:"a closed loop has diverged this many target ranges outside the targets"`
+
+	defaultAlpha float64 `setting:"-"` // of ReadoutAlpha, if that was unset
 }
 
 // wiring adds the middle of a graph and returns the readout's features. Its
@@ -45,9 +47,10 @@ func (b Base) frame(factory Factory, seed uint64, body func(b Base, g *graph.Gra
 	if err := check(factory); err != nil {
 		return nil, err
 	}
-	b, _ = settings.Resolve(b)
+	resolved, _ := settings.Resolve(b)
+	b = b.withDefaults(resolved)
 	if b.ReadoutObjective == nil {
-		b.ReadoutObjective = solvers.Ridge{Alpha: b.ReadoutAlpha, Intercept: b.ReadoutBias}
+		b.ReadoutObjective = solvers.Ridge{Alpha: b.ReadoutAlpha, DefaultAlpha: b.defaultAlpha, Intercept: b.ReadoutBias}
 	} else if b.ReadoutAlpha != nil || b.ReadoutBias != nil {
 		return nil, errors.New("factories: readout_alpha and readout_bias are for the default readout; set them in readout_objective")
 	}
@@ -61,6 +64,15 @@ func (b Base) frame(factory Factory, seed uint64, body func(b Base, g *graph.Gra
 		g.Feed(y, "input")
 	}
 	return g.Compile()
+}
+
+// withDefaults returns resolved, which is b with its defaults filled in, and
+// notes there whether the penalty is one of them.
+func (b Base) withDefaults(resolved Base) Base {
+	if b.ReadoutAlpha == nil && resolved.ReadoutAlpha != nil {
+		resolved.defaultAlpha = *resolved.ReadoutAlpha
+	}
+	return resolved
 }
 
 func (b Base) feeds() bool { return *b.Feed && b.OutputSize == b.FeedbackSize }

@@ -33,8 +33,8 @@ const (
 //	input ── reservoir ─┬─ last ── last_scores ─┬─ output
 //	                    └─ mean ── mean_scores ─┘
 type Classifier struct {
-	InputSize   int       `setting:"input_size" required:"true" min:"1" help:"number of input columns"`
-	Classes     int       `setting:"classes" required:"true" min:"2" help:"number of classes"`
+	InputSize   int       `setting:"input_size" size:"feedback_size" required:"true" min:"1" help:"number of input columns"`
+	Classes     int       `setting:"classes" size:"output_size" required:"true" min:"2" help:"number of classes"`
 	Pooling     []Pooling `setting:"pooling" default:"last,mean" choices:"last,mean,max,samples,none" help:"how a sequence is summed up; none labels every row"`
 	Members     int       `setting:"members" default:"1" min:"1" max:"1000" help:"number of independent reservoirs"`
 	Standardize *bool     `setting:"standardize" default:"true" help:"scale columns by their training mean and deviation"`
@@ -46,11 +46,15 @@ type Classifier struct {
 	Samples   nodes.PoolSamples `setting:",inline" rename:"capacity=sample_capacity"`
 }
 
+// Classifies marks a factory whose outputs score classes; see [Classifies].
+func (Classifier) Classifies() bool { return true }
+
 // Build implements [Factory].
 func (f Classifier) Build(seed uint64) (*graph.Model, error) {
 	if err := check(f); err != nil {
 		return nil, err
 	}
+	unset := f.ReadoutAlpha == nil
 	f, _ = settings.Resolve(f)
 	readout := nodes.Readout{Width: f.Classes, Objective: f.ReadoutObjective}
 	switch {
@@ -58,6 +62,8 @@ func (f Classifier) Build(seed uint64) (*graph.Model, error) {
 		return nil, fmt.Errorf("factories: classifier: pooling is %v; want at least one, each once", f.Pooling)
 	case len(f.Pooling) > 1 && slices.Contains(f.Pooling, PoolNone):
 		return nil, errors.New("factories: classifier: the pooling none labels every row, so it goes with no other")
+	case readout.Objective == nil && unset:
+		readout.Objective = solvers.Ridge{Alpha: f.ReadoutAlpha, DefaultAlpha: *f.ReadoutAlpha}
 	case readout.Objective == nil:
 		readout.Objective = solvers.Ridge{Alpha: f.ReadoutAlpha}
 	case f.ReadoutAlpha != nil:

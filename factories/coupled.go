@@ -67,7 +67,9 @@ func (f ParallelESN) Build(seed uint64) (*graph.Model, error) {
 	if err := check(f); err != nil {
 		return nil, err
 	}
+	base := f.Base
 	f, _ = settings.Resolve(f)
+	f.Base = base.withDefaults(f.Base)
 	part := nodes.Partition{Parts: f.Parts, Periodic: f.Periodic}
 	if part.Parts == 0 {
 		part.Parts = (width + 7) / 8

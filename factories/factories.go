@@ -38,10 +38,17 @@ func New(name string, changes ...Setting) (Factory, error) {
 	if err != nil {
 		return nil, fmt.Errorf("factories: %w", err)
 	}
+	return With(factory, changes...)
+}
+
+// With returns a copy of a factory with some settings changed.
+func With(factory Factory, changes ...Setting) (Factory, error) {
 	for _, change := range changes {
-		if factory, err = settings.Set(factory, change.Key, change.Value); err != nil {
-			return nil, fmt.Errorf("factories: %s: %w", name, err)
+		changed, err := settings.Set(factory, change.Key, change.Value)
+		if err != nil {
+			return nil, fmt.Errorf("factories: %s: %w", settings.NameOf(factory), err)
 		}
+		factory = changed
 	}
 	return factory, nil
 }

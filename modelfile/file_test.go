@@ -118,7 +118,7 @@ func TestOrderAndBorrowedNodesSurvive(t *testing.T) {
 	g := graph.New(math.MaxUint64)
 	g.Add("reads the second/input.first", borrowed, "second")
 	g.Add("first", nodes.Input{Width: 1})
-	g.Add("unfitted", nodes.Readout{Width: 1}, "first")
+	g.Add("unfitted", nodes.Readout{Width: 1, Objective: solvers.Ridge{Alpha: new(0.5)}}, "first")
 	g.Add("second", nodes.Input{Width: 2})
 	g.Output("second", "reads the second/input.first", "first", "first")
 	model, err := g.Compile()

@@ -44,7 +44,8 @@ func (f *ReadoutFit) Finish(ctx context.Context) (graph.Op, error) {
 // It returns the node, with that penalty in its settings.
 func (f *ReadoutFit) FinishWith(ctx context.Context, penalty float64) (graph.Built, error) {
 	solver, ok := f.Solver.(solvers.Penalised)
-	if !ok {
+	objective, tunable := f.op.settings.Objective.(solvers.Tunable)
+	if !ok || !tunable {
 		return graph.Built{}, errors.New("its objective has no penalty to choose")
 	}
 	predictor, report, err := solver.SolveWith(ctx, penalty)
@@ -52,7 +53,7 @@ func (f *ReadoutFit) FinishWith(ctx context.Context, penalty float64) (graph.Bui
 		return graph.Built{}, err
 	}
 	settings := f.op.settings
-	settings.Objective = solver.Objective(penalty)
+	settings.Objective = objective.WithPenalty(penalty)
 	return graph.Built{Settings: settings, Op: f.fitted(settings, predictor, report)}, nil
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tarn-rc/tarn/internal/linalg"
 	"github.com/tarn-rc/tarn/internal/parallel"
+	"github.com/tarn-rc/tarn/internal/settings"
 )
 
 func init() {
@@ -16,13 +17,15 @@ func init() {
 
 // Lasso is [ElasticNet] with an L1Ratio of 1: it sets many weights to zero.
 type Lasso struct {
-	Alpha     *float64 `setting:"alpha" default:"1e-4" min:"0" show:"true" help:"penalty on the weights, against half the mean squared error"`
+	Alpha     *float64 `setting:"alpha" default:"1e-4" record:"DefaultAlpha" min:"0" show:"true" help:"penalty on the weights, against half the mean squared error"`
 	Intercept *bool    `setting:"intercept" default:"true" help:"fit a free constant term"`
 	Solver    Solver   `setting:"solver" default:"auto" choices:"auto,coordinate_descent,proximal_gradient" help:"auto is coordinate descent"`
 	// Tolerance bounds how far any weight is from optimal given the others, as
 	// a share of the greatest correlation between a feature and the target.
 	Tolerance     float64 `setting:"tolerance" above:"0" help:"the relative gradient at which to stop; 1e-12 for coordinate descent and 1e-9 for proximal gradient if unset"`
 	MaxIterations int     `setting:"max_iterations" min:"1" help:"iterations before the fit fails; 5000 for coordinate descent and 1000000 for proximal gradient if unset"`
+	// DefaultAlpha is as in [Ridge].
+	DefaultAlpha float64 `setting:"-"`
 }
 
 // ElasticNet minimises, for each target, half the weighted mean of
@@ -31,6 +34,24 @@ type Lasso struct {
 type ElasticNet struct {
 	Lasso   `setting:",inline"`
 	L1Ratio *float64 `setting:"l1_ratio" default:"0.5" min:"0" max:"1" show:"true" help:"the share of the penalty that is on absolute values"`
+}
+
+// Penalty implements [Tunable].
+func (l Lasso) Penalty() (value float64, given bool) {
+	l, _ = settings.Resolve(l)
+	return *l.Alpha, isGiven(*l.Alpha, l.DefaultAlpha)
+}
+
+// WithPenalty implements [Tunable].
+func (l Lasso) WithPenalty(penalty float64) Objective {
+	l.Alpha, l.DefaultAlpha = &penalty, 0
+	return l
+}
+
+// WithPenalty implements [Tunable].
+func (e ElasticNet) WithPenalty(penalty float64) Objective {
+	e.Alpha, e.DefaultAlpha = &penalty, 0
+	return e
 }
 
 // Begin implements [Objective]. The accumulator is [Penalised] and a [Merger].
@@ -54,14 +75,6 @@ func (f *netFit) ratio() float64 { return *cmp.Or(f.settings.L1Ratio, new(1.0)) 
 
 func (f *netFit) Solve(ctx context.Context) (Predictor, Report, error) {
 	return f.SolveWith(ctx, *f.settings.Alpha)
-}
-
-func (f *netFit) Objective(penalty float64) Objective {
-	e := f.settings
-	if e.Alpha = &penalty; e.L1Ratio == nil {
-		return e.Lasso
-	}
-	return e
 }
 
 // Penalties ends where every weight is zero, or shrunk to almost nothing.

@@ -71,7 +71,6 @@ func TestLassoPenaltiesEndWhereAllWeightsAreZero(t *testing.T) {
 		require.NoError(t, err)
 		require.Len(t, report.Degenerate, zeros)
 	}
-	require.IsType(t, solvers.Lasso{}, fit.Objective(1))
 }
 
 func TestLassoMergesAndGoesOn(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/tarn-rc/tarn/internal/linalg"
+	"github.com/tarn-rc/tarn/internal/settings"
 )
 
 func init() { Register("logistic", Logistic{}) }
@@ -22,11 +23,25 @@ func init() { Register("logistic", Logistic{}) }
 // usually a 1 among zeros. A single column is the probability of the second of
 // two classes.
 type Logistic struct {
-	C             float64 `setting:"c" default:"1" above:"0" show:"true" help:"weight of the log loss against the squared weights"`
+	C             float64 `setting:"c" default:"1" record:"DefaultC" above:"0" show:"true" help:"weight of the log loss against the squared weights"`
 	Intercept     *bool   `setting:"intercept" default:"true" help:"fit a free constant term"`
 	Solver        Solver  `setting:"solver" default:"auto" choices:"auto,newton" help:"how to minimise"`
 	Tolerance     float64 `setting:"tolerance" default:"1e-12" above:"0" help:"stop when a step would gain less than this share of the objective"`
 	MaxIterations int     `setting:"max_iterations" default:"1000" min:"1" help:"Newton steps before the fit fails"`
+	// DefaultC is to C what [Ridge.DefaultAlpha] is to its penalty.
+	DefaultC float64 `setting:"-"`
+}
+
+// Penalty implements [Tunable]. The penalty is 1/C.
+func (l Logistic) Penalty() (value float64, given bool) {
+	l, _ = settings.Resolve(l)
+	return 1 / l.C, isGiven(l.C, l.DefaultC)
+}
+
+// WithPenalty implements [Tunable].
+func (l Logistic) WithPenalty(penalty float64) Objective {
+	l.C, l.DefaultC = 1/penalty, 0
+	return l
 }
 
 // Begin implements [Objective]. The accumulator is [Penalised], by 1/C.
@@ -142,12 +157,6 @@ func (f *logisticFit) classes() (linalg.Matrix, error) {
 
 func (f *logisticFit) Solve(ctx context.Context) (Predictor, Report, error) {
 	return f.SolveWith(ctx, 1/f.settings.C)
-}
-
-func (f *logisticFit) Objective(penalty float64) Objective {
-	l := f.settings
-	l.C = 1 / penalty
-	return l
 }
 
 func (f *logisticFit) Penalties() (low, high float64, err error) {

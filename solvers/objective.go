@@ -24,6 +24,17 @@ type Objective interface {
 	Begin(p Problem) (Accumulator, error)
 }
 
+// Tunable is an Objective with a penalty that a trainer can choose. Its
+// accumulator is [Penalised].
+type Tunable interface {
+	Objective
+	// Penalty returns the penalty, and whether the user gave it. One that was
+	// not given is only a default, which a trainer may replace.
+	Penalty() (value float64, given bool)
+	// WithPenalty returns the objective with a given penalty.
+	WithPenalty(penalty float64) Objective
+}
+
 // Register makes an objective available by name.
 func Register(name string, objective Objective) { settings.Register(name, objective) }
 
@@ -64,8 +75,6 @@ type Penalised interface {
 	SolveWith(ctx context.Context, penalty float64) (Predictor, Report, error)
 	// Penalties returns the range in which the penalty makes a difference.
 	Penalties() (low, high float64, err error)
-	// Objective returns the objective with another penalty.
-	Objective(penalty float64) Objective
 }
 
 // Surveyor is a [Penalised] that can prepare to compare many penalties.

@@ -221,7 +221,7 @@ func TestAnotherPenaltyEqualsAnotherObjective(t *testing.T) {
 		got, report, err := fit.SolveWith(t.Context(), high/100)
 		require.NoError(t, err)
 		require.Equal(t, high/100, report.Alpha)
-		want, _ := s.fit(t, fit.Objective(high/100))
+		want, _ := s.fit(t, named(t, name).(solvers.Tunable).WithPenalty(high/100))
 		sameWeights(t, want, got, 1e-9)
 		_, _, err = fit.SolveWith(t.Context(), -1)
 		require.ErrorContains(t, err, "want a finite number")

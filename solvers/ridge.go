@@ -3,6 +3,8 @@ package solvers
 import (
 	"context"
 	"errors"
+
+	"github.com/tarn-rc/tarn/internal/settings"
 )
 
 func init() { Register("ridge", Ridge{}) }
@@ -10,7 +12,7 @@ func init() { Register("ridge", Ridge{}) }
 // Ridge minimises Σ weight·|y - W·x - b|² + Alpha·|W|². The sum is not divided
 // by the number of rows, and b is not penalised.
 type Ridge struct {
-	Alpha     *float64 `setting:"alpha" default:"1e-6" unless:"choose" min:"0" show:"true" help:"penalty on the squared weights"`
+	Alpha     *float64 `setting:"alpha" default:"1e-6" record:"DefaultAlpha" unless:"choose" min:"0" show:"true" help:"penalty on the squared weights"`
 	Intercept *bool    `setting:"intercept" default:"true" help:"fit a free constant term"`
 	Solver    Solver   `setting:"solver" default:"auto" choices:"auto,cholesky,qr,svd,cg" help:"auto takes the fastest that is accurate"`
 
@@ -21,7 +23,32 @@ type Ridge struct {
 	Choose Criterion `setting:"choose" choices:"cv,gcv" help:"choose alpha by blocked or generalised cross-validation"`
 	Folds  int       `setting:"folds" min:"2" max:"100" help:"for choose=cv: the number of blocks; 5 if unset"`
 	Alphas []float64 `setting:"alphas" above:"0" help:"for choose: the penalties to try; all that make a difference if unset"`
+
+	// DefaultAlpha is set together with the default of Alpha. While the two are
+	// equal, the penalty counts as not given; see [Tunable]. Files leave it out.
+	DefaultAlpha float64 `setting:"-"`
 }
+
+// Penalty implements [Tunable]. A ridge that has Choose reports a given
+// penalty of 0, since it leaves a trainer nothing to choose.
+func (r Ridge) Penalty() (value float64, given bool) {
+	if r.Choose != "" {
+		return 0, true
+	}
+	r, _ = settings.Resolve(r)
+	return *r.Alpha, isGiven(*r.Alpha, r.DefaultAlpha)
+}
+
+// WithPenalty implements [Tunable]. The penalty takes the place of Choose.
+func (r Ridge) WithPenalty(penalty float64) Objective {
+	r.Alpha, r.DefaultAlpha = &penalty, 0
+	r.Choose, r.Folds, r.Alphas = "", 0, nil
+	return r
+}
+
+// isGiven reports whether a setting differs from the default that was recorded
+// for it. The record is 0 if no default was filled in.
+func isGiven(value, recorded float64) bool { return recorded == 0 || value != recorded }
 
 // check refuses settings that would be ignored.
 func (r Ridge) check() error {
@@ -75,12 +102,6 @@ type ridgeFit struct {
 
 func (f *ridgeFit) Solve(ctx context.Context) (Predictor, Report, error) {
 	return f.SolveWith(ctx, *f.ridge.Alpha)
-}
-
-func (f *ridgeFit) Objective(penalty float64) Objective {
-	r := f.ridge
-	r.Alpha = &penalty
-	return r
 }
 
 func (f *ridgeFit) Penalties() (low, high float64, err error) {

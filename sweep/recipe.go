@@ -83,21 +83,12 @@ func (r Recipe) configurer(data trainers.Sequences) (func(Params) (factories.Fac
 		}, err
 	}
 	factory, err := factories.New(r.Factory)
+	if err != nil {
+		return nil, err
+	}
 	sizes := r.sizes(data)
-	widths := map[string]string{
-		"feedback_size": strconv.Itoa(sizes.Feedback), "output_size": strconv.Itoa(sizes.Output),
-		"input_size": strconv.Itoa(sizes.Feedback), "classes": strconv.Itoa(sizes.Output),
-		"feed": strconv.FormatBool(len(data[0].Targets) == 0),
-	}
-	var given []factories.Setting
-	for _, s := range settings.Describe(factory) {
-		if value, ok := widths[s.Key]; ok {
-			given = append(given, factories.Setting{Key: s.Key, Value: value})
-		}
-	}
-	return func(p Params) (factories.Factory, error) {
-		return factories.New(r.Factory, slices.Concat(given, r.with(p))...)
-	}, err
+	factory, err = factories.WithShape(factory, factories.Shape{Feedback: sizes.Feedback, Output: sizes.Output, Feeds: len(data[0].Targets) == 0})
+	return func(p Params) (factories.Factory, error) { return factories.With(factory, r.with(p)...) }, err
 }
 
 // with returns the fixed and the searched settings, each part before its own.

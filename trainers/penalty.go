@@ -8,8 +8,29 @@ import (
 
 	"github.com/tarn-rc/tarn/graph"
 	"github.com/tarn-rc/tarn/internal/decades"
+	"github.com/tarn-rc/tarn/nodes"
 	"github.com/tarn-rc/tarn/solvers"
 )
+
+// PenaltyUnset reports whether every readout of a model has a penalty and the
+// user gave none of them, so that [Options.ChoosePenalty] would overrule nothing.
+func PenaltyUnset(model *graph.Model) bool {
+	for _, v := range model.Plan().Nodes {
+		if readout, ok := v.Settings.(nodes.Readout); ok && !penaltyUnset(readout.Objective) {
+			return false
+		}
+	}
+	return true
+}
+
+func penaltyUnset(objective solvers.Objective) bool {
+	tunable, ok := objective.(solvers.Tunable)
+	if !ok {
+		return false
+	}
+	_, given := tunable.Penalty()
+	return !given
+}
 
 // solveChoosing accumulates the rows before the held-out ones, scores
 // penalties, then adds the held-out rows to the same sums and solves.

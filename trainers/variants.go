@@ -6,12 +6,10 @@ import (
 	"errors"
 	"reflect"
 	"slices"
-	"strconv"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/tarn-rc/tarn/graph"
-	"github.com/tarn-rc/tarn/internal/settings"
 	"github.com/tarn-rc/tarn/nodes"
 	"github.com/tarn-rc/tarn/solvers"
 )
@@ -148,20 +146,18 @@ func (f *fit) classify(head int, outcomes []Outcome) []*class {
 	return classes
 }
 
-// penaltyOf returns an objective's alpha, or 0 if it has none.
-func penaltyOf(objective solvers.Objective) float64 {
-	for _, s := range settings.Describe(objective) {
-		if alpha, err := strconv.ParseFloat(s.Value, 64); s.Key == "alpha" && err == nil {
-			return alpha
-		}
+// penaltyOf returns an objective's penalty, or 0 if it has none.
+func penaltyOf(objective solvers.Objective) (penalty float64) {
+	if tunable, ok := objective.(solvers.Tunable); ok {
+		penalty, _ = tunable.Penalty()
 	}
-	return 0
+	return penalty
 }
 
 func (c *class) serves(m member) bool {
 	own, _ := c.vertex.Settings.(nodes.Readout)
-	if solver := c.penalised(); solver != nil && !reflect.DeepEqual(own, m.settings) {
-		own.Objective = solver.Objective(m.penalty)
+	if objective, ok := own.Objective.(solvers.Tunable); ok && c.penalised() != nil && !reflect.DeepEqual(own, m.settings) {
+		own.Objective = objective.WithPenalty(m.penalty)
 	}
 	return reflect.DeepEqual(own, m.settings)
 }

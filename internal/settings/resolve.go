@@ -74,6 +74,9 @@ func (f field) settle(siblings []field) error {
 		if f.isGroup() {
 			return f.fillGroup()
 		}
+		if record := f.tag.Get("record"); record != "" {
+			return errors.Join(parse(f.value, text), parse(f.owner.FieldByName(record), text))
+		}
 		return parse(f.value, text)
 	}
 	return nil

@@ -9,6 +9,8 @@
 //	defaults:"a=1"     on an inlined struct: other defaults, by its own keys
 //	default:"0.9"      what a nil pointer or a zero value stands for
 //	unless:"key"       the default does not apply when that setting is given
+//	record:"Field"     the field that gets a copy of the default, when it is filled in
+//	size:"output_size" in a factory: the width of the data that this setting takes
 //	required:"true"    there is no default
 //	min, max, above    the range: min <= v <= max, and above < v
 //	choices:"a,b"      the legal values of a string
@@ -35,6 +37,7 @@ type Setting struct {
 	Default  string
 	Range    string // the legal values, in words
 	Help     string
+	Size     string // the size tag
 	Required bool
 	Show     bool
 }
@@ -59,6 +62,7 @@ func describe(v reflect.Value, prefix string) []Setting {
 			Default:  f.defaultText(),
 			Range:    f.rangeText(),
 			Help:     f.tag.Get("help"),
+			Size:     f.tag.Get("size"),
 			Required: f.tag.Get("required") != "",
 			Show:     f.tag.Get("show") != "",
 		})
@@ -75,6 +79,7 @@ type field struct {
 	unless string
 	tag    reflect.StructTag
 	value  reflect.Value
+	owner  reflect.Value // the struct that declares it
 }
 
 // fields lists the settings of the struct that v is or refers to.
@@ -85,7 +90,8 @@ func fields(v reflect.Value) []field {
 	all := declared(v.Type())
 	list := make([]field, 0, len(all))
 	for _, d := range all {
-		if d.value = v.Field(d.index); d.key != ",inline" {
+		d.value, d.owner = v.Field(d.index), v
+		if d.key != ",inline" {
 			list = append(list, d.field)
 			continue
 		}
