@@ -76,7 +76,9 @@ func (c *column) parse(s *sheet, cell string, line int, row []float64) {
 	}
 	if s.decimal == 0 {
 		mark, ambiguous := decimalOf(cell)
-		if ambiguous && strings.Contains(cell, ".") && s.separator != ';' {
+		if usual := s.options.usualDecimal(); ambiguous && usual != 0 {
+			mark = usual
+		} else if ambiguous && strings.Contains(cell, ".") && s.separator != ';' {
 			mark = '.'
 		} else if ambiguous {
 			c.kind = numeric

@@ -122,7 +122,7 @@ var eitherMark = "could have a decimal mark or a thousands mark; give " + optDec
 
 // chooseDecimal returns the decimal mark of the numeric columns, or 0 if the
 // sample has only whole numbers.
-func chooseDecimal(columns []*column, rows []record, separator rune) (rune, error) {
+func chooseDecimal(columns []*column, rows []record, separator, usual rune) (rune, error) {
 	votes := map[rune]int{}
 	var doubt *CellError
 	besideWhole := false // a doubtful column also has numbers without a mark
@@ -147,6 +147,8 @@ func chooseDecimal(columns []*column, rows []record, separator rune) (rune, erro
 		return '.', nil
 	case doubt == nil:
 		return 0, nil
+	case usual != 0:
+		return usual, nil
 	case strings.Contains(doubt.Cell, ".") && (usualPoint || !besideWhole && separator != ';'), separator == ',' && besideWhole:
 		return '.', nil
 	}

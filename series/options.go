@@ -92,18 +92,51 @@ const (
 	YearFirst  DateOrder = "ymd" // needed only for a year of two digits
 )
 
-// underSchema returns the options with the roles that their schema gives.
-func (o Options) underSchema() Options {
+// underSchema returns the options with the roles and spellings that their schema gives.
+func (o Options) underSchema() (Options, error) {
 	s := o.Schema
 	if s == nil {
-		return o
+		return o, nil
 	}
+	if err := s.check(); err != nil {
+		return o, err
+	}
+	if o.Zone == nil && s.Zone != "" {
+		var err error
+		if o.Zone, err = time.LoadLocation(s.Zone); err != nil {
+			return o, fmt.Errorf("the model's time zone is not known here; give %s: %w", optZone, err)
+		}
+	}
+	o.Gaps = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Gaps, o.Gaps))))
+	o.EmptyLines = cmp.Or(o.EmptyLines, s.EmptyLines)
 	o.Columns, o.Targets, o.Label, o.Drivers = s.Columns, s.Targets, s.Label, nil
 	for _, driver := range s.Drivers {
 		o.Drivers = append(o.Drivers, driver.Name)
 	}
 	o.NoTime = o.NoTime || s.NoTime && o.Time == nil
-	return o
+	return o, nil
+}
+
+// remembered returns the part of a schema that keeps the options' spellings.
+func (o *Options) remembered() Schema {
+	s := Schema{Gaps: slices.Clone(o.Gaps), EmptyLines: o.EmptyLines}
+	if mark := cmp.Or(o.Decimal, o.usualDecimal()); mark != 0 {
+		s.Decimal = string(mark)
+	}
+	if o.Zone != nil {
+		if _, err := time.LoadLocation(o.Zone.String()); err == nil { // a fixed offset has no clock changes to remember
+			s.Zone = o.Zone.String()
+		}
+	}
+	return s
+}
+
+// usualDecimal is the mark to assume if no cell settles it, or 0.
+func (o *Options) usualDecimal() rune {
+	if o.Schema == nil || o.Schema.Decimal == "" {
+		return 0
+	}
+	return rune(o.Schema.Decimal[0])
 }
 
 // id is the name of the id column, which under a schema a table may lack.

@@ -27,7 +27,9 @@ func ReadFile(ctx context.Context, path string, options Options) (*Table, error)
 // Read reads a whole table: delimited text (which may be gzipped), a NumPy
 // array or an Excel workbook. The caller must close it.
 func Read(ctx context.Context, in io.Reader, options Options) (_ *Table, err error) {
-	options = options.underSchema()
+	if options, err = options.underSchema(); err != nil {
+		return nil, err
+	}
 	s, t := &sheet{options: &options}, &Table{}
 	defer func() {
 		if err = errors.Join(err, s.close()); err != nil {

@@ -29,6 +29,7 @@ type roles struct {
 func newRoles(s *sheet) (*roles, error) {
 	o := s.options
 	r := &roles{sheet: s, places: map[*column][]int{}, taken: map[*column]string{}, byName: map[string][]*column{}}
+	r.schema = o.remembered()
 	for _, c := range s.columns {
 		r.byName[c.name] = append(r.byName[c.name], c)
 		r.schema.Header = append(r.schema.Header, c.name)

@@ -28,6 +28,13 @@ type Schema struct {
 	// DateOrder is set if the dates could have had the other order.
 	DateOrder DateOrder `json:"date_order,omitempty"`
 
+	// These are the [Options] of the same names, as far as they were given. Gaps add
+	// to those given later, and Decimal settles only what a later table leaves open.
+	Gaps       []string   `json:"gaps,omitempty"`
+	Decimal    string     `json:"decimal,omitempty"`
+	Zone       string     `json:"zone,omitempty"`
+	EmptyLines EmptyLines `json:"empty_lines,omitempty"`
+
 	// Header is every column's name in the file's order, for reading a table
 	// that has no header. Ignored are those left out on request.
 	Header  []string `json:"header,omitempty"`
@@ -60,6 +67,9 @@ func (s *Schema) Width() int { return s.InputWidth() + len(s.Targets) }
 func (s *Schema) check() error {
 	if s.InputWidth() == 0 {
 		return errors.New("the schema has no input columns")
+	}
+	if s.Decimal != "" && s.Decimal != "." && s.Decimal != "," {
+		return fmt.Errorf("the schema's decimal mark is %s; want . or ,", quote(s.Decimal))
 	}
 	if s.Step != nil {
 		return s.Step.check()

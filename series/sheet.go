@@ -35,11 +35,6 @@ type sheet struct {
 // open recognises a file by its first bytes.
 func (s *sheet) open(r io.Reader) error {
 	o := s.options
-	if o.Schema != nil {
-		if err := o.Schema.check(); err != nil {
-			return err
-		}
-	}
 	s.decimal = o.Decimal
 	if o.Decimal != 0 && numberForms[o.Decimal] == nil {
 		return fmt.Errorf("the decimal mark is %q; want '.' or ','", o.Decimal)
@@ -123,7 +118,7 @@ func (s *sheet) begin(src *source) error {
 		return err
 	}
 	if s.decimal == 0 {
-		if s.decimal, err = chooseDecimal(s.columns, rows, s.separator); err != nil {
+		if s.decimal, err = chooseDecimal(s.columns, rows, s.separator, s.options.usualDecimal()); err != nil {
 			return err
 		}
 	}

@@ -30,7 +30,9 @@ type watcher struct {
 
 // NewStream reads the header and the first row. The caller must close it.
 func NewStream(in io.Reader, options Options) (_ *Stream, err error) {
-	options = options.underSchema()
+	if options, err = options.underSchema(); err != nil {
+		return nil, err
+	}
 	s := &sheet{options: &options, live: true}
 	defer func() {
 		if err != nil {

@@ -58,7 +58,11 @@ func openText(in *bufio.Reader, o *Options, live bool) (*source, error) {
 	}
 	s := &source{separator: o.Separator}
 	if s.separator == 0 {
-		s.separator = chooseSeparator(head, o.Decimal)
+		decimal := o.Decimal
+		if decimal == 0 && o.Schema != nil && len(o.Schema.Header) == 1 {
+			decimal = o.usualDecimal() // so that 1,5 is not taken for two cells
+		}
+		s.separator = chooseSeparator(head, decimal)
 	}
 	lines.unsplit = 0
 	next := split(io.MultiReader(strings.NewReader(strings.Join(head, "")), rest), s.separator)
