@@ -12,19 +12,10 @@
 //
 //	go run ./bench command [-mb SIZE] [predict|fit|read...]
 //
-// the speed and memory of the tarn binary and of its table reader, and
+// the speed and memory of the tarn binary and of its table reader. Jobs at sizes
+// that nothing was tuned to are Go benchmarks:
 //
-//	go run ./bench verbs [PATTERN]
-//
-// each of its verbs beside the same job through the Go API. Finally,
-//
-//	go run ./bench shapes [-for DURATION] [PATTERN]
-//
-// times every part at odd sizes, beside the arithmetic that the job needs, and
-//
-//	go run ./bench export SHAPE
-//
-// hands a solver's rows and result to bench/peers/time_shapes.py.
+//	go test ./bench -run '^$' -bench PATTERN
 package main
 
 import (
@@ -93,17 +84,8 @@ func run(ctx context.Context, names []string) error {
 	if len(names) > 0 && names[0] == "accuracy" {
 		return accuracy(ctx, names[1:])
 	}
-	if len(names) > 0 && names[0] == "verbs" {
-		return verbs(ctx, names[1:])
-	}
 	if len(names) > 0 && names[0] == "command" {
 		return command(ctx, names[1:])
-	}
-	if len(names) > 0 && names[0] == "shapes" {
-		return shapes(ctx, names[1:])
-	}
-	if len(names) == 2 && names[0] == "export" {
-		return export(ctx, names[1])
 	}
 	var known []string
 	for _, w := range workloads {
@@ -204,7 +186,7 @@ func verify(j job) error {
 		return err
 	}
 	if backend == nil {
-		simd.UsePlain()
+		defer simd.UsePlain()()
 	}
 	backend = nil // a GPU is checked against the CPU
 	if err := j.run(); err != nil {
