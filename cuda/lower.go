@@ -38,6 +38,7 @@ func check(plan *graph.Plan) error {
 // lowering turns a task into a program.
 type lowering struct {
 	program
+	limits           []graph.Limits  // by node
 	onInput, onState map[int][]int32 // by node, the columns of its training noise
 }
 
@@ -49,7 +50,7 @@ func lowerTask(task *graph.Task) (*program, error) {
 	if err := check(plan); err != nil {
 		return nil, err
 	}
-	l := lowering{onInput: map[int][]int32{}, onState: map[int][]int32{}}
+	l := lowering{limits: task.Limits(), onInput: map[int][]int32{}, onState: map[int][]int32{}}
 	l.task, l.columns, l.signals = task, plan.InputWidth, make([][]int32, len(plan.Nodes))
 	for _, i := range task.Nodes {
 		if op, ok := plan.Nodes[i].Op.(*nodes.ESNOp); ok && task.Training {
@@ -93,7 +94,7 @@ func (l *lowering) node(i int, v *graph.Vertex) []int32 {
 	case *nodes.ESNOp:
 		return l.reservoir(i, v, op, in)
 	case *nodes.ReadoutOp:
-		return l.readout(v.Name, op, in)
+		return l.readout(v.Name, op, l.limits[i], in)
 	case *nodes.ScaleOp:
 		return l.scale(standardize, v.Name, op, in)
 	case *nodes.UnscaleOp:
@@ -181,13 +182,12 @@ func (l *lowering) sum(op *operation, rows int, terms ...term) []int32 {
 	return columnsOf(graph.Span{Start: op.first, End: op.first + rows})
 }
 
-func (l *lowering) readout(name string, readout *nodes.ReadoutOp, in []int32) []int32 {
+func (l *lowering) readout(name string, readout *nodes.ReadoutOp, limits graph.Limits, in []int32) []int32 {
 	linear, _ := readout.Predictor().(*solvers.Linear)
 	op := l.begin(identity, name)
 	op.bias = linear.Intercept()
-	op.low, op.high = readout.Bounds()
-	for c := range op.low {
-		op.low[c], op.high[c] = max(op.low[c], -math.MaxFloat64), min(op.high[c], math.MaxFloat64)
+	for c, low := range limits.Low {
+		op.low, op.high = append(op.low, max(low, -math.MaxFloat64)), append(op.high, min(limits.High[c], math.MaxFloat64))
 	}
 	return l.sum(op, len(op.bias), term{linear.Coefficients(), in})
 }
@@ -195,8 +195,7 @@ func (l *lowering) readout(name string, readout *nodes.ReadoutOp, in []int32) []
 var activations = map[nodes.Activation]kind{nodes.Identity: identity, nodes.Tanh: tanh, nodes.ReLU: relu, nodes.Sigmoid: sigmoid}
 
 func (l *lowering) reservoir(i int, v *graph.Vertex, esn *nodes.ESNOp, in []int32) []int32 {
-	layer, _ := v.Settings.(nodes.ESNLayer)
-	op, units := l.begin(activations[layer.Activation], v.Name), v.Port.Width
+	op, units := l.begin(activations[esn.Activation()], v.Name), v.Port.Width
 	op.bias, op.leak = esn.Bias(), esn.Leak()
 	previous := columnsOf(graph.Span{Start: op.first, End: op.first + units})
 	for c, column := range previous {

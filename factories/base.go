@@ -89,7 +89,7 @@ func scalesTargets(objective solvers.Objective) bool {
 	switch o := objective.(type) {
 	case solvers.Ridge: // with a constant term, it gives the same fit in any units
 		return !*o.Intercept
-	case solvers.Logistic, *solvers.Logistic: // its targets are probabilities
+	case solvers.Logistic: // its targets are probabilities
 		return false
 	}
 	return true

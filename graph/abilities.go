@@ -46,6 +46,34 @@ type Inverter interface {
 	Invert(dst Block, port int, wanted Block, in []Block)
 }
 
+// Monotone is an [Inverter] without memory that keeps the order of each
+// column's values. After a readout it gets that readout's [Guard], in its own
+// units: ten ranges of a logarithm are many powers of ten of the data.
+type Monotone interface {
+	Inverter
+	Monotone()
+}
+
+// Guarded is an Op that keeps its own [Guard] among its weights.
+type Guarded interface {
+	Op
+	Guard() *Guard
+}
+
+// Bounded is an Op whose [Guard] is fixed limits for each output column.
+type Bounded interface {
+	Op
+	Bounds() (low, high []float64)
+}
+
+// Bookkeeper is an Op whose state ends in clocks, counts or records. Diagnostics
+// that disturb a state leave those alone.
+type Bookkeeper interface {
+	Op
+	// Variables returns how many values at the start of the state may take any value.
+	Variables() int
+}
+
 // Batcher is an Op with a faster kernel for several sequences at once.
 type Batcher interface {
 	Op

@@ -42,8 +42,11 @@ type Lane struct {
 	// Inputs has a row of every input column for each step.
 	Inputs Block
 	// Closed closes the loop: after the first row, the fed columns are the
-	// previous step's estimates, and [Bounded] nodes must keep their bounds.
+	// previous step's estimates, and nodes must keep within [Task.Limits].
 	Closed bool
+	// Observed is an input row whose fed columns hold the last values that were
+	// not estimated in this call. See [Limits.Follow].
+	Observed []float64
 
 	// Next is an input row. In closed loop its fed columns receive the last
 	// step's estimates.
@@ -57,7 +60,4 @@ type Lane struct {
 	// the rest: a [*DivergenceError] or a [*StepError].
 	Good int
 	Err  error
-
-	// observed has the fed columns' last values that were no estimates of this call.
-	observed []float64
 }

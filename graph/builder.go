@@ -1,6 +1,10 @@
 package graph
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/tarn-rc/tarn/internal/settings"
+)
 
 // Ref refers to a node by its name.
 type Ref string
@@ -22,10 +26,18 @@ type declaration struct {
 // New returns an empty graph. The seed fixes every weight and all noise.
 func New(seed uint64) *Graph { return &Graph{seed: seed} }
 
-// Add adds a node that reads the given nodes, in that order.
+// Add adds a node that reads the given nodes, in that order. It copies the
+// node's settings, so the caller may change them afterwards.
 func (g *Graph) Add(name string, node Node, in ...Ref) Ref {
-	g.nodes = append(g.nodes, declaration{name, node, slices.Clone(in)})
+	g.nodes = append(g.nodes, declaration{name, copyNode(node), slices.Clone(in)})
 	return Ref(name)
+}
+
+func copyNode(node Node) Node {
+	if c, ok := node.(carrier); ok && !settings.IsNil(c) {
+		return c.clone()
+	}
+	return settings.Copy(node)
 }
 
 // Feed declares that the input node to is the node from, one step later.

@@ -2,7 +2,11 @@ package graph
 
 import (
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/tarn-rc/tarn/internal/settings"
 )
@@ -14,6 +18,8 @@ type Built struct {
 	Op       Op
 	Seed     Seed
 	Ports    []Port // what it reads
+	// Guard is the trainer's guard for a supervised [Learner] that keeps none itself.
+	Guard *Guard
 }
 
 // Build implements [Node].
@@ -48,18 +54,56 @@ func (s Saved) Build(in []Port, _ Seed) (Op, error) {
 	if !ok {
 		return nil, fmt.Errorf("has saved weights, but %T has no Restore method", node)
 	}
-	return restorer.Restore(in, s.Seed, s.Weights)
+	own := maps.Clone(s.Weights)
+	maps.DeleteFunc(own, func(name string, _ mat.Matrix) bool { return strings.HasPrefix(name, guardPrefix) })
+	return restorer.Restore(in, s.Seed, own)
 }
 
-// carrier is a [Built] or a [Saved], or a pointer to one.
+// guardPrefix starts the names of a [Built.Guard]'s arrays among saved weights.
+const guardPrefix = "tarn.guard."
+
+// Weights returns what a model file stores for the node, which [Saved] restores.
+func (v *Vertex) Weights() Weights {
+	if v.Traits.Weighted == nil {
+		return nil
+	}
+	weights := maps.Clone(v.Traits.Weighted.Weights())
+	if v.Guard != nil && len(weights) > 0 {
+		v.Guard.Save(weights, guardPrefix)
+	}
+	return weights
+}
+
+// carrier is a node that brings its weights: a [Built] or a [Saved].
 type carrier interface {
 	Node
+	clone() Node
 	saved() Saved
+	guard(width int) (*Guard, error)
 }
 
 func (b Built) saved() Saved { return Saved{Settings: b.Settings, Seed: b.Seed} }
-
 func (s Saved) saved() Saved { return s }
+
+func (b Built) clone() Node {
+	b.Settings = settings.Copy(b.Settings)
+	return b
+}
+
+func (s Saved) clone() Node {
+	s.Settings, s.Weights = settings.Copy(s.Settings), maps.Clone(s.Weights)
+	return s
+}
+
+func (b Built) guard(int) (*Guard, error) { return b.Guard, nil }
+
+func (s Saved) guard(width int) (*Guard, error) {
+	if s.Weights[guardPrefix+"target_min"] == nil {
+		return nil, nil
+	}
+	g := &Guard{Limit: DefaultLimit}
+	return g, g.Load(s.Weights, guardPrefix, width)
+}
 
 func widths(ports []Port) []int {
 	list := make([]int, len(ports))

@@ -149,7 +149,17 @@ func (c *compiler) build(d *declaration, in []int) (v Vertex, err error) {
 	if v.Op, err = build(slices.Clone(v.Ports), v.Seed); err != nil {
 		return v, err
 	}
-	v.digest = newDigest(v.Built)
+	if v.Op == nil {
+		return v, errors.New("its Build method returned neither an Op nor an error")
+	}
+	if carries {
+		if v.Guard, err = maker.guard(v.Op.Port().Width); err != nil {
+			return v, err
+		}
+	}
+	if err := v.readOp(); err != nil {
+		return v, err
+	}
 	if len(digest) > 0 {
 		v.digest = func() []byte { return digest }
 	}
@@ -158,14 +168,11 @@ func (c *compiler) build(d *declaration, in []int) (v Vertex, err error) {
 
 // typeCheck gives v its port and its share of the state.
 func (p *Plan) typeCheck(v *Vertex) error {
-	if v.Op == nil {
-		return errors.New("its Build method returned neither an Op nor an error")
-	}
 	v.Port = v.Op.Port()
 	if v.Port.Width < 1 || v.Port.Width > maxWidth {
 		return fmt.Errorf("has width %d; want 1 to %d", v.Port.Width, maxWidth)
 	}
-	if _, learns := v.Op.(Learner); learns && len(v.In) != 1 {
+	if v.Traits.Learner != nil && len(v.In) != 1 {
 		return fmt.Errorf("a node that is fitted reads one node, and got %d", len(v.In))
 	}
 	initial := v.Op.Init()

@@ -37,7 +37,7 @@ func newCursor(plan *Plan, pass *Pass, rows int) *cursor {
 		}
 	}
 	c.Inputs, c.Next = NewBlock(rows, plan.InputWidth), make([]float64, plan.InputWidth)
-	c.observed, c.Resident = make([]float64, plan.InputWidth), make([]mat.Matrix, len(pass.Resident))
+	c.Observed, c.Resident = make([]float64, plan.InputWidth), make([]mat.Matrix, len(pass.Resident))
 	for _, i := range pass.Taps {
 		c.Taps = append(c.Taps, NewBlock(rows, plan.Width(i)))
 	}
@@ -64,7 +64,7 @@ func (c *cursor) begin(table blas64.General, s *State) {
 		}
 	}
 	s.Aligned = c.pass.Aligned
-	copy(c.observed, s.Held)
+	copy(c.Observed, s.Held)
 }
 
 func (c *cursor) row(r int) []float64 { return c.table.Data[r*c.table.Stride:][:c.table.Cols] }
@@ -94,7 +94,7 @@ func (c *cursor) load() error {
 			steps++
 		}
 		hold(s.Held, row, c.delayed)
-		hold(c.observed, row, c.delayed)
+		hold(c.Observed, row, c.delayed)
 		s.Filled = missing > 0
 		c.next++
 		if c.Closed && missing < c.fed {
@@ -124,7 +124,7 @@ func (c *cursor) loadWhole(steps int) int {
 	clear(c.filled[steps:][:rows])
 	c.next += rows
 	copy(c.State.Held, c.row(c.next-1))
-	copy(c.observed, c.State.Held)
+	copy(c.Observed, c.State.Held)
 	return rows
 }
 

@@ -23,18 +23,11 @@ import (
 func (m *Model) Fingerprint() uuid.UUID { return m.fingerprint() }
 
 func (p *Plan) fingerprint() uuid.UUID {
-	// A readout is final unless a readout or a node with memory depends on it.
-	var sources []int
-	for _, v := range p.Nodes {
-		if v.State.Len() > 0 || v.Learns(Supervised) {
-			sources = append(sources, v.In...)
-		}
-	}
-	depended := p.mark(p.Upstream(sources...))
+	final := p.mark(p.FinalReadouts())
 	text := fmt.Appendf(nil, "%d %d\n", p.Inputs, p.Feeds)
 	for i, v := range p.Nodes {
 		text = fmt.Appendf(text, "%q %d %d %d\n", v.Name, v.In, v.Port.Width, v.State.Len())
-		if depended[i] || !v.Learns(Supervised) {
+		if !final[i] {
 			text = append(text, v.digest()...)
 		}
 	}
@@ -48,7 +41,7 @@ func (v *Vertex) Digest() []byte { return slices.Clone(v.digest()) }
 
 // newDigest returns the hash of a node, which is computed at most once however
 // many models share the node. It owes nothing to what the defaults are.
-func newDigest(node Built) func() []byte {
+func newDigest(node Built, weighted Weighted) func() []byte {
 	return sync.OnceValue(func() []byte {
 		hash := sha256.New()
 		w := bufio.NewWriter(hash) // writing to a hash cannot fail
@@ -59,8 +52,8 @@ func newDigest(node Built) func() []byte {
 		})
 		text, _ := tree.MarshalJSON()
 		_, _ = fmt.Fprintf(w, "%s %d\n", text, node.Seed)
-		if op, ok := node.Op.(Weighted); ok {
-			weights := op.Weights()
+		if weighted != nil {
+			weights := weighted.Weights()
 			for _, name := range slices.Sorted(maps.Keys(weights)) {
 				if linalg.Rows(weights[name]) > 0 {
 					_, _ = fmt.Fprintf(w, "%q\n", name)

@@ -5,9 +5,9 @@ import (
 	"sync"
 )
 
-// Joiner is an Op with memory, so small that a step spends its time waiting for
-// the one before. The scheduler joins those that do not depend on each other into
-// one node, whose work overlaps. Its kernel cannot fail, and it is not [Bounded].
+// A Joiner is an Op with memory that can be merged with others, which do not
+// depend on it, into one Op. That is faster for very small reservoirs, whose steps
+// mostly wait for the step before. Its kernel cannot fail, and it has no [Guard].
 type Joiner interface {
 	Op
 	// Joins reports whether it gains from being joined to an Op, which may be itself.
@@ -28,8 +28,8 @@ type Member struct {
 // states lie end to end, so that the joined node has a span as any other does.
 func joinable(nodes []Vertex, level []int, training bool) (groups [][]int) {
 	for _, i := range level {
-		op, ok := nodes[i].Op.(Joiner)
-		if !ok || nodes[i].State.Len() == 0 || !op.Joins(op, training) {
+		op := nodes[i].Traits.Joiner
+		if op == nil || nodes[i].State.Len() == 0 || !op.Joins(op, training) {
 			continue
 		}
 		if len(groups) > 0 {
@@ -77,9 +77,10 @@ func join(nodes []Vertex, group []int) (v Vertex, err error) {
 			}
 		}
 	}
-	if v.Op, err = first.Op.(Joiner).Join(members, inputs); err != nil {
+	if v.Op, err = first.Traits.Joiner.Join(members, inputs); err != nil {
 		return Vertex{}, &NodeError{first.Name, err}
 	}
 	v.Name, v.Port, v.State = first.Name, v.Op.Port(), Span{first.State.Start, last.State.End}
-	return v, nil
+	v.Traits, err = ReadTraits(v.Built)
+	return v, err
 }

@@ -28,6 +28,7 @@ type Vertex struct {
 	ID      uuid.UUID // derived from the name
 	In      []int
 	Port    Port
+	Traits  Traits
 	State   Span // its share of a state's values
 	Columns Span // for an input, its columns of a table
 
@@ -54,15 +55,11 @@ func (v *Vertex) IsInput() bool {
 
 // Learns reports whether the node is a [Learner] with that lesson.
 func (v *Vertex) Learns(lesson Lesson) bool {
-	l, ok := v.Op.(Learner)
-	return ok && l.Lesson() == lesson
+	return v.Traits.Learner != nil && v.Traits.Learner.Lesson() == lesson
 }
 
 // Ready reports whether the node is fitted or needs no fitting.
-func (v *Vertex) Ready() bool {
-	l, ok := v.Op.(Learner)
-	return !ok || l.Fitted()
-}
+func (v *Vertex) Ready() bool { return v.Traits.Learner == nil || v.Traits.Learner.Fitted() }
 
 // Index returns the place of the named node.
 func (p *Plan) Index(name string) (int, error) {
@@ -107,6 +104,20 @@ func (p *Plan) Downstream(nodes ...int) []int {
 	return indices(marked)
 }
 
+// FinalReadouts returns the supervised learners that no state depends on: those
+// that lead to no node with memory and to no other readout, except through a Feed edge.
+func (p *Plan) FinalReadouts() []int {
+	var sources []int
+	for _, v := range p.Nodes {
+		if v.State.Len() > 0 || v.Learns(Supervised) {
+			sources = append(sources, v.In...)
+		}
+	}
+	needed := p.mark(p.Upstream(sources...))
+	readouts := p.Where(func(v *Vertex) bool { return v.Learns(Supervised) })
+	return slices.DeleteFunc(readouts, func(i int) bool { return needed[i] })
+}
+
 // Lag returns the steps before every [Lagged] node reads only real rows.
 func (p *Plan) Lag() int {
 	lags := make([]int, len(p.Nodes))
@@ -114,9 +125,7 @@ func (p *Plan) Lag() int {
 		for _, source := range v.In {
 			lags[i] = max(lags[i], lags[source])
 		}
-		if op, ok := v.Op.(Lagged); ok {
-			lags[i] += op.Lag()
-		}
+		lags[i] += v.Traits.Lag
 	}
 	return slices.Max(lags)
 }

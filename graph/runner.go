@@ -33,7 +33,7 @@ func newRunner(task *Task, s *schedule) *runner {
 	for _, nodes := range s.levels {
 		for _, i := range nodes {
 			v := &s.nodes[i]
-			r.stages[i] = &stage{index: i, vertex: v, in: make([]Block, len(v.In)), buffer: buffers[s.buffer[i]], always: s.always[i], bounds: s.bounds[i], drift: s.drifts[i]}
+			r.stages[i] = &stage{index: i, vertex: v, in: make([]Block, len(v.In)), buffer: buffers[s.buffer[i]], always: s.always[i], limits: s.limits[i]}
 			for _, member := range s.members[i] {
 				r.stages[i].adopt(r.stages[member])
 			}
@@ -82,8 +82,9 @@ func (r *runner) bind(ctx context.Context, lane *Lane) {
 	for _, l := range r.levels {
 		for _, st := range l.stages {
 			st.state = NodeState{Values: st.vertex.State.Of(state.Values), Sequence: state.Sequence, Training: r.task.Training, ctx: ctx}
-			if st.closed = lane.Closed; st.closed && st.drift != nil {
-				st.drift.bound(&st.bounds, lane.observed)
+			st.closed = lane.Closed
+			if st.closed {
+				st.limits.Follow(lane.Observed)
 			}
 		}
 	}

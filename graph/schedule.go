@@ -25,26 +25,19 @@ const (
 
 // schedule says when each node of a task runs and where its rows go.
 type schedule struct {
-	nodes   []Vertex       // the plan's, then the joined ones
-	members map[int][]int  // of each joined node; they have buffers, but do not run
-	rows    int            // of a tile
-	teams   bool           // some node gains from running lanes together
-	levels  [][]int        // nodes of one level do not depend on each other
-	buffer  []int          // for each node, its buffer
-	buffers []int          // widths
-	always  []bool         // for each node, whether an open loop needs it too
-	bounds  []limits       // for each node, in closed loop
-	drifts  map[int]*drift // for fed-back levels, which have no fixed bounds
+	nodes   []Vertex      // the plan's, then the joined ones
+	members map[int][]int // of each joined node; they have buffers, but do not run
+	rows    int           // of a tile
+	teams   bool          // some node gains from running lanes together
+	levels  [][]int       // nodes of one level do not depend on each other
+	buffer  []int         // for each node, its buffer
+	buffers []int         // widths
+	always  []bool        // for each node, whether an open loop needs it too
+	limits  []Limits      // for each node, in closed loop
 }
 
 func newSchedule(task *Task, joined *joints) (*schedule, error) {
-	s := &schedule{nodes: slices.Clip(task.Plan.Nodes), members: map[int][]int{}, always: neededInOpenLoop(task), bounds: boundsOf(task)}
-	s.drifts = map[int]*drift{}
-	for _, feed := range task.Plan.Feeds {
-		if s.bounds[feed.From].low == nil {
-			s.drifts[feed.From] = driftOf(task.Plan.Nodes, feed)
-		}
-	}
+	s := &schedule{nodes: slices.Clip(task.Plan.Nodes), members: map[int][]int{}, always: neededInOpenLoop(task), limits: task.Limits()}
 	lastRead := s.assignLevels(task)
 	for level, nodes := range s.levels {
 		for _, group := range joinable(s.nodes, nodes, task.Training) {
@@ -55,7 +48,7 @@ func newSchedule(task *Task, joined *joints) (*schedule, error) {
 			last := slices.MaxFunc(group, func(a, b int) int { return lastRead[a] - lastRead[b] })
 			s.members[len(s.nodes)], s.levels[level] = group, append(s.levels[level], len(s.nodes))
 			s.nodes, lastRead = append(s.nodes, v), append(lastRead, lastRead[last])
-			s.always, s.bounds = append(s.always, true), append(s.bounds, limits{})
+			s.always, s.limits = append(s.always, true), append(s.limits, Limits{})
 		}
 	}
 	s.assignBuffers(lastRead)
@@ -64,10 +57,7 @@ func newSchedule(task *Task, joined *joints) (*schedule, error) {
 	for _, width := range s.buffers {
 		widest = max(widest, width)
 	}
-	s.teams = task.Sequences >= teamLanes && slices.ContainsFunc(task.Nodes, func(i int) bool {
-		_, ok := s.nodes[i].Op.(Batcher)
-		return ok
-	})
+	s.teams = task.Sequences >= teamLanes && slices.ContainsFunc(task.Nodes, func(i int) bool { return s.nodes[i].Traits.Batcher != nil })
 	if s.teams {
 		widest *= MaxCalls / 2 // their tiles share the cache
 	}

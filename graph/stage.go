@@ -15,12 +15,11 @@ type stage struct {
 	state       NodeState
 	in          []Block
 	out, buffer Block
-	bounds      limits
-	drift       *drift   // sets the bounds of a level
-	members     []*stage // of a joined node, whose columns they take in turn
-	joined      bool     // it is such a member
+	limits      Limits
+	members     []*stage // of a joined node, whose output columns they share out
+	joined      bool     // it is a member of a joined node
 	fed, always bool
-	closed      bool // the loop is
+	closed      bool // the loop is closed
 	computed    bool // a batch kernel has done this block
 
 	good int // the rows before err
@@ -57,7 +56,7 @@ func (st *stage) run() {
 	}
 	bad := simd.NonFinite(written)
 	if st.closed && bad < 0 && len(written) > 0 {
-		bad = st.bounds.exceeded(written)
+		bad = st.limits.exceeded(written)
 	}
 	if bad >= 0 {
 		st.diverge(bad)
@@ -85,7 +84,7 @@ func (st *stage) fail(err error) {
 	st.err = &StepError{st.vertex.Name, st.state.Step + int64(st.good), err}
 }
 
-// diverge blames the node that wrote a value of the output.
+// diverge records a bad output value, under the name of the node that wrote it.
 func (st *stage) diverge(at int) {
 	node, column := st.vertex, at%st.out.Cols
 	for _, member := range st.members {

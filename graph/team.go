@@ -50,8 +50,8 @@ func (t *team) advance(ctx context.Context, lanes []*Lane) {
 
 // batch computes a node for every lane, if it is a Batcher.
 func (t *team) batch(node int) {
-	op, ok := t.schedule.nodes[node].Op.(Batcher)
-	if !ok {
+	op := t.schedule.nodes[node].Traits.Batcher
+	if op == nil {
 		return
 	}
 	if t.kernels[node] == nil {

@@ -136,11 +136,7 @@ func checkTable(model *graph.Model, table mat.Matrix) error {
 // variables returns the places of a state's values that may be disturbed.
 func variables(plan *graph.Plan) (places []int) {
 	for _, v := range plan.Nodes {
-		count := v.State.Len()
-		if keeper, ok := v.Op.(graph.Bookkeeper); ok {
-			count = keeper.Variables()
-		}
-		for i := range count {
+		for i := range v.Traits.Variables {
 			places = append(places, v.State.Start+i)
 		}
 	}

@@ -131,7 +131,7 @@ func (e *nodeEntry) check(v *graph.Vertex) error {
 		return fmt.Errorf("was saved with width %d and %d state values, but its settings and weights give %d and %d",
 			e.Width, e.StateSize, v.Port.Width, v.State.Len())
 	}
-	if len(e.Weights) == 0 && len(weightsOf(v.Op)) > 0 {
+	if len(e.Weights) == 0 && len(v.Weights()) > 0 {
 		return errNoWeights // and were drawn afresh
 	}
 	return nil

@@ -86,7 +86,7 @@ func describeNode(v *graph.Vertex, folder string, arrays *arrayList) (node nodeE
 	if !utf8.ValidString(v.Name) {
 		return node, errors.New("the name is not UTF-8")
 	}
-	weights := weightsOf(v.Op)
+	weights := v.Weights()
 	if err := checkRestorable(v, weights); err != nil {
 		return node, err
 	}
@@ -109,38 +109,32 @@ func describeNode(v *graph.Vertex, folder string, arrays *arrayList) (node nodeE
 // checkRestorable refuses a node whose weights a file would lose, or hold in vain.
 func checkRestorable(v *graph.Vertex, weights graph.Weights) error {
 	if len(weights) == 0 {
-		if learner, ok := v.Op.(graph.Learner); ok && learner.Fitted() {
+		if v.Traits.Learner != nil && v.Ready() {
 			return fmt.Errorf("what it learned would be lost; make %T a graph.Weighted", v.Op)
 		}
 		return nil
 	}
 	const remedy = "its weights could not be loaded; make %T a %s"
-	switch node := reflect.Indirect(reflect.ValueOf(v.Settings)).Interface().(type) {
-	case nodes.ODEReservoir:
+	if node, ok := v.Settings.(nodes.ODEReservoir); ok {
 		if _, ok := node.Dynamics.(nodes.WeightedDynamics); !ok {
 			return fmt.Errorf(remedy, node.Dynamics, "nodes.WeightedDynamics")
 		}
-	case nodes.Readout:
-		if _, ok := node.Objective.(solvers.Restorer); !ok && !isLinear(v.Op) {
-			return fmt.Errorf(remedy, node.Objective, "solvers.Restorer")
+	}
+	if readout := nodes.ReadoutOf(v); readout != nil {
+		_, linear := readout.Predictor().(*solvers.Linear)
+		if _, ok := readout.Settings().Objective.(solvers.Restorer); !ok && !linear {
+			return fmt.Errorf(remedy, readout.Settings().Objective, "solvers.Restorer")
 		}
 	}
 	if _, ok := v.Settings.(graph.Restorer); !ok {
 		return fmt.Errorf(remedy, v.Settings, "graph.Restorer")
 	}
-	return nil
-}
-
-func isLinear(op graph.Op) (linear bool) {
-	if readout, ok := op.(*nodes.ReadoutOp); ok {
-		_, linear = readout.Predictor().(*solvers.Linear)
-	}
-	return linear
-}
-
-func weightsOf(op graph.Op) graph.Weights {
-	if weighted, ok := op.(graph.Weighted); ok {
-		return weighted.Weights()
+	// Settings that embed the wrapped node's inherit a Restore that drops the wrapper.
+	if _, wraps := v.Op.(interface{ Unwrap() graph.Op }); wraps {
+		restored, err := graph.Saved{Settings: v.Settings, Seed: v.Seed, Weights: weights}.Build(v.Ports, v.Seed)
+		if err != nil || reflect.TypeOf(restored) != reflect.TypeOf(v.Op) {
+			return errors.Join(fmt.Errorf("its wrapper would be lost; give %T a Restore method that returns a %T", v.Settings, v.Op), err)
+		}
 	}
 	return nil
 }

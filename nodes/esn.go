@@ -80,6 +80,9 @@ type ESNOp struct {
 // Leak returns each unit's leak rate, which must not be changed.
 func (op *ESNOp) Leak() []float64 { return op.leak }
 
+// Activation returns the units' nonlinearity.
+func (op *ESNOp) Activation() Activation { return op.activation }
+
 // Port implements [graph.Op].
 func (op *ESNOp) Port() graph.Port { return graph.Port{Width: len(op.leak)} }
 

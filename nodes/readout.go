@@ -3,7 +3,6 @@ package nodes
 import (
 	"errors"
 	"maps"
-	"math"
 	"slices"
 
 	"github.com/tarn-rc/tarn/graph"
@@ -35,26 +34,22 @@ func (n Readout) Restore(in []graph.Port, _ graph.Seed, weights graph.Weights) (
 		return nil, err
 	}
 	predictor, badPredictor := solvers.Restore(n.Objective, features, n.Width, weights)
-	least, badLeast := linalg.Vector("target_min", weights["target_min"], n.Width)
-	most, badMost := linalg.Vector("target_max", weights["target_max"], n.Width)
-	op := &ReadoutOp{settings: n, features: features, predictor: predictor, least: least, most: most}
-	op, badLevel := op.restoreLevel(weights)
-	return op, errors.Join(badPredictor, badLeast, badMost, badLevel)
+	op := &ReadoutOp{settings: n, features: features, predictor: predictor, guard: graph.Guard{Limit: *n.DivergenceLimit}}
+	return op, errors.Join(badPredictor, op.guard.Load(weights, "", n.Width))
 }
 
 // ReadoutOp is a built [Readout].
 type ReadoutOp struct {
-	settings    Readout
-	features    int
-	predictor   solvers.Predictor
-	least, most []float64   // of the training targets
-	level       graph.Block // the two ends of a level's range, or empty
+	settings  Readout
+	features  int
+	predictor solvers.Predictor
+	guard     graph.Guard
 }
 
-// ReadoutOf returns the readout that is fitted at a vertex, or nil if the vertex
-// is another kind of node.
+// ReadoutOf returns the readout that is fitted at a vertex, inside any wrappers.
+// It returns nil for another kind of node.
 func ReadoutOf(v *graph.Vertex) *ReadoutOp {
-	op, _ := v.Op.(*ReadoutOp)
+	op, _ := v.Traits.Learner.(*ReadoutOp)
 	return op
 }
 
@@ -95,30 +90,19 @@ func (op *ReadoutOp) BatchKernel() graph.BatchKernel {
 	}
 }
 
-// Bounds implements [graph.Bounded].
-func (op *ReadoutOp) Bounds() (low, high []float64) {
-	for c, least := range op.least {
-		below, above := op.Limits(least, op.most[c])
-		low, high = append(low, below), append(high, above)
-	}
-	return low, high
-}
-
-// Limits implements [graph.Ranged].
-func (op *ReadoutOp) Limits(least, most float64) (low, high float64) {
-	// The floor keeps rounding on a constant series from counting.
-	margin := *op.settings.DivergenceLimit * max(most-least, 1e-6*math.Abs(most), 1e-300)
-	return least - margin, most + margin
-}
-
-// Range returns the least and greatest training target of each column, which
-// must not be changed.
-func (op *ReadoutOp) Range() (least, most []float64) { return op.least, op.most }
+// Guard implements [graph.Guarded]. The guard must not be changed.
+func (op *ReadoutOp) Guard() *graph.Guard { return &op.guard }
 
 // With returns the readout with a predictor of its widths, which was fitted to
 // targets of that range.
 func (op *ReadoutOp) With(predictor solvers.Predictor, least, most []float64) *ReadoutOp {
-	return &ReadoutOp{op.settings, op.features, predictor, slices.Clone(least), slices.Clone(most), graph.Block{}}
+	guard := graph.Guard{Targets: graph.Range{Least: slices.Clone(least), Most: slices.Clone(most)}, Limit: *op.settings.DivergenceLimit}
+	return &ReadoutOp{op.settings, op.features, predictor, guard}
+}
+
+// WithGuard returns the readout with another guard, whose slices it shares.
+func (op *ReadoutOp) WithGuard(guard graph.Guard) *ReadoutOp {
+	return &ReadoutOp{op.settings, op.features, op.predictor, guard}
 }
 
 // Weights implements [graph.Weighted].
@@ -126,10 +110,8 @@ func (op *ReadoutOp) Weights() graph.Weights {
 	if !op.Fitted() {
 		return nil
 	}
-	weights := graph.Weights{"target_min": linalg.Column(op.least), "target_max": linalg.Column(op.most)}
-	if least, most := op.Level(); len(least) > 0 {
-		weights["level_min"], weights["level_max"] = linalg.Column(least), linalg.Column(most)
-	}
+	weights := graph.Weights{}
+	op.guard.Save(weights, "")
 	maps.Copy(weights, op.predictor.Weights())
 	return weights
 }

@@ -81,7 +81,7 @@ func Calibrate(ctx context.Context, model *graph.Model, layer string, data Sourc
 	if err != nil {
 		return nil, nil, &graph.NodeError{Node: layer, Err: err}
 	}
-	model, err = model.Replace(map[string]graph.Built{layer: {Op: op}})
+	model, err = model.Replace(map[string]graph.Built{layer: {Op: c.wrap(op)}})
 	return model, report, err
 }
 
@@ -89,6 +89,7 @@ func Calibrate(ctx context.Context, model *graph.Model, layer string, data Sourc
 type calibration struct {
 	index   int
 	op      *nodes.ESNOp
+	wrap    func(graph.Op) graph.Op // puts the layer's wrappers back
 	options CalibrationOptions
 	gains   nodes.Gains
 	adapter adapter
@@ -119,12 +120,12 @@ func newCalibration(model *graph.Model, layer string, rule Calibration, options 
 		return nil, err
 	}
 	v := &model.Plan().Nodes[c.index]
-	node, _ := v.Settings.(nodes.ESNLayer)
-	switch c.op, _ = v.Op.(*nodes.ESNOp); {
+	c.op, c.wrap = graph.Innermost[*nodes.ESNOp](v.Op)
+	switch {
 	case c.op == nil:
 		err = fmt.Errorf("is a %s, and only an esn_layer can be calibrated", settings.NameOf(v.Settings))
-	case node.Activation != nodes.Tanh:
-		err = fmt.Errorf("has the activation %s, and calibration needs tanh", node.Activation)
+	case c.op.Activation() != nodes.Tanh:
+		err = fmt.Errorf("has the activation %s, and calibration needs tanh", c.op.Activation())
 	default:
 		c.gains = c.op.Gains()
 		c.adapter, err = rule.begin(c.op, &c.gains)

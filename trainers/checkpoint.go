@@ -58,11 +58,15 @@ func (o *Online) Checkpoint() Checkpoint {
 
 func arrayName(head int, array string) string { return fmt.Sprintf("online.%d.%s", head, array) }
 
-// memory returns the head's arrays, not copies, with or without the targets' range.
-func (h *onlineHead) memory(ranged bool) map[string]*mat.Dense {
+// memory returns the head's arrays, not copies, with or without its ranges.
+func (h *onlineHead) memory(ranges bool) map[string]*mat.Dense {
 	arrays := maps.Clone(h.learner.Memory())
-	if ranged {
-		arrays["target_min"], arrays["target_max"] = mat.NewDense(1, len(h.targets.Least), h.targets.Least), mat.NewDense(1, len(h.targets.Most), h.targets.Most)
+	row := func(values []float64) *mat.Dense { return mat.NewDense(1, len(values), values) }
+	if ranges {
+		arrays["target_min"], arrays["target_max"] = row(h.targets.Least), row(h.targets.Most)
+	}
+	if ranges && len(h.fed.Least) > 0 {
+		arrays["level_min"], arrays["level_max"] = row(h.fed.Least), row(h.fed.Most)
 	}
 	return arrays
 }
@@ -94,10 +98,14 @@ func (h *onlineHead) resume(head HeadCheckpoint, k int, arrays map[string]mat.Ma
 			return err
 		}
 	}
-	if h.learner, err = solvers.Start(h.rule, h.vertex.Ports[0].Width, h.settings.Width); err != nil {
+	if h.learner, err = solvers.Start(h.rule, h.vertex.Ports[0].Width, h.vertex.Port.Width); err != nil {
 		return err
 	}
-	for name, array := range h.memory(head.Rows.Used > 0 || arrays[arrayName(k, "target_min")] != nil) {
+	knows := head.Rows.Used > 0 || arrays[arrayName(k, "target_min")] != nil
+	if knows && arrays[arrayName(k, "level_min")] == nil {
+		h.fed = linalg.Range{} // the rows to come would show only a part of it
+	}
+	for name, array := range h.memory(knows) {
 		saved := arrays[arrayName(k, name)]
 		if err := linalg.Check("the checkpoint's array "+arrayName(k, name), saved, array.RawMatrix().Rows, array.RawMatrix().Cols); err != nil {
 			return err
@@ -105,6 +113,6 @@ func (h *onlineHead) resume(head HeadCheckpoint, k int, arrays map[string]mat.Ma
 		array.Copy(saved)
 	}
 	h.counts = head.Rows
-	h.guard()
+	h.updateGuard()
 	return nil
 }

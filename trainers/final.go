@@ -24,18 +24,13 @@ func Prepare(ctx context.Context, model *graph.Model, data Source, options Optio
 	return f.model, nil
 }
 
+// finalReadouts returns the plan's final readouts that can be fitted after all
+// else: those that are a [nodes.Readout], and that no scaler of inputs waits for.
 func finalReadouts(plan *graph.Plan) []int {
-	var sources []int
-	for _, v := range plan.Nodes {
-		if v.State.Len() > 0 || v.Learns(graph.Supervised) || v.Learns(graph.FromInputs) {
-			sources = append(sources, v.In...)
-		}
-	}
-	depended := plan.Upstream(sources...)
-	return slices.DeleteFunc(plan.Where(func(v *graph.Vertex) bool {
-		_, ok := v.Op.(*nodes.ReadoutOp)
-		return ok
-	}), func(i int) bool { return slices.Contains(depended, i) })
+	beforeScalers := plan.Upstream(plan.Where(func(v *graph.Vertex) bool { return v.Learns(graph.FromInputs) })...)
+	return slices.DeleteFunc(plan.FinalReadouts(), func(i int) bool {
+		return nodes.ReadoutOf(&plan.Nodes[i]) == nil || slices.Contains(beforeScalers, i)
+	})
 }
 
 // splitReadouts returns the final readouts that are to learn, and the readouts
@@ -50,7 +45,7 @@ func splitReadouts(model *graph.Model, keep []string) (heads, kept []int, err er
 	}
 	heads = slices.DeleteFunc(finalReadouts(plan), func(i int) bool { return slices.Contains(kept, i) })
 	if len(heads) == 0 {
-		return nil, nil, errors.New("trainers: the model has no final readout to fit")
+		return nil, nil, errors.New("trainers: the model has no final readout to fit; that is a nodes.Readout, or a graph.Wrapper around one")
 	}
 	for i, v := range plan.Nodes {
 		switch {
@@ -89,11 +84,4 @@ func streamWashout(plan *graph.Plan, given *int) int {
 	default:
 		return max(maxWashout, plan.Lag())
 	}
-}
-
-// readoutAt returns one of the nodes that [finalReadouts] lists.
-func readoutAt(model *graph.Model, i int) (*graph.Vertex, *nodes.ReadoutOp) {
-	v := &model.Plan().Nodes[i]
-	op, _ := v.Op.(*nodes.ReadoutOp)
-	return v, op
 }

@@ -1,10 +1,12 @@
 package trainers
 
 import (
+	"reflect"
 	"slices"
 
 	"github.com/tarn-rc/tarn/graph"
 	"github.com/tarn-rc/tarn/internal/linalg"
+	"github.com/tarn-rc/tarn/internal/settings"
 	"github.com/tarn-rc/tarn/nodes"
 )
 
@@ -35,16 +37,26 @@ func mergeRanges(a, b linalg.Range) linalg.Range {
 	return both
 }
 
-// fittedNode turns what an accumulator returned into the replacement for v.
-func fittedNode(_ *graph.Vertex, solved graph.Built, fed linalg.Range) graph.Built {
-	if op, ok := solved.Op.(*nodes.ReadoutOp); ok && len(fed.Least) > 0 {
-		least, most := slices.Clone(fed.Least), slices.Clone(fed.Most)
-		for c := range least {
-			if least[c] > most[c] { // never seen, and so left unbounded
-				least[c], most[c] = 0, 0
-			}
+// fittedNode turns what an accumulator returned into the replacement for v. It
+// gives a readout the range of the fed-back signal, and puts v's wrappers back.
+func fittedNode(v *graph.Vertex, solved graph.Built, fed linalg.Range) graph.Built {
+	fed = mergeRanges(fed, linalg.Range{})
+	for c := range fed.Least {
+		if fed.Least[c] > fed.Most[c] { // a column that was never seen gets no limits
+			fed.Least[c], fed.Most[c] = 0, 0
 		}
-		solved.Op = op.WithLevel(least, most)
 	}
+	if op, ok := solved.Op.(*nodes.ReadoutOp); ok {
+		guard := *op.Guard()
+		guard.Fed = fed
+		solved.Op = op.WithGuard(guard)
+		if solved.Settings != nil && reflect.TypeOf(solved.Settings) != reflect.TypeOf(v.Settings) {
+			solved.Settings = settings.WithPart(v.Settings, op.Settings().Objective)
+		}
+	} else if solved.Guard != nil {
+		solved.Guard.Fed = fed
+	}
+	_, wrap := graph.Innermost[graph.Learner](v.Op)
+	solved.Op = wrap(solved.Op)
 	return solved
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/tarn-rc/tarn/solvers"
 )
 
-// learner is a learner during its fit. It decides which rows count.
+// learner is a readout or scaler during its fit. It decides which rows count.
 type learner struct {
 	index       int
 	vertex      *graph.Vertex
@@ -23,11 +23,12 @@ type learner struct {
 	accumulator graph.Accumulator
 	readout     *nodes.ReadoutFit // the accumulator, if it is a readout's
 	fed         linalg.Range      // see newFedRange
+	targets     linalg.Range      // for a supervised learner that is not a Readout, which keeps its own
 	counts      RowCounts
 	weights     []float64
 }
 
-// newLearner returns one without an accumulator.
+// newLearner returns a learner without an accumulator.
 func (f *fit) newLearner(index int) *learner {
 	plan := f.model.Plan()
 	p := &learner{index: index, vertex: &plan.Nodes[index], route: f.routing.routes[index], hasWashout: true, fed: f.routing.newFedRange(index)}
@@ -38,16 +39,20 @@ func (f *fit) newLearner(index int) *learner {
 	return p
 }
 
+// startLearner returns a learner with its accumulator, which the caller closes.
+// anyPenalty asks for sums that can be solved with other penalties.
 func (f *fit) startLearner(index int, anyPenalty bool) (p *learner, err error) {
 	p = f.newLearner(index)
-	switch op := p.vertex.Op.(type) {
-	case *nodes.ReadoutOp:
+	if op := nodes.ReadoutOf(p.vertex); op != nil {
 		engine, _ := f.model.Backend().(solvers.Engine)
 		p.readout, err = op.Begin(solvers.Problem{Rows: f.expectedRows(p.vertex), Repeatable: true, AnyPenalty: anyPenalty, Engine: engine})
 		p.accumulator = p.readout
-	case graph.Learner:
-		p.accumulator, err = op.Accumulator()
+		return p, p.nodeError(err)
 	}
+	if p.vertex.Learns(graph.Supervised) {
+		p.targets = linalg.NewRange(p.vertex.Port.Width)
+	}
+	p.accumulator, err = p.vertex.Traits.Learner.Accumulator()
 	return p, p.nodeError(err)
 }
 
@@ -70,7 +75,12 @@ func (p *learner) nodeError(err error) error {
 }
 
 // fitted turns what the accumulator returned into the node that replaces the vertex.
-func (p *learner) fitted(solved graph.Built) graph.Built { return fittedNode(p.vertex, solved, p.fed) }
+func (p *learner) fitted(solved graph.Built) graph.Built {
+	if len(p.targets.Least) > 0 {
+		solved.Guard = &graph.Guard{Targets: p.targets, Limit: graph.DefaultLimit}
+	}
+	return fittedNode(p.vertex, solved, p.fed)
+}
 
 func (p *learner) close() {
 	if closer, ok := p.accumulator.(io.Closer); ok {
@@ -78,7 +88,7 @@ func (p *learner) close() {
 	}
 }
 
-// learn adds a tile's usable rows. x is nil for a lesson that reads no input.
+// learn adds a tile's usable rows. x is nil for a learner that reads only targets.
 func (p *learner) learn(f *fit, from *piece, tile *graph.Tile, x mat.Matrix, targets *targetReader) error {
 	rows, washout := len(tile.Filled), 0
 	if p.hasWashout {
@@ -123,16 +133,28 @@ func (p *learner) learn(f *fit, from *piece, tile *graph.Tile, x mat.Matrix, tar
 		root, _ := targets.wanted(p.route.root(), from, tile) // it has just been read
 		p.fed.AddWeighted(linalg.Raw(root.Dense()), p.weights)
 	}
+	if len(p.targets.Least) > 0 {
+		p.targets.AddWeighted(linalg.Raw(y.Dense()), p.weights)
+	}
 	if p.route == nil {
 		return p.nodeError(p.accumulator.Add(x, nil, p.weights))
 	}
 	return p.nodeError(p.accumulator.Add(x, y.Dense(), p.weights))
 }
 
-// check refuses a fit of a node that has nothing to learn from.
-func (c RowCounts) check(node string) error {
-	if c.Used > 0 {
+// check refuses to fit a node to no rows, or to fit a readout to fewer rows than
+// it has features when gaps in the inputs took nearly all of the others. leading
+// counts the rows that were dropped before every column had a value.
+func (c RowCounts) check(v *graph.Vertex, leading int) error {
+	const lostPerRow = 20
+	var err error
+	switch features, lost := v.Ports[0].Width, c.Filled+leading; {
+	case c.Used == 0:
+		err = fmt.Errorf("has no rows to learn from: %d fell in the washout, %d had no target and %d read a filled gap", c.Washout, c.Missing, c.Filled)
+	case v.Learns(graph.Supervised) && c.Used < features && lost > lostPerRow*c.Used:
+		err = fmt.Errorf("has %d features and only %d rows to learn from, because %d rows have a gap in an input; fill the gaps, or leave out the column that has them", features, c.Used, lost)
+	default:
 		return nil
 	}
-	return &graph.NodeError{Node: node, Err: fmt.Errorf("has no rows to learn from: %d fell in the washout, %d had no target and %d read a filled gap", c.Washout, c.Missing, c.Filled)}
+	return &graph.NodeError{Node: v.Name, Err: err}
 }

@@ -97,7 +97,7 @@ func newOnline(model *graph.Model, options OnlineOptions, start func(*onlineHead
 		return nil, errors.New("trainers: FORCE learning needs a head that is fed back and learns the next row of the table")
 	}
 	for _, i := range heads {
-		h, err := newOnlineHead(model, i)
+		h, err := newOnlineHead(o.routing, i)
 		if err == nil {
 			err = start(h)
 		}
@@ -132,7 +132,7 @@ func (o *Online) wire() error {
 	for _, h := range o.heads {
 		input, own, _ := o.routing.reads(h.index)
 		features, sides = append(features, input...), union(sides, own)
-		live[h.vertex.Name] = graph.Built{Op: h}
+		live[h.vertex.Name] = h.live()
 	}
 	var names []string
 	var taps []graph.Block
@@ -177,11 +177,11 @@ func (o *Online) wire() error {
 func (o *Online) Model() (*graph.Model, error) {
 	fitted := map[string]graph.Built{}
 	for _, h := range o.heads {
-		op, err := h.snapshot()
+		node, err := h.snapshot()
 		if err != nil {
 			return nil, err
 		}
-		fitted[h.vertex.Name] = graph.Built{Op: op}
+		fitted[h.vertex.Name] = node
 	}
 	return o.model.Replace(fitted)
 }

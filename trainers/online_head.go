@@ -8,6 +8,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/tarn-rc/tarn/graph"
 	"github.com/tarn-rc/tarn/internal/linalg"
 	"github.com/tarn-rc/tarn/internal/settings"
@@ -15,37 +17,35 @@ import (
 	"github.com/tarn-rc/tarn/solvers"
 )
 
-// onlineHead is a readout that learns row by row. It also stands in for that
-// readout's Op, in a model that only its learner runs.
+// onlineHead is a readout that learns row by row. It is also that readout's
+// [solvers.Predictor], in a model that only the learner runs.
 type onlineHead struct {
-	*nodes.ReadoutOp
-	index    int
-	vertex   *graph.Vertex
-	settings nodes.Readout
+	readout *nodes.ReadoutOp
+	index   int
+	vertex  *graph.Vertex
 
-	rule      solvers.Rule
-	learner   solvers.Learner
-	counts    RowCounts
-	targets   linalg.Range
-	low, high []float64 // what a closed loop must keep within
-	features  []float64 // of the step in hand
+	rule         solvers.Rule
+	learner      solvers.Learner
+	counts       RowCounts
+	targets, fed linalg.Range // of the rows so far; see newFedRange
+	guard        graph.Guard  // the stepper shares its slices, and so sees each update
+	features     []float64    // of the current step
 }
 
-func newOnlineHead(model *graph.Model, i int) (*onlineHead, error) {
-	v, op := readoutAt(model, i)
-	h := &onlineHead{ReadoutOp: op, index: i, vertex: v}
-	h.settings, _ = v.Settings.(nodes.Readout)
-	if _, other := h.settings.Objective.(solvers.Restorer); other {
-		return nil, fmt.Errorf("has the objective %s, and only a linear readout learns online", settings.NameOf(h.settings.Objective))
+func newOnlineHead(r *routing, i int) (*onlineHead, error) {
+	v := &r.plan.Nodes[i]
+	h := &onlineHead{readout: nodes.ReadoutOf(v), index: i, vertex: v, targets: linalg.NewRange(v.Port.Width), fed: r.newFedRange(i)}
+	if _, other := h.readout.Settings().Objective.(solvers.Restorer); other {
+		return nil, fmt.Errorf("has the objective %s, and only a linear readout learns online", settings.NameOf(h.readout.Settings().Objective))
 	}
-	infinite := func(sign int) []float64 { return slices.Repeat([]float64{math.Inf(sign)}, h.settings.Width) }
-	h.targets, h.low, h.high = linalg.NewRange(h.settings.Width), infinite(-1), infinite(1)
+	infinite := func(sign int) []float64 { return slices.Repeat([]float64{math.Inf(sign)}, v.Port.Width) }
+	h.guard = graph.Guard{Low: infinite(-1), High: infinite(1), Fed: r.newFedRange(i), Limit: *h.readout.Settings().DivergenceLimit}
 	return h, nil
 }
 
 // start gives the head its learner. offline is the report of options.From.
 func (h *onlineHead) start(ctx context.Context, options OnlineOptions, offline *Report) (err error) {
-	ridge, isRidge := h.settings.Objective.(solvers.Ridge)
+	ridge, isRidge := h.readout.Settings().Objective.(solvers.Ridge)
 	var summary *solvers.Summary
 	for k := 0; offline != nil && k < len(offline.Heads); k++ {
 		if head := options.From.heads[k]; head.index == h.index && isRidge {
@@ -55,17 +55,21 @@ func (h *onlineHead) start(ctx context.Context, options OnlineOptions, offline *
 			}
 		}
 	}
-	if h.rule, err = settings.Resolve(inherit(options.Rule, ridge)); err != nil {
+	if h.rule, err = settings.Resolve(inherit(settings.Copy(options.Rule), ridge)); err != nil {
 		return err
 	}
-	known, _ := h.Predictor().(*solvers.Linear)
+	known, _ := h.readout.Predictor().(*solvers.Linear)
 	if known == nil || options.Restart {
-		h.learner, err = solvers.Start(h.rule, h.vertex.Ports[0].Width, h.settings.Width)
+		h.learner, err = solvers.Start(h.rule, h.vertex.Ports[0].Width, h.vertex.Port.Width)
 		return err
 	}
-	least, most := h.ReadoutOp.Range()
-	copy(h.targets.Least, least)
-	copy(h.targets.Most, most)
+	fitted := h.readout.Guard()
+	h.targets.Merge(fitted.Targets)
+	if len(fitted.Fed.Least) == len(h.fed.Least) {
+		h.fed.Merge(fitted.Fed)
+	} else {
+		h.fed = linalg.Range{} // the rows to come would show only a part of it
+	}
 	if rule, ok := h.rule.(solvers.LMS); ok {
 		h.learner, err = rule.Continue(known)
 		return err
@@ -95,51 +99,60 @@ func inherit(rule solvers.Rule, ridge solvers.Ridge) solvers.Rule {
 	return rule
 }
 
-func (h *onlineHead) learn(y []float64) error {
+// learn takes the head's targets y, and the targets of the node that it leads to.
+func (h *onlineHead) learn(y, output []float64) error {
 	if err := h.learner.Update(h.features, y, 1); err != nil {
 		return err
 	}
 	h.targets.Add(y)
+	if len(h.fed.Least) > 0 {
+		h.fed.Add(output)
+	}
 	h.counts.Used++
-	h.guard()
+	h.updateGuard()
 	return nil
 }
 
-// guard bounds a closed loop, once enough targets have shown their range. The
-// range takes in zero, which is where learning starts.
-func (h *onlineHead) guard() {
+// updateGuard sets the limits of a closed loop, once enough targets have shown
+// their range. The head's own range takes in zero, which is where learning starts.
+func (h *onlineHead) updateGuard() {
 	const enough = 100
-	for c := 0; c < len(h.targets.Least) && h.counts.Used >= enough; c++ {
-		h.low[c], h.high[c] = h.Limits(min(h.targets.Least[c], 0), max(h.targets.Most[c], 0))
+	if h.counts.Used < enough {
+		return
 	}
+	for c, least := range h.targets.Least {
+		h.guard.Low[c], h.guard.High[c] = h.guard.Around(min(least, 0), max(h.targets.Most[c], 0))
+	}
+	copy(h.guard.Fed.Least, h.fed.Least)
+	copy(h.guard.Fed.Most, h.fed.Most)
 }
 
 // knows reports whether the head has learned from any row, online or before.
 func (h *onlineHead) knows() bool { return h.targets.Least[0] <= h.targets.Most[0] }
 
-func (h *onlineHead) snapshot() (graph.Op, error) {
+// snapshot returns an ordinary readout with the weights as they are now.
+func (h *onlineHead) snapshot() (graph.Built, error) {
 	if !h.knows() {
-		return nil, h.counts.check(h.vertex.Name)
+		return graph.Built{}, h.counts.check(h.vertex, 0)
 	}
 	linear, err := h.learner.Linear()
 	if err != nil {
-		return nil, &graph.NodeError{Node: h.vertex.Name, Err: err}
+		return graph.Built{}, &graph.NodeError{Node: h.vertex.Name, Err: err}
 	}
-	return h.With(linear, h.targets.Least, h.targets.Most), nil
+	return fittedNode(h.vertex, graph.Built{Op: h.readout.With(linear, h.targets.Least, h.targets.Most)}, h.fed), nil
 }
 
-func (h *onlineHead) Fitted() bool { return true }
-
-func (h *onlineHead) Bounds() (low, high []float64) { return h.low, h.high }
-
-// Range is not known while the head learns.
-func (h *onlineHead) Range() (least, most []float64) { return nil, nil }
-
-func (h *onlineHead) Kernel() graph.Kernel {
-	return func(_ *graph.NodeState, in []graph.Block, out graph.Block) error {
-		for r := range out.Rows {
-			h.learner.Predict(out.Row(r), in[0].Row(r))
-		}
-		return nil
-	}
+// live returns a readout that always has the current weights and limits.
+func (h *onlineHead) live() graph.Built {
+	_, wrap := graph.Innermost[graph.Learner](h.vertex.Op)
+	return graph.Built{Op: wrap(h.readout.With(h, nil, nil).WithGuard(h.guard))}
 }
+
+func (h *onlineHead) Dims() (features, targets int) {
+	return h.vertex.Ports[0].Width, h.vertex.Port.Width
+}
+
+func (h *onlineHead) Weights() map[string]mat.Matrix { return nil }
+
+// Kernel is given one row at a time, since only the learner's stepper runs it.
+func (h *onlineHead) Kernel() func(y, x []float64) { return h.learner.Predict }

@@ -98,6 +98,7 @@ func (o *Online) stepUnshifted(state *graph.State) (estimated, filled bool, err 
 	return true, filled, o.stepper.Step(state, o.hidden, o.result)
 }
 
+// updateHead lets a head learn from the current row, or counts why it cannot.
 func (o *Online) updateHead(h *onlineHead, step int64, filled bool) error {
 	atEnd := h.vertex.Port.AtEnd
 	if step < int64(*o.options.Washout) && !atEnd {
@@ -105,7 +106,8 @@ func (o *Online) updateHead(h *onlineHead, step int64, filled bool) error {
 		return nil
 	}
 	o.targetReader.read = nil
-	y, err := o.targetReader.wanted(o.routing.routes[h.index], &o.piece, &o.tile)
+	route := o.routing.routes[h.index]
+	y, err := o.targetReader.wanted(route, &o.piece, &o.tile)
 	switch {
 	case err != nil:
 		return err
@@ -114,7 +116,8 @@ func (o *Online) updateHead(h *onlineHead, step int64, filled bool) error {
 	case filled && !atEnd:
 		h.counts.Filled++
 	default:
-		return h.learn(y.Data)
+		output, _ := o.targetReader.wanted(route.root(), &o.piece, &o.tile) // it has just been read
+		return h.learn(y.Data, output.Data)
 	}
 	return nil
 }

@@ -66,8 +66,8 @@ func NewPartial(model *graph.Model, options Options) (*Partial, error) {
 
 // newPartialHead returns sums on the CPU that hold the rows of some others.
 func newPartialHead(model *graph.Model, i int, others ...*partialHead) (*partialHead, error) {
-	v, op := readoutAt(model, i)
-	fit, err := op.Begin(solvers.Problem{})
+	v := &model.Plan().Nodes[i]
+	fit, err := nodes.ReadoutOf(v).Begin(solvers.Problem{})
 	if err == nil && !fit.Merges() {
 		err = nodes.ErrNoMerge
 	}
@@ -217,11 +217,11 @@ func (p *Partial) Fit(ctx context.Context, model *graph.Model) (*graph.Model, *R
 	report, fitted := p.report, map[string]graph.Built{}
 	report.Passes = 1
 	for _, head := range p.heads {
-		v, op := readoutAt(model, head.index)
-		if op == nil {
+		v := &model.Plan().Nodes[head.index]
+		if nodes.ReadoutOf(v) == nil {
 			return nil, nil, ErrForeignFit
 		}
-		if err := head.counts.check(v.Name); err != nil {
+		if err := head.counts.check(v, report.Leading); err != nil {
 			return nil, nil, err
 		}
 		own, err := newPartialHead(model, head.index, head)

@@ -40,9 +40,8 @@ type routing struct {
 func newRouting(plan *graph.Plan, explicit []string, kept []int) (*routing, error) {
 	r := &routing{plan: plan, carries: make([]bool, len(plan.Nodes)), routes: map[int]*route{}}
 	for i, v := range plan.Nodes {
-		_, inverts := v.Op.(graph.Inverter)
 		r.carries[i] = v.Learns(graph.Supervised) && !slices.Contains(kept, i) ||
-			inverts && slices.ContainsFunc(v.In, func(source int) bool { return r.carries[source] })
+			v.Traits.Inverter != nil && slices.ContainsFunc(v.In, func(source int) bool { return r.carries[source] })
 	}
 	for _, name := range explicit {
 		i, err := plan.Index(name)
@@ -97,10 +96,7 @@ func (r *routing) addFeeds(kept []int) error {
 // output, as far as the way is unique.
 func (r *routing) outputOf(i int) int {
 	for {
-		readers := r.plan.Where(func(v *graph.Vertex) bool {
-			_, inverts := v.Op.(graph.Inverter)
-			return inverts && slices.Contains(v.In, i)
-		})
+		readers := r.plan.Where(func(v *graph.Vertex) bool { return v.Traits.Inverter != nil && slices.Contains(v.In, i) })
 		fed := slices.ContainsFunc(r.plan.Feeds, func(f graph.Feed) bool { return f.From == i })
 		if len(readers) != 1 || fed || slices.Contains(r.plan.Outputs, i) {
 			return i

@@ -91,7 +91,7 @@ func (f *fit) solve(ctx context.Context, learners []*learner) (map[string]graph.
 func (f *fit) accumulate(ctx context.Context, learners []*learner, r reading) error {
 	err := f.streamRows(ctx, learners, r)
 	for i := 0; err == nil && i < len(learners); i++ {
-		err = learners[i].counts.check(learners[i].vertex.Name)
+		err = learners[i].counts.check(learners[i].vertex, f.report.Leading)
 	}
 	return err
 }

@@ -46,9 +46,7 @@ func (t *targetReader) wanted(r *route, p *piece, tile *graph.Tile) (graph.Block
 		}
 		t.sides = append(t.sides, side)
 	}
-	if inverter, ok := parent.Op.(graph.Inverter); ok {
-		inverter.Invert(dst, r.port, above, t.sides)
-	}
+	parent.Traits.Inverter.Invert(dst, r.port, above, t.sides)
 	return dst, nil
 }
 

@@ -86,10 +86,14 @@ func noise(stream, width int) graph.Block {
 
 func (s *subject) build() (graph.Op, error) {
 	op, err := graph.Build(s.node, s.ports, seed)
-	learner, learns := op.(graph.Learner)
-	if err != nil || !learns || learner.Fitted() {
+	if err != nil || op == nil {
 		return op, err
 	}
+	traits, err := graph.ReadTraits(graph.Built{Op: op})
+	if err != nil || traits.Learner == nil || traits.Learner.Fitted() {
+		return op, err
+	}
+	learner, wrap := graph.Innermost[graph.Learner](op)
 	accumulator, err := learner.Accumulator()
 	if err != nil {
 		return nil, err
@@ -97,7 +101,13 @@ func (s *subject) build() (graph.Op, error) {
 	if err := accumulator.Add(s.inputs[0].Dense(), noise(-1, op.Port().Width).Dense(), slices.Repeat([]float64{1}, rows)); err != nil {
 		return nil, err
 	}
-	return accumulator.Finish(context.Background())
+	fitted, err := accumulator.Finish(context.Background())
+	return wrap(fitted), err
+}
+
+func (s *subject) traits() graph.Traits {
+	traits, _ := graph.ReadTraits(graph.Built{Op: s.op}) // build has checked them
+	return traits
 }
 
 // advance runs the next count rows from a state, with training noise on, and
@@ -196,8 +206,8 @@ func (s *subject) interleaves() error {
 
 // batches runs ragged prefixes of the inputs together, then each one's rest alone.
 func (s *subject) batches() error {
-	batcher, ok := s.op.(graph.Batcher)
-	if !ok {
+	batcher := s.traits().Batcher
+	if batcher == nil {
 		return nil
 	}
 	calls := make([]graph.Call, graph.MaxCalls)
@@ -249,9 +259,9 @@ func (s *subject) allocates() (err error) {
 }
 
 func (s *subject) restores() error {
-	weighted, ok := s.op.(graph.Weighted)
-	if !ok {
-		if _, learns := s.op.(graph.Learner); learns {
+	weighted := s.traits().Weighted
+	if weighted == nil {
+		if s.traits().Learner != nil {
 			return errors.New("a Learner must be Weighted")
 		}
 		return nil
@@ -265,8 +275,8 @@ func (s *subject) restores() error {
 
 // inverts takes the first input as the one that comes from a readout.
 func (s *subject) inverts() error {
-	inverter, ok := s.op.(graph.Inverter)
-	if !ok {
+	inverter := s.traits().Inverter
+	if inverter == nil {
 		return nil
 	}
 	inverted := *s

@@ -16,11 +16,12 @@ import (
 )
 
 // Resolve returns a copy of v with its defaults filled in, or every setting
-// that is out of range. The copy shares no numbers, lists or dense matrices with v.
+// that is out of range. It is a [Copy], and shares nothing with v.
 func Resolve[T any](v T) (T, error) {
 	if err := checkNotNil(reflect.ValueOf(&v).Elem()); err != nil {
 		return v, err
 	}
+	v = Copy(v)
 	err := resolve(reflect.ValueOf(&v).Elem(), "")
 	return v, err
 }
@@ -45,7 +46,6 @@ func resolve(v reflect.Value, prefix string) error {
 		all := fields(v)
 		var errs []error
 		for _, f := range all {
-			detach(f.value)
 			if err := f.settle(all); err != nil {
 				errs = append(errs, fmt.Errorf("%s%s %w", prefix, f.key, err))
 			}
@@ -91,6 +91,8 @@ func detach(v reflect.Value) {
 		if own := reflect.ValueOf(copyOf(m)); own.Type().AssignableTo(v.Type()) {
 			v.Set(own)
 		}
+	case v.Kind() == reflect.Interface:
+		dereference(v)
 	case v.Kind() == reflect.Slice:
 		v.Set(reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v))
 		fallthrough

@@ -183,10 +183,23 @@ func (f field) parts() []field {
 
 func hasSettings(v reflect.Value) bool { return len(fields(v)) > 0 }
 
+// ownInlined gives a struct its own copy of the structs that it inlines by pointer.
+func ownInlined(v reflect.Value) {
+	if v.Kind() != reflect.Struct {
+		return
+	}
+	for _, d := range declared(v.Type()) {
+		if d.key == ",inline" {
+			_ = edit(v.Field(d.index), func(reflect.Value) error { return nil })
+		}
+	}
+}
+
 // edit replaces the struct that the addressable v is or refers to with a copy
 // that change has altered, so that no caller's value is ever written to.
 func edit(v reflect.Value, change func(reflect.Value) error) error {
 	if v.Kind() != reflect.Interface && v.Kind() != reflect.Pointer {
+		ownInlined(v)
 		return change(v)
 	}
 	if !hasSettings(v) {

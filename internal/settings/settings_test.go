@@ -58,9 +58,9 @@ func Example() {
 }
 
 func TestResolveFillsDefaultsAndKeepsZeros(t *testing.T) {
-	got, err := settings.Resolve(drawing{Title: "a", Framed: new(false), Shapes: []shape{circle{new(0.0)}, &polygon{}}, Layers: [][]shape{{polygon{}}}})
+	got, err := settings.Resolve(drawing{Title: "a", Framed: new(false), Shapes: []shape{circle{new(0.0)}, polygon{}}, Layers: [][]shape{{polygon{}}}})
 	require.NoError(t, err)
-	assert.Equal(t, drawing{"a", "black", new(false), circle{new(1.0)}, []shape{circle{new(0.0)}, &polygon{3}}, [][]shape{{polygon{3}}}, pen{Width: 0.5}}, got)
+	assert.Equal(t, drawing{"a", "black", new(false), circle{new(1.0)}, []shape{circle{new(0.0)}, polygon{3}}, [][]shape{{polygon{3}}}, pen{Width: 0.5}}, got)
 
 	got, err = settings.Resolve(drawing{Title: "a", Pen: pen{Widths: []float64{1}}})
 	require.NoError(t, err)
