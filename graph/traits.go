@@ -88,8 +88,12 @@ func (v *Vertex) readOp() (err error) {
 // ownGuard prefers what the Op says of itself to the trainer's guard.
 func (b Built) ownGuard() *Guard {
 	if op, ok := outermost[Bounded](b.Op); ok {
-		low, high := op.Bounds()
-		return &Guard{Low: low, High: high}
+		guard := &Guard{}
+		guard.Low, guard.High = op.Bounds()
+		if b.Guard != nil { // its own limits cannot stop a sum of changes
+			guard.Fed, guard.Limit = b.Guard.Fed, b.Guard.Limit
+		}
+		return guard
 	}
 	if op, ok := outermost[Guarded](b.Op); ok {
 		return op.Guard()
