@@ -4,97 +4,96 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/tarn-rc/tarn/graph"
+	"github.com/tarn-rc/tarn/validation"
 )
 
-// continuation is a forecast past the last window of each sequence.
+// continuation is a forecast past the end of each held-out sequence. It has no
+// truth, and shows only whether a model stays plausible.
 type continuation struct {
 	pass      graph.Pass
 	steps     int
 	sequences []graph.Sequence
-	corridors [][][]corridor // by sequence, tap and column; none if there are drivers
+	bounds    [][]bounds // by sequence and column; none if there are drivers
 }
 
-// continuation lays out one of so many steps. Drivers keep their last values,
-// which may well lead a forecast astray, so then only divergence counts.
+// continuation lays out a forecast of so many steps. Drivers keep their last
+// values, which may well lead it astray, so then only divergence counts.
 func (h *holdout) continuation(plan *graph.Plan, steps int) *continuation {
-	c := &continuation{pass: h.pass, steps: steps}
+	c := &continuation{pass: h.Pass, steps: steps}
 	_, drivers := plan.Columns()
 	for _, w := range h.windows {
-		if w.observed.Rows == 0 {
+		if !w.last {
 			continue
 		}
-		rows := graph.NewBlock(w.observed.Rows+steps, w.observed.Cols)
-		copy(rows.Data, w.observed.Data)
-		hide(rows, graph.Span{Start: w.observed.Rows, End: rows.Rows})
-		if c.sequences = append(c.sequences, graph.Sequence{Rows: rows.Dense(), ID: uint64(w.sequence)}); len(drivers) == 0 {
-			c.corridors = append(c.corridors, h.corridors(w.sequence))
+		rows := gaps(w.table.Rows+steps, w.table.Cols)
+		copy(rows.Data, w.table.Data)
+		c.sequences = append(c.sequences, graph.Sequence{Rows: rows.Dense(), ID: uint64(w.Sequence)})
+		if len(drivers) == 0 {
+			c.bounds = append(c.bounds, h.plausible(w.Sequence))
 		}
 	}
 	return c
 }
 
-var errAstray = errors.New("the forecast is not plausible")
+var errImplausible = errors.New("the forecast is not plausible")
 
-// steady reports whether a model makes the forecast without diverging or straying.
+// steady reports whether a model makes the forecast without diverging or leaving its bounds.
 func (c *continuation) steady(ctx context.Context, model *graph.Model) (bool, error) {
 	err := model.Stream(ctx, c.pass, c.sequences, func(tile *graph.Tile) error {
 		if tile.Err != nil {
-			return errAstray
+			return errImplausible
 		}
 		rows, _ := c.sequences[tile.Sequence].Rows.Dims()
-		for k, tap := range tile.Taps {
-			for r := max(rows-c.steps-tile.Row, 0); r < tap.Rows && c.corridors != nil; r++ {
+		left := 0
+		for _, tap := range tile.Taps {
+			for r := max(rows-c.steps-tile.Row, 0); r < tap.Rows && c.bounds != nil; r++ {
 				for column, v := range tap.Row(r) {
-					if within := c.corridors[tile.Sequence][k][column]; !(v >= within.low && v <= within.high) {
-						return errAstray
+					if b := c.bounds[tile.Sequence][left+column]; !(v >= b.low && v <= b.high) {
+						return errImplausible
 					}
 				}
 			}
+			left += tap.Cols
 		}
 		return nil
 	})
-	if errors.Is(err, errAstray) {
+	if errors.Is(err, errImplausible) {
 		return false, nil
 	}
 	return err == nil, err
 }
 
-// corridor is where a forecast of one column is plausible.
-type corridor struct{ low, high float64 }
+// bounds is where a forecast of one column is plausible.
+type bounds struct{ low, high float64 }
 
-// corridors widens the range of each column in a sequence's windows by half, and
+// plausible widens the range of each column in a sequence's windows by half, and
 // for a column that drifts by so much that only divergence limits it.
-func (h *holdout) corridors(sequence int) [][]corridor {
+func (h *holdout) plausible(sequence int) []bounds {
 	const driftWeight = 20
-	var values []float64
-	all := make([][]corridor, len(h.scales))
-	for k := range all {
-		for c := range h.scales[k] {
-			drift := 0.0
-			values = values[:0]
-			for i := range h.windows {
-				w := &h.windows[i]
-				if w.sequence != sequence {
-					continue
-				}
-				first := len(values)
-				values = w.appendTruth(values, k, c)
-				if middle := (first + len(values)) / 2; middle > first {
-					drift = math.Abs(stat.Mean(values[middle:], nil) - stat.Mean(values[first:middle], nil))
-				}
+	all := slices.Repeat([]bounds{{math.Inf(-1), math.Inf(1)}}, len(h.scales))
+	for c := range all {
+		var values []float64
+		drift := 0.0
+		for _, w := range h.windows {
+			if w.Sequence != sequence {
+				continue
 			}
-			within := corridor{math.Inf(-1), math.Inf(1)}
-			if len(values) > 0 && floats.Max(values) > floats.Min(values) {
-				least, most := floats.Min(values), floats.Max(values)
-				margin := (most-least)/2 + driftWeight*drift
-				within = corridor{least - margin, most + margin}
+			known := validation.Known(c, w.truth.Dense())
+			if middle := len(known) / 2; middle > 0 {
+				drift = math.Abs(stat.Mean(known[middle:], nil) - stat.Mean(known[:middle], nil))
 			}
-			all[k] = append(all[k], within)
+			values = append(values, known...)
+		}
+		if len(values) > 0 && floats.Max(values) > floats.Min(values) {
+			least, most := floats.Min(values), floats.Max(values)
+			margin := (most-least)/2 + driftWeight*drift
+			all[c] = bounds{least - margin, most + margin}
 		}
 	}
 	return all

@@ -22,9 +22,9 @@ func TestAForecastMayLeaveTheDataOnlyIfTheDataDrifts(t *testing.T) {
 	continues := func(values []float64, steps int) bool {
 		rows := graph.Block{Rows: len(values), Cols: 1, Data: values}
 		h := holdout{
-			pass:    graph.Pass{Aligned: true, Bridge: true, Taps: addsOne.Plan().Outputs},
-			scales:  [][]float64{{1}},
-			windows: []window{{table: rows, observed: rows, truth: []graph.Block{rows}}},
+			Pairing: &Pairing{Pass: graph.Pass{Aligned: true, Bridge: true, Taps: addsOne.Plan().Outputs}},
+			scales:  []float64{1},
+			windows: []window{{table: rows, truth: rows, last: true}},
 		}
 		steady, err := h.continuation(addsOne.Plan(), steps).steady(t.Context(), addsOne)
 		require.NoError(t, err)

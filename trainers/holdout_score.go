@@ -6,132 +6,91 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/tarn-rc/tarn/graph"
-	"github.com/tarn-rc/tarn/internal/simd"
+	"github.com/tarn-rc/tarn/validation"
 )
 
 // A window's error, in deviations of the targets, counts as within these limits.
 const (
-	leastMiss = 1e-15
-	worstMiss = 10
+	minWindowError = 1e-15
+	maxWindowError = 10
 )
 
-// appendTruth appends one column of a tap's targets, without its gaps.
-func (w *window) appendTruth(values []float64, tap, column int) []float64 {
-	truth := w.truth[tap]
-	for i := column; i < len(truth.Data); i += truth.Cols {
-		if v := truth.Data[i]; !math.IsNaN(v) {
-			values = append(values, v)
+// errorScales returns the unit of each column's errors, which is its deviation.
+// A constant column says little about the penalty, so its unit is infinite. If
+// all are constant, the model must at least keep to their level.
+func errorScales(truths []mat.Matrix) []float64 {
+	means, scales := validation.Scales(truths[0], truths[1:]...)
+	level := 0.0
+	for c, mean := range means {
+		if !(scales[c] > 1e-12*math.Abs(mean)) {
+			scales[c] = math.Inf(1)
+		}
+		if !math.IsNaN(mean) {
+			level = max(level, math.Abs(mean))
 		}
 	}
-	return values
+	if math.IsInf(slices.Min(scales), 1) {
+		return slices.Repeat([]float64{cmp.Or(level, 1)}, len(scales))
+	}
+	return scales
 }
 
-func (h *holdout) measureScales() {
-	var values []float64
-	varies, level := false, 0.0
-	for k, first := range h.windows[0].truth {
-		scales := make([]float64, first.Cols)
-		for c := range scales {
-			values = values[:0]
-			for i := range h.windows {
-				values = h.windows[i].appendTruth(values, k, c)
-			}
-			mean, deviation := stat.PopMeanStdDev(values, nil)
-			if scales[c] = deviation; !(deviation > 1e-12*math.Abs(mean)) {
-				scales[c] = math.Inf(1) // a constant column says little about the penalty
-			} else {
-				varies = true
-			}
-			if !math.IsNaN(mean) {
-				level = max(level, math.Abs(mean))
-			}
-		}
-		h.scales = append(h.scales, scales)
-	}
-	// If all are constant, the model must at least keep to their level.
-	for k := 0; k < len(h.scales) && !varies; k++ {
-		h.scales[k] = slices.Repeat([]float64{cmp.Or(level, 1)}, len(h.scales[k]))
-	}
-}
-
-// warm runs each window up to its origin once, for all of the models that differ
-// from this one only in their final readouts. Where there is a gap, the state
-// could depend on their estimates.
-func (h *holdout) warm(ctx context.Context, model *graph.Model) error {
-	if slices.ContainsFunc(h.pass.Taps, func(i int) bool { return model.Plan().Nodes[i].Port.AtEnd }) {
-		return nil
-	}
-	var sequences []graph.Sequence
-	var warmed []*window
-	for k := range h.windows {
-		w := &h.windows[k]
-		if before := w.table.Resized(w.origin); w.origin > 0 && simd.NonFinite(before.Data) < 0 {
-			w.warm = newState(model, w.sequence)
-			sequences, warmed = append(sequences, graph.Sequence{Rows: before.Dense(), State: w.warm}), append(warmed, w)
-		}
-	}
-	return model.Stream(ctx, h.pass, sequences, func(tile *graph.Tile) error {
-		if tile.Err != nil {
-			warmed[tile.Sequence].warm = nil
-		}
-		return nil
-	})
-}
-
-// start is the first row that each model must run.
-func (w *window) start() int {
-	if w.warm == nil {
-		return 0
-	}
-	return w.origin
-}
-
+// score returns a model's error over all of the heads.
 func (h *holdout) score(ctx context.Context, model *graph.Model) (Candidate, error) {
-	type tally struct {
-		squares, count float64
-		diverged       bool
+	estimates, err := h.scorer.Estimates(ctx, model)
+	if err != nil {
+		return Candidate{}, err
 	}
-	sequences, tallies := make([]graph.Sequence, len(h.windows)), make([]tally, len(h.windows))
-	for k, w := range h.windows {
-		sequences[k] = graph.Sequence{Rows: w.table.Dense().Slice(w.start(), w.table.Rows, 0, w.table.Cols), ID: uint64(w.sequence)}
-		if w.warm != nil {
-			sequences[k].State = w.warm.Clone()
+	return h.loss(estimates), nil
+}
+
+// loss returns the error of the scorer's estimates for some heads together, or
+// for all if none is given. A window that diverged counts against every head.
+func (h *holdout) loss(estimates []validation.Estimate, heads ...int) (c Candidate) {
+	var columns []graph.Span
+	for head := range h.Pass.Taps {
+		if len(heads) == 0 || slices.Contains(heads, head) {
+			columns = append(columns, h.columns(head))
 		}
 	}
-	err := model.Stream(ctx, h.pass, sequences, func(tile *graph.Tile) error {
-		w, t := &h.windows[tile.Sequence], &tallies[tile.Sequence]
-		t.diverged = tile.Err != nil
-		top := w.start() + tile.Row
-		for k, tap := range tile.Taps {
-			for r := max(w.origin-top, 0); r < tap.Rows; r++ {
-				for c, truth := range w.truth[k].Row(top + r) {
-					if miss := (tap.Row(r)[c] - truth) / h.scales[k][c]; !math.IsNaN(miss) {
-						t.squares, t.count = t.squares+miss*miss, t.count+1
-					}
-				}
-			}
-		}
-		return nil
-	})
-	var candidate Candidate
-	var misses []float64
-	for _, t := range tallies {
-		if t.diverged {
-			candidate.Diverged++
-			misses = append(misses, worstMiss)
-		} else if t.count > 0 {
-			misses = append(misses, min(max(math.Sqrt(t.squares/t.count), leastMiss), worstMiss))
+	var errs []float64
+	for k, estimate := range estimates {
+		if estimate.Err != nil {
+			c.Diverged++
+			errs = append(errs, maxWindowError)
+		} else if rms := h.windowError(h.windows[k], estimate, columns); !math.IsNaN(rms) {
+			errs = append(errs, min(max(rms, minWindowError), maxWindowError))
 		}
 	}
 	// Errors of a closed loop grow by factors. Their plain mean would be that of
 	// the one hardest window, which a flat line wins.
-	if len(misses) > 0 && h.closed {
-		candidate.Error = stat.GeometricMean(misses, nil)
-	} else if len(misses) > 0 {
-		candidate.Error = stat.Mean(misses, nil)
+	if len(errs) > 0 && h.closed {
+		c.Error = stat.GeometricMean(errs, nil)
+	} else if len(errs) > 0 {
+		c.Error = stat.Mean(errs, nil)
 	}
-	return candidate, err
+	return c
 }
+
+// windowError returns the RMS error in some columns, or NaN if they have no truth.
+func (h *holdout) windowError(w window, estimate validation.Estimate, columns []graph.Span) float64 {
+	squares, count := 0.0, 0.0
+	for _, span := range columns {
+		for r := range estimate.Values.Rows {
+			values, truth := estimate.Values.Row(r), w.truth.Row(w.origin+estimate.First+r)
+			for c := span.Start; c < span.End; c++ {
+				if miss := (values[c] - truth[c]) / h.scales[c]; !math.IsNaN(miss) {
+					squares, count = squares+miss*miss, count+1
+				}
+			}
+		}
+	}
+	return math.Sqrt(squares / count)
+}
+
+// warm has nothing left to do: the scorer warms its states with the first model.
+func (h *holdout) warm(context.Context, *graph.Model) error { return nil }

@@ -32,18 +32,28 @@ func Pair(model *graph.Model, sequence Sequence) (*Pairing, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Pairing{Pass: graph.Pass{Aligned: routing.aligned, Bridge: true}, plan: model.Plan(), roots: routing.roots}
+	if routing.roots == nil {
+		return nil, errors.New("trainers: the model has no readout, so it estimates nothing")
+	}
+	return newPairing(model.Plan(), routing), nil
+}
+
+func newPairing(plan *graph.Plan, routing *routing) *Pairing {
+	p := &Pairing{Pass: graph.Pass{Aligned: routing.aligned, Bridge: true}, plan: plan, roots: routing.roots}
 	for _, root := range p.roots {
 		p.Pass.Taps = append(p.Pass.Taps, root.node)
 	}
-	if p.roots == nil {
-		return nil, errors.New("trainers: the model has no readout, so it estimates nothing")
-	}
-	return p, nil
+	return p
+}
+
+// AtEnd reports whether some tap is read only at the end of a sequence.
+func (p *Pairing) AtEnd() bool {
+	return slices.ContainsFunc(p.Pass.Taps, func(i int) bool { return p.plan.Nodes[i].Port.AtEnd })
 }
 
 // Truth returns what the taps should give, side by side, at some rows of a
-// sequence. NaN marks a value that is missing or of no weight.
+// sequence. NaN marks a value that is missing or of no weight. A tap that is
+// read at the end has a value in the last of the rows alone.
 func (p *Pairing) Truth(sequence Sequence, rows graph.Span) (*mat.Dense, error) {
 	whole := piece{weights: sequence.Weights}
 	if err := whole.fill(Chunk{Sequence: sequence}, p.plan); err != nil {
@@ -52,21 +62,38 @@ func (p *Pairing) Truth(sequence Sequence, rows graph.Span) (*mat.Dense, error) 
 	if rows.Start < 0 || rows.Len() < 1 || rows.End > whole.inputs.Rows {
 		return nil, fmt.Errorf("trainers: rows %d to %d are not among the sequence's %d", rows.Start, rows.End, whole.inputs.Rows)
 	}
-	truth, left := mat.NewDense(rows.Len(), p.plan.Width(p.Pass.Taps...), nil), 0
+	truth := gaps(rows.Len(), p.plan.Width(p.Pass.Taps...))
+	return truth.Dense(), p.readTruth(truth, rows, whole)
+}
+
+// readTruth copies into truth, which stands for some rows of a sequence and
+// starts as gaps, the targets that a piece of that sequence has for those rows.
+func (p *Pairing) readTruth(truth graph.Block, rows graph.Span, from piece) error {
+	end, left := min(rows.End, from.start+from.inputs.Rows), 0
 	for _, root := range p.roots {
-		part := graph.NewBlock(rows.Len(), p.plan.Width(root.node))
-		if err := root.read(part, p.plan, &whole, rows.Start); err != nil {
-			return nil, err
+		port, start := p.plan.Nodes[root.node].Port, max(rows.Start, from.start)
+		if port.AtEnd {
+			start = max(start, rows.End-1)
 		}
-		for r := range part.Rows {
-			if whole.weights != nil && whole.weights[rows.Start+r] == 0 {
-				hide(part, graph.Span{Start: r, End: r + 1})
+		if start < end {
+			part := graph.NewBlock(end-start, port.Width)
+			if err := root.read(part, p.plan, &from, start-from.start); err != nil {
+				return err
 			}
-			copy(truth.RawRowView(r)[left:], part.Row(r))
+			for r := start; r < end; r++ {
+				if from.weights == nil || from.weights[r-from.start] != 0 {
+					copy(truth.Row(r - rows.Start)[left:], part.Row(r-start))
+				}
+			}
 		}
-		left += part.Cols
+		left += port.Width
 	}
-	return truth, nil
+	return nil
+}
+
+// gaps returns a block of NaN.
+func gaps(rows, columns int) graph.Block {
+	return graph.Block{Rows: rows, Cols: columns, Data: slices.Repeat([]float64{math.NaN()}, rows*columns)}
 }
 
 // Hide returns a copy of a table with gaps for its fed columns, over which the
