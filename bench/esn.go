@@ -8,6 +8,7 @@ import (
 	"github.com/tarn-rc/tarn/graph"
 	"github.com/tarn-rc/tarn/nodes"
 	"github.com/tarn-rc/tarn/nodes/weights"
+	"github.com/tarn-rc/tarn/solvers"
 	"github.com/tarn-rc/tarn/trainers"
 )
 
@@ -15,6 +16,7 @@ const (
 	washout      = 200
 	trainingRows = 3000 // of the models that forecast and run
 	checkedRows  = 50
+	tinyPenalty  = 1e-15 // below what a Gram matrix resolves, so the fit goes by QR
 )
 
 func init() {
@@ -24,6 +26,7 @@ func init() {
 		workload{"fit-500-dense", esn{units: 500, connections: 500, rows: 5000}.fit},
 		workload{"fit-1000", esn{units: 1000, connections: 100, rows: 5000}.fit},
 		workload{"fit-4000", esn{units: 4000, connections: 10, rows: 20000}.fit},
+		workload{"fit-2000-qr", esn{units: 2000, connections: 10, rows: 20000, penalty: new(tinyPenalty)}.fit},
 		workload{"fit-300-long", esn{units: 300, connections: 10, rows: 500000}.fit},
 		workload{"forecast-100", esn{units: 100, connections: 10, rows: 10000}.forecast},
 		workload{"forecast-1000", esn{units: 1000, connections: 100, rows: 10000}.forecast},
@@ -35,6 +38,7 @@ func init() {
 // esn is a reservoir with a ridge readout on its state, and how much it runs.
 type esn struct {
 	units, connections, rows, sequences int
+	penalty                             *float64 // nil for the default
 }
 
 // reservoir is the layer of every workload.
@@ -45,7 +49,8 @@ func reservoir(units, connections int) nodes.ESNLayer {
 func (e esn) compile() (*graph.Model, error) {
 	g := graph.New(1)
 	u := g.Add("input", nodes.Input{Width: 3})
-	g.Feed(g.Add("output", nodes.Readout{Width: 3}, g.Add("reservoir", reservoir(e.units, e.connections), u)), u)
+	x := g.Add("reservoir", reservoir(e.units, e.connections), u)
+	g.Feed(g.Add("output", nodes.Readout{Width: 3, Objective: solvers.Ridge{Alpha: e.penalty}}, x), u)
 	return g.Compile()
 }
 

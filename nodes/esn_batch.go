@@ -4,7 +4,7 @@ import "github.com/tarn-rc/tarn/graph"
 
 // BatchKernel implements [graph.Batcher].
 func (op *ESNOp) BatchKernel() graph.BatchKernel {
-	k, recurrent := op.newKernel(), op.recurrent.NewFlock()
+	k, recurrent := op.newKernel(), op.recurrent.NewGroup()
 	var previous, next [][]float64
 	var joint stack
 	input := func(call graph.Call) graph.Block { return k.join(call.State, call.In) }

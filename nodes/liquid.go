@@ -96,7 +96,7 @@ func (op *liquidOp) Variables() int { return 2 * len(op.bias) }
 
 func (op *liquidOp) Kernel() graph.Kernel {
 	n := len(op.bias)
-	batch, joined, spikes := op.input.NewBatch(), graph.Block{Cols: op.inputs}, make([]uint64, (n+simd.FireUnits-1)/simd.FireUnits)
+	batch, joined, spikes := op.input.NewBatch(), graph.Block{Cols: op.inputs}, make([]uint64, (n+simd.MaxNeurons-1)/simd.MaxNeurons)
 	return func(s *graph.NodeState, in []graph.Block, out graph.Block) error {
 		concatenate(grow(&joined, out.Rows), in)
 		batch.Apply(out.Data, op.bias, joined.Data)
@@ -114,12 +114,12 @@ func (op *liquidOp) hold(state, current []float64, spikes []uint64) {
 	arriving := state[2*n:][:n]
 	for range op.steps {
 		for k := range spikes {
-			first := k * simd.FireUnits
-			spikes[k] = simd.Fire(state[first:], n, current[first:min(first+simd.FireUnits, n)], &op.neuron)
+			first := k * simd.MaxNeurons
+			spikes[k] = simd.StepNeurons(state[first:], n, current[first:min(first+simd.MaxNeurons, n)], &op.neuron)
 		}
 		for k, word := range spikes {
 			for ; word != 0; word &= word - 1 {
-				for _, s := range op.reaches[k*simd.FireUnits+bits.TrailingZeros64(word)] {
+				for _, s := range op.reaches[k*simd.MaxNeurons+bits.TrailingZeros64(word)] {
 					arriving[s.to] += s.weight
 				}
 			}

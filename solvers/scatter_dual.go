@@ -64,8 +64,8 @@ func (s *scatter) outerProducts(ctx context.Context) linalg.Matrix {
 	if s.outer.Rows != s.keptRows {
 		s.outer = linalg.New(s.keptRows, s.keptRows)
 		product := linalg.Product{C: s.outer, Alpha: 1, A: &s.tile, B: &s.tile, Upper: true}
-		for left := 0; left < s.layout.Features && ctx.Err() == nil; left += linalg.Stretch {
-			s.tile.PackStretch(s.kept, left, s.layout.Features)
+		for left := 0; left < s.layout.Features && ctx.Err() == nil; left += linalg.TileColumns {
+			s.tile.PackColumns(s.kept, left, s.layout.Features)
 			product.Run()
 		}
 	}

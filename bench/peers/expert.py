@@ -6,12 +6,13 @@ from typing import TypeAlias, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from workloads import LEAK, RIDGE, WASHOUT, Array, Sparse, Work, Workload, lorenz, random_weights
+from workloads import LEAK, RIDGE, TINY_RIDGE, WASHOUT, Array, Sparse, Work, Workload, lorenz, random_weights
 
 Indices: TypeAlias = NDArray[np.uint32]
 Weights: TypeAlias = tuple[Array, Indices, Indices, Array, Array, Array]
 Fit: TypeAlias = Callable[[Array], Array]
 Forecast: TypeAlias = Callable[[Array, Array, int], Array]
+Solve: TypeAlias = Callable[[Array, Array], Array]
 Run: TypeAlias = Callable[[Array, Array], object]
 Loops: TypeAlias = tuple[Fit, Forecast, Run]
 Function = TypeVar("Function")
@@ -27,13 +28,15 @@ def compiled(jit: Callable[..., object], **options: int) -> Callable[[Function],
 
 def expert(w: Workload, device: str) -> Work | None:
     """Prepare a workload in JAX on a GPU, and in Numba otherwise."""
-    if w.kind not in ("fit", "forecast", "run"):
+    if w.kind not in ("fit", "qr", "forecast", "run") or (w.kind == "qr" and device == "cuda"):
         return None
     recurrent, w_in, bias = random_weights(w)
     series = lorenz(WASHOUT + max(w.steps, 3000) + 1)
-    loops = jax_loops if device == "cuda" else numba_loops
-    fit, forecast, run = loops(recurrent, w_in, bias)
-    if w.kind == "fit":
+    if device == "cuda":
+        fit, forecast, run = jax_loops(recurrent, w_in, bias)
+    else:
+        fit, forecast, run = numba_loops(recurrent, w_in, bias, solve_by_qr if w.kind == "qr" else solve_by_cholesky)
+    if w.kind in ("fit", "qr"):
         return lambda: fit(series[:WASHOUT + w.steps + 1])
     readout = fit(series[:WASHOUT + 3001])
     if w.kind == "forecast":
@@ -42,9 +45,32 @@ def expert(w: Workload, device: str) -> Work | None:
     return lambda: run(batch, readout)
 
 
-def numba_loops(recurrent: Sparse, w_in: Array, bias: Array) -> Loops:
-    import numba
+def solve_by_cholesky(states: Array, targets: Array) -> Array:
     from scipy.linalg import blas, cho_factor, cho_solve
+
+    gram = blas.dsyrk(1.0, states.T)
+    gram[np.diag_indices(len(gram))] += RIDGE
+    factor = cho_factor(gram, overwrite_a=True, check_finite=False)
+    return np.asarray(cho_solve(factor, states.T @ targets, check_finite=False))
+
+
+def solve_by_qr(states: Array, targets: Array) -> Array:
+    """Factor [X Y] above the penalty's rows, with LAPACK's recursive blocked QR."""
+    from scipy.linalg import lapack, solve_triangular
+
+    n, p = states.shape
+    system = np.zeros((n + p, p + targets.shape[1]), order="F")
+    features = system[:n, :p]
+    for start in range(0, n, 250):  # one large transposition would miss the cache
+        features[start:start + 250] = states[start:start + 250]
+    system[:n, p:] = targets
+    system[n + np.arange(p), np.arange(p)] = np.sqrt(TINY_RIDGE)
+    r = lapack.dgeqrt(96, system, overwrite_a=True)[0]
+    return np.asarray(solve_triangular(r[:p, :p], r[:p, p:], check_finite=False))
+
+
+def numba_loops(recurrent: Sparse, w_in: Array, bias: Array, solve: Solve) -> Loops:
+    import numba
 
     units = len(bias)
     dense = recurrent.toarray() if recurrent.nnz > units * units / 4 else np.empty((0, 0))
@@ -85,10 +111,7 @@ def numba_loops(recurrent: Sparse, w_in: Array, bias: Array) -> Loops:
 
     def fit(series: Array) -> Array:
         states = drive(weights, series[:-1])[WASHOUT:]
-        gram = blas.dsyrk(1.0, states.T)
-        gram[np.diag_indices(units)] += RIDGE
-        factor = cho_factor(gram, overwrite_a=True, check_finite=False)
-        return np.ascontiguousarray(cho_solve(factor, states.T @ series[WASHOUT + 1:], check_finite=False).T)
+        return np.ascontiguousarray(solve(states, series[WASHOUT + 1:]).T)
 
     def forecast(warmup: Array, readout: Array, steps: int) -> Array:
         return close_loop(weights, drive(weights, warmup)[-1].copy(), readout, steps)

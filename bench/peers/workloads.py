@@ -18,6 +18,7 @@ Sparse: TypeAlias = "csr_matrix"
 Work: TypeAlias = Callable[[], object]
 
 WASHOUT, RADIUS, LEAK, RIDGE = 200, 0.9, 0.3, 1e-6
+TINY_RIDGE = 1e-15  # too small for a Gram matrix
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ WORKLOADS = {
     "fit-500-dense": Workload("fit", 500, 500, 5000),
     "fit-1000": Workload("fit", 1000, 100, 5000),
     "fit-4000": Workload("fit", 4000, 10, 20000),
+    "fit-2000-qr": Workload("qr", 2000, 10, 20000),
     "fit-300-long": Workload("fit", 300, 10, 500000),
     "forecast-100": Workload("forecast", 100, 10, 10000),
     "forecast-1000": Workload("forecast", 1000, 100, 10000),

@@ -15,7 +15,7 @@ type LQ struct {
 	Cols int
 
 	r     Matrix        // Lᵀ
-	tiles []Reflections // for each Stretch of columns
+	tiles []Reflections // one for every TileColumns columns
 }
 
 // Add appends rows, in parts that are whole strips but for the last. After an
@@ -27,7 +27,7 @@ func (f *LQ) Add(ctx context.Context, parts ...*Panels) error {
 		copy(Row(r, i)[i:], Row(f.r, i)[i:])
 	}
 	if f.r = r; old == 0 {
-		f.tiles = make([]Reflections, ceilDiv(f.Cols, Stretch))
+		f.tiles = make([]Reflections, ceilDiv(f.Cols, TileColumns))
 	}
 	var (
 		qr      QR
@@ -40,8 +40,8 @@ func (f *LQ) Add(ctx context.Context, parts ...*Panels) error {
 	size := roundUp(added, panel)
 	room := Aligned(WholeStrips(f.Cols) * size)
 	for k := 0; k < len(f.tiles) && ctx.Err() == nil; k++ {
-		tile.data = room[k*Stretch*size:]
-		tile.PackStretch(parts, k*Stretch, f.Cols)
+		tile.data = room[k*TileColumns*size:]
+		tile.PackColumns(parts, k*TileColumns, f.Cols)
 		for _, h := range f.tiles[k] {
 			earlier.prepare(h, false)
 			catchUp.Run(tile.Count())
@@ -49,7 +49,7 @@ func (f *LQ) Add(ctx context.Context, parts ...*Panels) error {
 		before := len(f.tiles[k])
 		qr.Add(View(r, old, old, added, added), &tile, &f.tiles[k])
 		for _, h := range f.tiles[k][before:] {
-			h.at, h.first = k*Stretch, old+h.first
+			h.at, h.first = k*TileColumns, old+h.first
 		}
 	}
 	return ctx.Err()

@@ -93,8 +93,8 @@ func Transpose(m Matrix) Matrix {
 
 func transposeTo(dst, src Matrix) {
 	top := 0
-	for ; top+simd.FlockSize <= src.Rows && src.Cols > 0; top += simd.FlockSize {
-		var band simd.Flock
+	for ; top+simd.GroupSize <= src.Rows && src.Cols > 0; top += simd.GroupSize {
+		var band simd.Group
 		for i := range band {
 			band[i] = Row(src, top+i)
 		}

@@ -75,14 +75,14 @@ func (p *Panels) unpackTransposed(dst Matrix) {
 	}
 }
 
-// Stretch is the most whole panels that fit in [Depth], in columns.
-const Stretch = Depth / panel * panel
+// TileColumns is the most whole panels that fit in [Depth], in columns.
+const TileColumns = Depth / panel * panel
 
-// PackStretch makes p the transpose of a [Stretch] of the columns of some parts,
+// PackColumns makes p the transpose of up to [TileColumns] columns of some parts,
 // from left but not past end, with zeros below it up to whole strips. The parts
 // are stacked, and are whole strips but for the last.
-func (p *Panels) PackStretch(parts []*Panels, left, end int) {
-	cols := min(Stretch, end-left)
+func (p *Panels) PackColumns(parts []*Panels, left, end int) {
+	cols := min(TileColumns, end-left)
 	p.Reset(WholeStrips(cols), totalRows(parts))
 	if clear(p.Panel(p.Count() - 1).Data); cols < p.Rows {
 		clear(p.data[:p.Count()*panel*p.Rows])

@@ -3,7 +3,7 @@ package simd
 import "testing"
 
 func TestCopyRowsMatchesPlainGo(t *testing.T) {
-	onEveryLevel(t, func(t *testing.T) {
+	onEverySet(t, func(t *testing.T) {
 		for cols := range 40 {
 			rows, to, from := cols%5, cols+cols%3, cols+cols%2
 			src := random(rows * from)

@@ -5,13 +5,13 @@ package simd
 import "golang.org/x/sys/cpu"
 
 const (
-	avx2 level = iota + 1
+	avx2 instructionSet = iota + 1
 	avx512
 )
 
-var levelNames, combineLanes = []string{"go", "avx2", "avx512"}, []int{1, 4, 8}
+var setNames, combineLanes = []string{"go", "avx2", "avx512"}, []int{1, 4, 8}
 
-func detect() level {
+func detect() instructionSet {
 	switch x86 := cpu.X86; {
 	case !x86.HasAVX2 || !x86.HasFMA:
 		return plain
@@ -143,14 +143,14 @@ func mix(dst, z, previous, leak []float64) {
 	}
 }
 
-func fire(state []float64, stride int, drive []float64, k *Neuron) uint64 {
+func stepNeurons(state []float64, stride int, drive []float64, k *Neuron) uint64 {
 	switch active {
 	case avx512:
-		return fireAVX512(&state[0], stride, &drive[0], len(drive), k.Keep, k.Fade, k.Rest)
+		return stepNeuronsAVX512(&state[0], stride, &drive[0], len(drive), k.Keep, k.Fade, k.Rest)
 	case avx2:
-		return fireAVX2(&state[0], stride, &drive[0], len(drive), k.Keep, k.Fade, k.Rest)
+		return stepNeuronsAVX2(&state[0], stride, &drive[0], len(drive), k.Keep, k.Fade, k.Rest)
 	default:
-		return firePlain(state, stride, drive, k)
+		return stepNeuronsPlain(state, stride, drive, k)
 	}
 }
 
@@ -200,7 +200,7 @@ func log(dst, x []float64) {
 
 // interleave and addColumns return how many of the n values they have done.
 
-func interleave(m []float64, stride int, vectors *Flock, n int) int {
+func interleave(m []float64, stride int, vectors *Group, n int) int {
 	if active == plain {
 		return 0
 	}
@@ -208,7 +208,7 @@ func interleave(m []float64, stride int, vectors *Flock, n int) int {
 	return n &^ 3
 }
 
-func addColumns(m []float64, stride int, vectors *Flock, n int) int {
+func addColumns(m []float64, stride int, vectors *Group, n int) int {
 	if active == plain {
 		return 0
 	}
@@ -216,14 +216,14 @@ func addColumns(m []float64, stride int, vectors *Flock, n int) int {
 	return n &^ 3
 }
 
-func sparseFlock(dst, x, values []float64, columns, widths []uint32) {
+func sparseGroup(dst, x, values []float64, columns, widths []uint32) {
 	switch active {
 	case avx512:
-		sparseFlockAVX512(&dst[0], &x[0], &values[0], &columns[0], &widths[0], len(widths))
+		sparseGroupAVX512(&dst[0], &x[0], &values[0], &columns[0], &widths[0], len(widths))
 	case avx2:
-		sparseFlockAVX2(&dst[0], &x[0], &values[0], &columns[0], &widths[0], len(widths))
+		sparseGroupAVX2(&dst[0], &x[0], &values[0], &columns[0], &widths[0], len(widths))
 	default:
-		sparseFlockPlain(dst, x, values, columns, widths)
+		sparseGroupPlain(dst, x, values, columns, widths)
 	}
 }
 

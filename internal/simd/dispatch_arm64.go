@@ -5,11 +5,11 @@ package simd
 import "math"
 
 // Every arm64 processor has NEON.
-const neon level = 1
+const neon instructionSet = 1
 
-var levelNames, combineLanes = []string{"go", "neon"}, []int{1, 1}
+var setNames, combineLanes = []string{"go", "neon"}, []int{1, 1}
 
-func detect() level { return neon }
+func detect() instructionSet { return neon }
 
 //go:noescape
 func tileNEON(c *float64, stride int, alpha float64, a, b *float64, depth int)

@@ -44,8 +44,8 @@ func mix(dst, z, previous, leak []float64) {
 	mixPlain(dst, z, previous, leak)
 }
 
-func fire(state []float64, stride int, drive []float64, k *Neuron) uint64 {
-	return firePlain(state, stride, drive, k)
+func stepNeurons(state []float64, stride int, drive []float64, k *Neuron) uint64 {
+	return stepNeuronsPlain(state, stride, drive, k)
 }
 
 func power(dst, x []float64, exponent float64) {
@@ -60,12 +60,12 @@ func log(dst, x []float64) {
 	logPlain(dst, x)
 }
 
-func interleave([]float64, int, *Flock, int) int { return 0 }
+func interleave([]float64, int, *Group, int) int { return 0 }
 
-func addColumns([]float64, int, *Flock, int) int { return 0 }
+func addColumns([]float64, int, *Group, int) int { return 0 }
 
-func sparseFlock(dst, x, values []float64, columns, widths []uint32) {
-	sparseFlockPlain(dst, x, values, columns, widths)
+func sparseGroup(dst, x, values []float64, columns, widths []uint32) {
+	sparseGroupPlain(dst, x, values, columns, widths)
 }
 
 func shear(sum, m []float64, stride int, take, give []float64) {

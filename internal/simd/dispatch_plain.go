@@ -2,9 +2,9 @@
 
 package simd
 
-var levelNames, combineLanes = []string{"go"}, []int{1}
+var setNames, combineLanes = []string{"go"}, []int{1}
 
-func detect() level { return plain }
+func detect() instructionSet { return plain }
 
 func tile(c []float64, stride int, alpha float64, a, b []float64, depth int) {
 	tilePlain(c, stride, alpha, a, b, depth)

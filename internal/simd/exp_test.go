@@ -10,7 +10,7 @@ import (
 )
 
 func TestDecay(t *testing.T) {
-	onEveryLevel(t, func(t *testing.T) {
+	onEverySet(t, func(t *testing.T) {
 		for n := range 70 {
 			agree(t, n, Decay, func(d []float64) { expPlain(d, d, -300, 0) })
 		}
@@ -27,7 +27,7 @@ func TestExpAndLogAreRightForEveryNumber(t *testing.T) {
 	for e := 700.0; e < 750; e += 0.07 {
 		x = append(x, e, -e, math.Exp(-e))
 	}
-	onEveryLevel(t, func(t *testing.T) {
+	onEverySet(t, func(t *testing.T) {
 		for n := range 70 {
 			a := random(n)
 			agree(t, n, func(d []float64) { Exp(d, a) }, func(d []float64) { expPlain(d, a, -inf, inf) })

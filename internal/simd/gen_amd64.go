@@ -38,7 +38,7 @@ func maxAVX2(dst *float64, a *float64, b *float64, n int)
 func mixAVX2(dst *float64, z *float64, previous *float64, leak *float64, n int)
 
 //go:noescape
-func fireAVX2(state *float64, stride int, drive *float64, n int, keep float64, fade float64, rest float64) uint64
+func stepNeuronsAVX2(state *float64, stride int, drive *float64, n int, keep float64, fade float64, rest float64) uint64
 
 //go:noescape
 func tanhLeakAVX2(dst *float64, z *float64, previous *float64, leak *float64, n int)
@@ -53,7 +53,7 @@ func expAVX2(dst *float64, x *float64, n int, least float64, most float64)
 func logAVX2(dst *float64, x *float64, n int)
 
 //go:noescape
-func sparseFlockAVX2(dst *float64, x *float64, values *float64, columns *uint32, widths *uint32, slices int)
+func sparseGroupAVX2(dst *float64, x *float64, values *float64, columns *uint32, widths *uint32, slices int)
 
 //go:noescape
 func shearAVX2(sum *float64, n int, m *float64, stride int, take *float64, give *float64, rows int)
@@ -101,7 +101,7 @@ func maxAVX512(dst *float64, a *float64, b *float64, n int)
 func mixAVX512(dst *float64, z *float64, previous *float64, leak *float64, n int)
 
 //go:noescape
-func fireAVX512(state *float64, stride int, drive *float64, n int, keep float64, fade float64, rest float64) uint64
+func stepNeuronsAVX512(state *float64, stride int, drive *float64, n int, keep float64, fade float64, rest float64) uint64
 
 //go:noescape
 func tanhLeakAVX512(dst *float64, z *float64, previous *float64, leak *float64, n int)
@@ -116,7 +116,7 @@ func expAVX512(dst *float64, x *float64, n int, least float64, most float64)
 func logAVX512(dst *float64, x *float64, n int)
 
 //go:noescape
-func sparseFlockAVX512(dst *float64, x *float64, values *float64, columns *uint32, widths *uint32, slices int)
+func sparseGroupAVX512(dst *float64, x *float64, values *float64, columns *uint32, widths *uint32, slices int)
 
 //go:noescape
 func shearAVX512(sum *float64, n int, m *float64, stride int, take *float64, give *float64, rows int)

@@ -3,7 +3,7 @@ package simd
 import "testing"
 
 func TestLearningKernelsMatchPlainGo(t *testing.T) {
-	onEveryLevel(t, func(t *testing.T) {
+	onEverySet(t, func(t *testing.T) {
 		for n := 1; n < 80; n++ {
 			rows, stride := 1+n%4, n+3
 			take, give, gradient, rates := random(rows), random(rows), random(n), &AdamRates{0.1, 0.2, 0.9, 0.3, 0.01}

@@ -3,7 +3,7 @@ package simd
 import "testing"
 
 func TestReflectMatchesPlainGo(t *testing.T) {
-	onEveryLevel(t, func(t *testing.T) {
+	onEverySet(t, func(t *testing.T) {
 		for rows := 1; rows < 40; rows++ {
 			pivot, next, step := rows%PanelWidth, (rows+1)%PanelWidth, (*[PanelWidth]float64)(random(PanelWidth))
 			agree(t, (rows+1)*PanelWidth,

@@ -18,15 +18,16 @@ const (
 	SliceRows = 8
 )
 
-// level is an instruction set. Those above plain depend on the architecture.
-type level int
+// instructionSet selects the form of the kernels. The values above plain depend on
+// the architecture.
+type instructionSet int
 
-const plain level = 0
+const plain instructionSet = 0
 
 var active = detect()
 
 // Name says which kernels are in use: "avx512", "avx2", "neon" or "go".
-func Name() string { return levelNames[active] }
+func Name() string { return setNames[active] }
 
 // Lanes returns the number of values in one vector of [Combine].
 func Lanes() int { return combineLanes[active] }

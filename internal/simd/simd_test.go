@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func onEveryLevel(t *testing.T, test func(t *testing.T)) {
-	defer func(best level) { active = best }(active)
+func onEverySet(t *testing.T, test func(t *testing.T)) {
+	defer func(best instructionSet) { active = best }(active)
 	for active = detect(); active >= plain; active-- {
 		t.Run(Name(), test)
 	}
@@ -41,7 +41,7 @@ func agree(t *testing.T, n int, kernel, twin func(dst []float64)) {
 }
 
 func TestKernelsMatchPlainGo(t *testing.T) {
-	onEveryLevel(t, func(t *testing.T) {
+	onEverySet(t, func(t *testing.T) {
 		for n := 1; n < 140; n++ {
 			rows, stride := 1+n%11, n+3
 			m, a, b, c, x := random(rows*stride), random(n), random(n), random(n), random(rows)
@@ -51,8 +51,8 @@ func TestKernelsMatchPlainGo(t *testing.T) {
 			agree(t, n, func(d []float64) { Min(d, a, b) }, func(d []float64) { minPlain(d, a, b) })
 			agree(t, n, func(d []float64) { Max(d, a, b) }, func(d []float64) { maxPlain(d, a, b) })
 			agree(t, n, func(d []float64) { Mix(d, a, b, c) }, func(d []float64) { mixPlain(d, a, b, c) })
-			if k, fired := (&Neuron{0.9, 0.8, 2}), [2]uint64{}; n <= FireUnits {
-				agree(t, 4*stride, func(d []float64) { fired[0] = Fire(d, stride, a, k) }, func(d []float64) { fired[1] = firePlain(d, stride, a, k) })
+			if k, fired := (&Neuron{0.9, 0.8, 2}), [2]uint64{}; n <= MaxNeurons {
+				agree(t, 4*stride, func(d []float64) { fired[0] = StepNeurons(d, stride, a, k) }, func(d []float64) { fired[1] = stepNeuronsPlain(d, stride, a, k) })
 				require.Equal(t, fired[1], fired[0])
 			}
 			agree(t, n, func(d []float64) { TanhLeak(d, a, b, c) }, func(d []float64) { tanhLeakPlain(d, a, b, c) })
@@ -78,12 +78,12 @@ func TestKernelsMatchPlainGo(t *testing.T) {
 				func(d []float64) { sparsePlain(d, a, values, columns, widths) })
 
 			many := random(n * 11)
-			agree(t, 3*SliceRows*FlockSize,
-				func(d []float64) { SparseFlock(d, many, values, columns, widths) },
-				func(d []float64) { sparseFlockPlain(d, many, values, columns, widths) })
-			flock := func(d []float64) *Flock { return (*Flock)(slices.Collect(slices.Chunk(d[:n*FlockSize], n))) }
-			agree(t, n*11, func(d []float64) { Interleave(d, 11, flock(many)) }, func(d []float64) { interleavePlain(d, 11, flock(many), 0) })
-			agree(t, n*FlockSize, func(d []float64) { AddColumns(flock(d), many, 11) }, func(d []float64) { addColumnsPlain(many, 11, flock(d), 0) })
+			agree(t, 3*SliceRows*GroupSize,
+				func(d []float64) { SparseGroup(d, many, values, columns, widths) },
+				func(d []float64) { sparseGroupPlain(d, many, values, columns, widths) })
+			group := func(d []float64) *Group { return (*Group)(slices.Collect(slices.Chunk(d[:n*GroupSize], n))) }
+			agree(t, n*11, func(d []float64) { Interleave(d, 11, group(many)) }, func(d []float64) { interleavePlain(d, 11, group(many), 0) })
+			agree(t, n*GroupSize, func(d []float64) { AddColumns(group(d), many, 11) }, func(d []float64) { addColumnsPlain(many, 11, group(d), 0) })
 		}
 	})
 }
@@ -98,7 +98,7 @@ func magnitudes() []float64 {
 }
 
 func TestTanhIsRightToRounding(t *testing.T) {
-	onEveryLevel(t, func(t *testing.T) {
+	onEverySet(t, func(t *testing.T) {
 		z := append(magnitudes(), math.NaN())
 		got := make([]float64, len(z))
 		TanhLeak(got, z, got, slices.Repeat([]float64{1}, len(z)))
@@ -110,7 +110,7 @@ func TestTanhIsRightToRounding(t *testing.T) {
 }
 
 func TestSignedPower(t *testing.T) {
-	onEveryLevel(t, func(t *testing.T) {
+	onEverySet(t, func(t *testing.T) {
 		x := magnitudes()
 		got := make([]float64, len(x))
 		for _, exponent := range []float64{0, 0.5, 1.5, 7.3} {
@@ -125,7 +125,7 @@ func TestSignedPower(t *testing.T) {
 }
 
 func TestMinAndMaxKeepNaN(t *testing.T) {
-	onEveryLevel(t, func(t *testing.T) {
+	onEverySet(t, func(t *testing.T) {
 		x := []float64{math.NaN()}
 		Min(x, x, []float64{0})
 		Max(x, x, []float64{0})
@@ -134,7 +134,7 @@ func TestMinAndMaxKeepNaN(t *testing.T) {
 }
 
 func TestNonFinite(t *testing.T) {
-	onEveryLevel(t, func(t *testing.T) {
+	onEverySet(t, func(t *testing.T) {
 		x := slices.Repeat([]float64{1e300}, 50)
 		require.Equal(t, -1, NonFinite(x))
 		x[47] = math.NaN()

@@ -30,6 +30,21 @@ func (v *isa) begin(name, signature string) {
 	x86.Pragma("noescape")
 }
 
+// beginWithStack is begin for a kernel whose locals are too large to go without a
+// check of the stack.
+func (v *isa) beginWithStack(name, signature string) {
+	x86.TEXT(name+v.name, 0, signature)
+	x86.Pragma("noescape")
+}
+
+// alignedLocal returns the address of some bytes of stack that start on a cache line.
+func alignedLocal(bytes int) reg.Register {
+	p := x86.GP64()
+	x86.LEAQ(x86.AllocLocal(bytes+cacheLine).Offset(cacheLine), p)
+	x86.ANDQ(operand.I8(-cacheLine), p)
+	return p
+}
+
 func (v *isa) end() {
 	x86.VZEROUPPER()
 	x86.RET()
@@ -48,6 +63,20 @@ func duplicate(r reg.Register) reg.Register {
 	c := x86.GP64()
 	x86.MOVQ(r, c)
 	return c
+}
+
+// offset returns a new register that holds p + bytes.
+func offset(p reg.Register, bytes int) reg.Register {
+	r := x86.GP64()
+	x86.LEAQ(address{Base: p, Disp: bytes}, r)
+	return r
+}
+
+// integer returns a new register that holds n.
+func integer(n int) reg.Register {
+	r := x86.GP64()
+	x86.MOVQ(operand.U32(n), r)
+	return r
 }
 
 func advance(bytes int, pointers ...reg.Register) {

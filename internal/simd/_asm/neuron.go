@@ -6,10 +6,10 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// fire rounds as its plain form does, without fused products, because one spike
+// stepNeurons rounds as its plain form does, without fused products, because one spike
 // more or less changes all that follows.
-func (v *isa) fire() {
-	v.begin("fire", "func(state *float64, stride int, drive *float64, n int, keep, fade, rest float64) uint64")
+func (v *isa) stepNeurons() {
+	v.begin("stepNeurons", "func(state *float64, stride int, drive *float64, n int, keep, fade, rest float64) uint64")
 	state, ld, drive := argument("state"), stride(), argument("drive")
 	third, spikes, place := duplicate(state), x86.GP64(), x86.GP64()
 	x86.ADDQ(ld, third)

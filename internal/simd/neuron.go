@@ -2,11 +2,11 @@ package simd
 
 import "math"
 
-// FireUnits is the most units that one call of Fire takes.
-const FireUnits = 64
+// MaxNeurons is the most units that one call of StepNeurons takes.
+const MaxNeurons = 64
 
-// silent is a rate to round to 0, before it is a slow subnormal number.
-const silent = 1e-100
+// A rate below leastRate is rounded to 0, before it becomes a slow subnormal number.
+const leastRate = 1e-100
 
 // Neuron is the constants of a leaky integrate-and-fire unit.
 type Neuron struct {
@@ -14,19 +14,19 @@ type Neuron struct {
 	Rest       float64 // steps, after a spike
 }
 
-// Fire takes units through one step under their drives, and returns a bit for
+// StepNeurons takes units through one step under their drives, and returns a bit for
 // each that spikes. Their state is four rows, stride apart: the potential, the
 // rate, the arriving spikes, which it uses up, and the steps of rest to come.
-func Fire(state []float64, stride int, drive []float64, k *Neuron) uint64 {
-	_, _ = state[3*stride+len(drive)-1], [FireUnits]bool{}[len(drive)-1]
-	return fire(state, stride, drive, k)
+func StepNeurons(state []float64, stride int, drive []float64, k *Neuron) uint64 {
+	_, _ = state[3*stride+len(drive)-1], [MaxNeurons]bool{}[len(drive)-1]
+	return stepNeurons(state, stride, drive, k)
 }
 
-func firePlain(state []float64, stride int, drive []float64, k *Neuron) (spikes uint64) {
+func stepNeuronsPlain(state []float64, stride int, drive []float64, k *Neuron) (spikes uint64) {
 	n := len(drive)
 	v, y, arriving, rest := state[:n], state[stride:][:n], state[2*stride:][:n], state[3*stride:][:n]
 	for i, d := range drive {
-		if y[i] *= k.Fade; math.Abs(y[i]) < silent {
+		if y[i] *= k.Fade; math.Abs(y[i]) < leastRate {
 			y[i] = 0
 		}
 		if rest[i] > 0.5 {

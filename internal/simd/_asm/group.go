@@ -6,8 +6,8 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// flockSize is the number of vectors that go together, as in package simd.
-const flockSize = 8
+// groupSize is the number of vectors that go together, as in package simd.
+const groupSize = 8
 
 // transposed loads a 4×4 block and returns its columns. Loading by halves
 // leaves one shuffle for each.
@@ -28,12 +28,12 @@ func transposed(row func(i int) address) []vector {
 	return columns
 }
 
-// overFours emits, for each half of the flock, a loop over its vectors four
+// overFours emits, for each half of the group, a loop over its vectors four
 // values at a time. body gets the address of those values in vector i of the
 // half, and that of the half's part of row i of the interleaved matrix.
 func (v *isa) overFours(body func(inVector, inMatrix func(i int) address)) {
 	const sliceHeader = 24
-	for first := 0; first < flockSize; first += 4 {
+	for first := 0; first < groupSize; first += 4 {
 		matrix, ld, headers, at := argument("m"), stride(), argument("vectors"), x86.GP64()
 		advance(8*first, matrix)
 		var vectors [4]reg.Register
@@ -77,11 +77,11 @@ func (v *isa) interleaving() {
 	v.end()
 }
 
-// sparseFlock needs no gather: an entry's column is one row of x.
-func (v *isa) sparseFlock() {
-	v.begin("sparseFlock", "func(dst, x, values *float64, columns, widths *uint32, slices int)")
+// sparseGroup needs no gather: an entry's column is one row of x.
+func (v *isa) sparseGroup() {
+	v.begin("sparseGroup", "func(dst, x, values *float64, columns, widths *uint32, slices int)")
 	dst, x, values, columns, widths := argument("dst"), argument("x"), argument("values"), argument("columns"), argument("widths")
-	perRow := flockSize / v.lanes
+	perRow := groupSize / v.lanes
 	rows := sliceRows / perRow // as many as keep eight sums
 	v.loop(argument("slices"), 1, func() {
 		var value, column reg.Register
@@ -106,7 +106,7 @@ func (v *isa) sparseFlock() {
 			for j, sum := range sums {
 				v.store(sum, v.at(dst, j))
 			}
-			advance(8*flockSize*rows, dst)
+			advance(8*groupSize*rows, dst)
 		}
 		x86.MOVQ(value, values)
 		x86.MOVQ(column, columns)
