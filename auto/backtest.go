@@ -12,8 +12,8 @@ import (
 // its errors owe nothing to that choice. Each fold is fitted to all other rows.
 type backtest struct {
 	*dataset
-	folds     []*fold
-	forgiving bool // see [examiner]
+	folds        []*fold
+	skipDiverged bool // see [scorer]
 }
 
 // newBacktest leaves a model that many rows to synchronise on, as far as it can.
@@ -22,12 +22,15 @@ func newBacktest(d *dataset, reach, horizon, steps int) backtest {
 	rows := d.longest()
 	from := min(max(float64(reach+1)/float64(rows), 0.25), 0.55)
 	horizon, middle := min(cmp.Or(horizon, longest), rows), (from+tuningCut)/2
-	return backtest{dataset: d, folds: []*fold{newFold(d, from, middle, horizon, steps), newFold(d, middle, tuningCut, horizon, steps)}}
+	return backtest{dataset: d, folds: []*fold{
+		newFold(d, from, middle).withForecasts(horizon, steps),
+		newFold(d, middle, tuningCut).withForecasts(horizon, steps),
+	}}
 }
 
-// run returns the misses in each fold of the model that fit makes for it.
-func (b backtest) run(ctx context.Context, fit func(*fold) (*graph.Model, error)) ([]misses, error) {
-	list := make([]misses, len(b.folds))
+// run returns the residuals in each fold of the model that fit makes for it.
+func (b backtest) run(ctx context.Context, fit func(*fold) (*graph.Model, error)) ([]residuals, error) {
+	list := make([]residuals, len(b.folds))
 	for k, f := range b.folds {
 		if len(f.windows) == 0 {
 			continue
@@ -36,16 +39,16 @@ func (b backtest) run(ctx context.Context, fit func(*fold) (*graph.Model, error)
 		if err != nil {
 			return nil, err
 		}
-		if list[k], err = (&examiner{fold: f, forgiving: b.forgiving}).misses(ctx, model); err != nil {
+		if list[k], err = (&scorer{fold: f, skipDiverged: b.skipDiverged}).residuals(ctx, model); err != nil {
 			return nil, err
 		}
 	}
 	return list, nil
 }
 
-// each visits every window with its misses.
-func (b backtest) each(missed []misses, visit func(window, graph.Block)) {
-	for k, list := range missed {
+// each visits every window with its residuals.
+func (b backtest) each(errs []residuals, visit func(window, graph.Block)) {
+	for k, list := range errs {
 		for i, block := range list {
 			visit(b.folds[k].windows[i], block)
 		}
@@ -53,12 +56,12 @@ func (b backtest) each(missed []misses, visit func(window, graph.Block)) {
 }
 
 // meanError is the mean absolute error, in deviations of the columns.
-func (b backtest) meanError(missed []misses) float64 {
+func (b backtest) meanError(errs []residuals) float64 {
 	sum, count := 0.0, 0.0
-	b.each(missed, func(w window, block graph.Block) {
-		for i, miss := range block.Data {
-			if known(miss) {
-				sum, count = sum+math.Abs(miss)/w.scale[i%b.width], count+1
+	b.each(errs, func(w window, block graph.Block) {
+		for i, residual := range block.Data {
+			if known(residual) {
+				sum, count = sum+math.Abs(residual)/w.scale[i%b.width], count+1
 			}
 		}
 	})
@@ -67,10 +70,10 @@ func (b backtest) meanError(missed []misses) float64 {
 
 // loss is [fold.loss] over all of the folds, up to a horizon. It is 1 if there
 // is nothing to score.
-func (b backtest) loss(missed []misses, horizon int) float64 {
+func (b backtest) loss(errs []residuals, horizon int) float64 {
 	pooled := &fold{dataset: b.dataset, horizon: max(horizon, 1)}
-	var list misses
-	b.each(missed, func(w window, block graph.Block) {
+	var list residuals
+	b.each(errs, func(w window, block graph.Block) {
 		pooled.windows, list = append(pooled.windows, w), append(list, block.Resized(min(block.Rows, horizon)))
 	})
 	if loss := pooled.loss(list); !math.IsInf(loss, 1) {

@@ -40,7 +40,7 @@ func Calibrate(ctx context.Context, model *graph.Model, options Options, trainin
 		reach = *training.Washout
 	}
 	test := newBacktest(d, reach, t.Horizon, t.steps)
-	test.forgiving = true // a forecast that runs away is an error, and gets no interval
+	test.skipDiverged = true // a forecast that runs away is an error, and gets no interval
 	missed, err := test.run(ctx, func(f *fold) (*graph.Model, error) {
 		fitted, _, err := trainers.Fit(ctx, model, f.training(false), trainers.Options{Washout: training.Washout, Keep: training.Keep})
 		return fitted, err
@@ -51,8 +51,8 @@ func Calibrate(ctx context.Context, model *graph.Model, options Options, trainin
 	return &Intervals{test.spreads(missed, newCalendar(d, t.Options).short)}, nil
 }
 
-// spreads sums up the misses of a backtest.
-func (b backtest) spreads(missed []misses, season int) []Spread {
+// spreads sums up the residuals of a backtest.
+func (b backtest) spreads(missed []residuals, season int) []Spread {
 	// However wide the table, the numbers must fit in a model file's manifest.
 	list, most := make([]Spread, b.width), min(max(250_000/b.width, 10), 5000)
 	stride := 1 + max(b.folds[0].horizon-1, b.folds[1].horizon-1, 0)/most
@@ -72,15 +72,15 @@ func (b backtest) spreads(missed []misses, season int) []Spread {
 		s.Rows = min(max(b.longest()/5, 2*s.Lag, 12), 1000+s.Lag)
 		var errs [][]float64 // by lead
 		b.each(missed, func(w window, block graph.Block) {
-			table := b.tables[w.sequence]
-			volatility := s.volatility(linalg.View(table, 0, 0, w.rows.Start, table.Cols), c)
+			table := b.tables[w.Sequence]
+			volatility := s.volatility(linalg.View(table, 0, 0, w.Start, table.Cols), c)
 			for lead := range block.Rows {
 				k := lead / stride
 				if len(errs) == k {
 					errs = append(errs, nil)
 				}
-				if miss := block.Row(lead)[c]; known(miss) {
-					errs[k] = append(errs[k], math.Abs(miss)/volatility)
+				if residual := block.Row(lead)[c]; known(residual) {
+					errs[k] = append(errs[k], math.Abs(residual)/volatility)
 				}
 			}
 			s.Lost = max(s.Lost, w.scale[c]/volatility)
@@ -88,17 +88,17 @@ func (b backtest) spreads(missed []misses, season int) []Spread {
 		s.Size, s.Ratios = summarise(errs, min(most, 399))
 		s.Independent = max(1, 2*(b.folds[0].separateWindows()+b.folds[1].separateWindows())) // a forecast's first errors say little of its last
 		if typical > 0 {
-			s.doubtLuck(change / typical)
+			s.floorAtRandomWalk(change / typical)
 		}
 		list[c] = s
 	}
 	return list
 }
 
-// doubtLuck raises Size nearly to that of a random walk with that mean change, if such
+// floorAtRandomWalk raises Size nearly to that of a random walk with that mean change, if such
 // a walk could have given these errors. A few forecasts of one mostly look better
 // than they are, and tuning keeps the model that looked best.
-func (s *Spread) doubtLuck(change float64) {
+func (s *Spread) floorAtRandomWalk(change float64) {
 	walk := make([]float64, len(s.Size))
 	for k := range walk {
 		walk[k] = rounded(change * math.Sqrt((float64(k)+0.5)*float64(s.Stride)+0.5))

@@ -13,6 +13,7 @@ import (
 	"github.com/tarn-rc/tarn/graph"
 	"github.com/tarn-rc/tarn/internal/linalg"
 	"github.com/tarn-rc/tarn/trainers"
+	"github.com/tarn-rc/tarn/validation"
 )
 
 // Classifier tunes and fits a model that gives each table its label, by
@@ -57,6 +58,7 @@ func Classifier(ctx context.Context, options Options, tables []mat.Matrix, label
 type labelled struct {
 	classes   trainers.Classes
 	sequences trainers.Sequences
+	extents   []validation.Extent
 	width     int
 }
 
@@ -66,11 +68,15 @@ func newLabelled(tables []mat.Matrix, labels []string) (l labelled, err error) {
 	if err != nil {
 		return l, err
 	}
-	for _, class := range l.classes {
-		for i, label := range labels {
-			if label == class && linalg.Rows(tables[i]) > 0 {
-				l.sequences, l.width = append(l.sequences, all[i]), linalg.Raw(tables[i]).Cols
-			}
+	extents := make([]validation.Extent, len(tables))
+	for i, label := range labels {
+		if class := slices.Index(l.classes, label); class >= 0 {
+			extents[i] = validation.Extent{Rows: linalg.Rows(tables[i]), Label: []float64{float64(class)}}
+		}
+	}
+	for _, i := range validation.ByLabel(extents) {
+		if extents[i].Rows > 0 {
+			l.sequences, l.extents, l.width = append(l.sequences, all[i]), append(l.extents, extents[i]), linalg.Raw(tables[i]).Cols
 		}
 	}
 	if len(l.sequences) < 3 {
@@ -88,11 +94,12 @@ func (l labelled) rows() (rows int) {
 
 // sample keeps about that many rows, and ten sequences for each class.
 func (l labelled) sample(rows int) labelled {
-	all := l.sequences
+	all, extents := l.sequences, l.extents
 	count := min(max(int(float64(len(all))*float64(rows)/float64(l.rows())), 10*len(l.classes)), len(all))
-	l.sequences = nil
+	l.sequences, l.extents = nil, nil
 	for k := range count {
-		l.sequences = append(l.sequences, all[k*len(all)/count])
+		i := k * len(all) / count
+		l.sequences, l.extents = append(l.sequences, all[i]), append(l.extents, extents[i])
 	}
 	return l
 }
@@ -123,18 +130,13 @@ func (l labelled) try(ctx context.Context, c candidate) trial {
 	if err != nil {
 		return best
 	}
-	folds := min(5, len(l.sequences))
-	paths, held := make([]*trainers.Path, folds), make([]trainers.Sequences, folds)
-	for k := range paths {
-		var rest trainers.Sequences
-		for i, s := range l.sequences {
-			if i%folds == k {
-				held[k] = append(held[k], s)
-			} else {
-				rest = append(rest, s)
-			}
-		}
-		if paths[k], err = trainers.NewPath(ctx, model, rest, trainers.Options{}); err != nil {
+	folds, err := validation.Stratified{Folds: min(5, len(l.sequences))}.Split(l.extents)
+	if err != nil {
+		return best
+	}
+	paths := make([]*trainers.Path, len(folds))
+	for k, f := range folds {
+		if paths[k], err = trainers.NewPath(ctx, model, l.pick(f.Train), trainers.Options{}); err != nil {
 			return best
 		}
 		defer paths[k].Close()
@@ -145,7 +147,7 @@ func (l labelled) try(ctx context.Context, c candidate) trial {
 		for k, path := range paths {
 			model, err := path.At(ctx, t.Penalty*count)
 			if err == nil {
-				err = l.score(ctx, model, held[k], &t)
+				err = l.score(ctx, model, l.pick(folds[k].Test), &t)
 			}
 			if err != nil {
 				return math.Inf(1)
@@ -157,6 +159,14 @@ func (l labelled) try(ctx context.Context, c candidate) trial {
 		return t.loss
 	})
 	return best
+}
+
+// pick returns the sequences of some windows, each of which is a whole one.
+func (l labelled) pick(windows []validation.Window) (list trainers.Sequences) {
+	for _, w := range windows {
+		list = append(list, l.sequences[w.Sequence])
+	}
+	return list
 }
 
 // score adds a model's errors on some sequences to a trial's.

@@ -152,17 +152,6 @@ func (d *dataset) longest() int {
 	return slices.MaxFunc(d.tables, func(a, b linalg.Matrix) int { return a.Rows - b.Rows }).Rows
 }
 
-func (d *dataset) hasGaps() bool {
-	for _, table := range d.tables {
-		for r := range table.Rows {
-			if slices.ContainsFunc(linalg.Row(table, r)[:d.width], math.IsNaN) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 // wanders reports whether each change is as good as unrelated to the one before.
 func (d *dataset) wanders() bool {
 	for c := range d.width {

@@ -5,69 +5,84 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/tarn-rc/tarn/graph"
 	"github.com/tarn-rc/tarn/internal/linalg"
 	"github.com/tarn-rc/tarn/trainers"
+	"github.com/tarn-rc/tarn/validation"
 )
 
 // fold is a block of each sequence that training leaves out, and the windows
 // within those blocks that a model is asked to estimate.
 type fold struct {
 	*dataset
-	blocks  []graph.Span // by sequence
-	windows []window     // in order
-	horizon int          // the longest window
-	gaps    bool
+	blocks  []validation.Window // by sequence
+	windows []window            // in order
+	horizon int                 // the longest window
 }
 
 // window is some consecutive rows of one sequence.
 type window struct {
-	sequence int
-	rows     graph.Span
-	scale    []float64 // of each column in that sequence
+	validation.Window
+	scale []float64 // of each column in that sequence
 }
 
-// newFold holds out the rows between two shares of each sequence's length, and
-// spreads windows over them until they have about that many steps in all.
-func newFold(d *dataset, from, to float64, horizon, steps int) *fold {
-	f := &fold{dataset: d, gaps: d.hasGaps()}
-	count := max(steps/horizon, fewestWindows)
+const (
+	minWindows = 8
+	// maxOverlap is about the most windows that share a row.
+	maxOverlap = 5
+)
+
+// newFold holds out the rows between two shares of each sequence's length. It
+// has no windows yet.
+func newFold(d *dataset, from, to float64) *fold {
+	f := &fold{dataset: d}
 	for i, table := range d.tables {
-		block := graph.Span{Start: max(int(from*float64(table.Rows)), 1), End: int(to * float64(table.Rows))}
-		f.blocks = append(f.blocks, block)
-		// Sequences share the windows in proportion to their number, not their length.
-		share := (i+1)*count/len(d.tables) - i*count/len(d.tables)
-		if block.Len() < 1 || share == 0 {
-			continue
-		}
-		length := min(horizon, (2*block.Len()+2)/3)
-		room, scale := block.Len()-length, f.deviations(table)
-		share = min(share, 1+room/max(length/overlap, 1))
-		for k := range share {
-			origin := block.End - length - (share-1-k)*room/max(share-1, 1)
-			f.windows = append(f.windows, window{i, graph.Span{Start: origin, End: origin + length}, scale})
-		}
-		f.horizon = max(f.horizon, length)
+		f.blocks = append(f.blocks, validation.Window{Sequence: i, Span: validation.Blocks{from, to}.Block(0, table.Rows)})
 	}
 	return f
 }
 
-const (
-	fewestWindows = 8
-	// overlap is about the most windows that share a row.
-	overlap = 5
-)
+// withForecasts spreads windows over the blocks until they have about that many
+// steps in all.
+func (f *fold) withForecasts(horizon, steps int) *fold {
+	total := max(steps/horizon, minWindows)
+	for i, block := range f.blocks {
+		// Sequences share the windows in proportion to their number, not their length.
+		count := (i+1)*total/len(f.blocks) - i*total/len(f.blocks)
+		length := min(horizon, (2*block.Len()+2)/3)
+		count = min(count, 1+(block.Len()-length)/max(length/maxOverlap, 1))
+		f.addWindows(block, validation.Spacing{Length: length, Count: count})
+	}
+	return f
+}
 
-// deviations returns the spread of each column of one sequence. The floor keeps
-// a flat sequence from outweighing the others.
+// withWholeBlocks makes each block one window, as a regression is scored.
+func (f *fold) withWholeBlocks() *fold {
+	for _, block := range f.blocks {
+		f.addWindows(block, validation.Spacing{Length: block.Len(), Count: 1})
+	}
+	return f
+}
+
+func (f *fold) addWindows(block validation.Window, spacing validation.Spacing) {
+	if spacing.Length == 0 || spacing.Count == 0 {
+		return
+	}
+	scale := f.deviations(f.tables[block.Sequence])
+	for _, w := range spacing.Windows(block) {
+		f.windows = append(f.windows, window{w, scale})
+	}
+	f.horizon = max(f.horizon, spacing.Length)
+}
+
+// deviations returns the standard deviation of each column of one sequence. The
+// floor keeps a flat sequence from outweighing the others.
 func (d *dataset) deviations(table linalg.Matrix) []float64 {
-	scale := make([]float64, d.width)
+	_, scale := validation.Scales(linalg.Dense(linalg.View(table, 0, 0, table.Rows, d.width)))
 	for c, s := range d.columns {
-		deviation := stat.PopStdDev(slices.DeleteFunc(mat.Col(nil, c, linalg.Dense(table)), math.IsNaN), nil)
-		if scale[c] = max(deviation, (s.most-s.least)/200); s.most <= s.least || !(scale[c] > 0) {
+		scale[c] = max(scale[c], (s.most-s.least)/200)
+		if s.most <= s.least || !(scale[c] > 0) {
 			scale[c] = cmp.Or(math.Abs(s.mean), 1)
 		}
 	}
@@ -81,12 +96,12 @@ func (f *fold) training(open bool) trainers.Sequences {
 	for i, table := range f.tables {
 		block := f.blocks[i]
 		if block.End == table.Rows {
-			list[i] = f.sequence(linalg.View(table, 0, 0, min(block.Start, table.Rows), table.Cols), open)
+			list[i] = f.sequence(linalg.View(table, 0, 0, block.Start, table.Cols), open)
 			continue
 		}
 		list[i] = f.sequence(table, open)
 		list[i].Weights = slices.Repeat([]float64{1}, table.Rows)
-		clear(list[i].Weights[min(block.Start, block.End):block.End])
+		clear(list[i].Weights[block.Start:block.End])
 	}
 	return list
 }
@@ -102,11 +117,11 @@ const stages = 4
 // of the horizon, of the mean absolute error: that is close to the mean absolute
 // error itself for noisy data, and still rewards precision in chaos, where the
 // last stage is lost whatever the model.
-func (f *fold) loss(m misses) float64 {
+func (f *fold) loss(m residuals) float64 {
 	var sums, counts [stages]float64
 	for k, block := range m {
-		for i, miss := range block.Data {
-			size, stage := math.Abs(miss)/f.windows[k].scale[i%f.width], i/f.width*stages/f.horizon
+		for i, residual := range block.Data {
+			size, stage := math.Abs(residual)/f.windows[k].scale[i%f.width], i/f.width*stages/f.horizon
 			if f.regression {
 				size, stage = size*size, 0
 			}
@@ -137,8 +152,8 @@ const rounding = 1e-14
 func (f *fold) separateWindows() (count float64) {
 	for k, w := range f.windows {
 		share := 1.0
-		if k > 0 && f.windows[k-1].sequence == w.sequence {
-			share = min(float64(w.rows.Start-f.windows[k-1].rows.Start)/float64(w.rows.Len()), 1)
+		if k > 0 && f.windows[k-1].Sequence == w.Sequence {
+			share = min(float64(w.Start-f.windows[k-1].Start)/float64(w.Len()), 1)
 		}
 		count += share
 	}

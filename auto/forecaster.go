@@ -76,9 +76,9 @@ func (t *tuner) chooseGroups(ctx context.Context, d *dataset) ([]*group, error) 
 		return []*group{joint}, err
 	}
 	var groups []*group
-	apart := make(misses, len(joint.fold.windows))
+	apart := make(residuals, len(joint.fold.windows))
 	for k, w := range joint.fold.windows {
-		apart[k] = graph.NewBlock(w.rows.Len(), d.width)
+		apart[k] = graph.NewBlock(w.Len(), d.width)
 	}
 	for c := range d.width {
 		g, err := t.choose(ctx, d.column(c), min(t.members, mostMembers/d.width))
@@ -86,9 +86,9 @@ func (t *tuner) chooseGroups(ctx context.Context, d *dataset) ([]*group, error) 
 			return []*group{joint}, err
 		}
 		g.Columns, groups = []int{c}, append(groups, g)
-		for k, block := range g.chosen.misses {
-			for r, miss := range block.Data {
-				apart[k].Row(r)[c] = miss
+		for k, block := range g.chosen.residuals {
+			for r, residual := range block.Data {
+				apart[k].Row(r)[c] = residual
 			}
 		}
 	}
@@ -101,7 +101,7 @@ func (t *tuner) chooseGroups(ctx context.Context, d *dataset) ([]*group, error) 
 // choose searches for an ensemble. It finds none if the rows are too few.
 func (t *tuner) choose(ctx context.Context, d *dataset, members int) (g *group, err error) {
 	horizon := min(cmp.Or(t.Horizon, min(max(d.longest()/15, 1), 100)), mostLead)
-	g = &group{fold: newFold(d, tuningCut, 1, horizon, t.steps), calendar: newCalendar(d, t.Options)}
+	g = &group{fold: newFold(d, tuningCut, 1).withForecasts(horizon, t.steps), calendar: newCalendar(d, t.Options)}
 	g.Seasons = g.calendar.periods()
 	s := &search{tuner: t, try: g.fold.try, rows: d.rows}
 	for c := range d.width {
@@ -144,7 +144,7 @@ func (t *tuner) check(ctx context.Context, g *group) error {
 	}
 	test, least := newBacktest(d, reach, t.Horizon, t.steps), math.Inf(1)
 	for k, e := range contenders {
-		missed, err := test.run(ctx, func(f *fold) (*graph.Model, error) {
+		errs, err := test.run(ctx, func(f *fold) (*graph.Model, error) {
 			members, _, err := d.fitEach(ctx, e.recipes, f.training)
 			if err != nil {
 				return nil, err
@@ -157,14 +157,14 @@ func (t *tuner) check(ctx context.Context, g *group) error {
 			continue
 		}
 		if k < baselines {
-			g.Baselines = append(g.Baselines, Baseline{e.recipes[0].Baseline, test.meanError(missed)})
+			g.Baselines = append(g.Baselines, Baseline{e.recipes[0].Baseline, test.meanError(errs)})
 		}
-		loss := e.loss * test.loss(missed, g.fold.horizon)
+		loss := e.loss * test.loss(errs, g.fold.horizon)
 		if k == 0 && d.wanders() { // nothing beats the last value of a random walk but by luck
 			loss /= g.fold.luck()
 		}
 		if loss < least || k == 0 {
-			least, g.Members, g.Error, g.intervals = loss, e.recipes, test.meanError(missed), test.spreads(missed, g.calendar.short)
+			least, g.Members, g.Error, g.intervals = loss, e.recipes, test.meanError(errs), test.spreads(errs, g.calendar.short)
 		}
 	}
 	return nil

@@ -26,8 +26,7 @@ func Regressor(ctx context.Context, options Options, inputs, targets []mat.Matri
 		return nil, err
 	}
 	d := all.recent(t.searchRows)
-	f := newFold(d, tuningCut, 1, max(d.longest()/16, 1), t.searchRows)
-	f.cover()
+	f := newFold(d, tuningCut, 1).withWholeBlocks()
 	// The two kinds are refined apart, since feedback needs settings of its own.
 	candidates, searches := regressionCandidates(d, t.budget), map[bool]*search{}
 	for _, open := range []bool{true, false} {
@@ -72,16 +71,6 @@ func regressionData(inputs, targets []mat.Matrix) (*dataset, error) {
 		tables[i] = &table
 	}
 	return newDataset(tables, drivers, true)
-}
-
-// cover makes each block one window.
-func (f *fold) cover() {
-	f.windows = nil
-	for i, block := range f.blocks {
-		if block.Len() > 0 {
-			f.windows = append(f.windows, window{i, block, f.deviations(f.tables[i])})
-		}
-	}
 }
 
 // Estimate runs a regression over a table of inputs. Rows before every input has

@@ -147,10 +147,10 @@ func (s *search) shortlist(most int, margin float64) []trial {
 
 // ensemble is some recipes, and how they did together.
 type ensemble struct {
-	recipes []Recipe
-	model   *graph.Model
-	misses  misses
-	loss    float64
+	recipes   []Recipe
+	model     *graph.Model
+	residuals residuals
+	loss      float64
 }
 
 // assemble returns the ensemble of the best trials. One fold ranks them with
@@ -167,10 +167,10 @@ func (f *fold) assemble(ctx context.Context, trials []trial) (best ensemble, err
 		if e.model, err = join(0, members); err != nil {
 			return best, err
 		}
-		if e.misses, err = (&examiner{fold: f}).misses(ctx, e.model); err != nil {
+		if e.residuals, err = (&scorer{fold: f}).residuals(ctx, e.model); err != nil {
 			return best, err
 		}
-		if e.loss = f.loss(e.misses); e.loss < clearly*best.loss {
+		if e.loss = f.loss(e.residuals); e.loss < clearly*best.loss {
 			best = e
 		}
 	}

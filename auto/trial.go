@@ -39,11 +39,11 @@ func (d *dataset) fitOptions(r Recipe) trainers.Options {
 
 // try fits a candidate once, and searches its penalty.
 func (f *fold) try(ctx context.Context, c candidate) trial {
-	best, e := trial{Recipe: c.Recipe, loss: math.Inf(1)}, &examiner{fold: f}
+	best, e := trial{Recipe: c.Recipe, loss: math.Inf(1)}, &scorer{fold: f}
 	score := func(model *graph.Model, err error) float64 {
-		var m misses
+		var m residuals
 		if err == nil {
-			m, err = e.misses(ctx, model)
+			m, err = e.residuals(ctx, model)
 		}
 		if err != nil {
 			return math.Inf(1)

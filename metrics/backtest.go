@@ -14,6 +14,7 @@ import (
 	"github.com/tarn-rc/tarn/internal/linalg"
 	"github.com/tarn-rc/tarn/internal/settings"
 	"github.com/tarn-rc/tarn/internal/simd"
+	"github.com/tarn-rc/tarn/validation"
 )
 
 // Backtest scores forecasts from past origins beside two baselines: the last
@@ -120,8 +121,9 @@ func (b Backtest) origins(data linalg.Matrix) (list []int) {
 	}
 	count := min(b.Origins, last-earliest+1)
 	first := max(earliest, min(data.Rows-data.Rows/5, last-(count-1)*b.Horizon))
-	for k := range count {
-		origin := last - k*(last-first)/max(count-1, 1)
+	spacing := validation.Spacing{Length: b.Horizon, Count: count}
+	for _, window := range spacing.Windows(validation.NewWindow(0, first, data.Rows)) {
+		origin := window.Start
 		for r := origin + b.Horizon - 1; r >= origin && origin >= earliest; r-- {
 			if simd.NonFinite(linalg.Row(data, r)[data.Cols-b.Drivers:]) >= 0 {
 				origin = r - b.Horizon
@@ -171,7 +173,8 @@ func seasonalSteps(table linalg.Matrix, season int) ([]float64, error) {
 func scores(tallies []Tally, units []float64) []Score {
 	list := make([]Score, len(tallies))
 	for c, t := range tallies {
-		if list[c] = (Score{MAE: t.MAE(), RMSE: t.RMSE()}); units[c] > 0 {
+		list[c] = Score{MAE: t.MAE(), RMSE: t.RMSE()}
+		if units[c] > 0 {
 			list[c].MASE = new(t.MAE() / units[c])
 		}
 	}

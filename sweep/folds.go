@@ -11,114 +11,127 @@ import (
 	"github.com/tarn-rc/tarn/graph"
 	"github.com/tarn-rc/tarn/internal/linalg"
 	"github.com/tarn-rc/tarn/trainers"
+	"github.com/tarn-rc/tarn/validation"
 )
 
-// fold is one fit and the rows that score it.
+// fold is the data of one fit, and the windows that score it.
 type fold struct {
 	training trainers.Sequences
-	tests    []test
-}
-
-// test is some stretches of one sequence, in order.
-type test struct {
-	sequence int
-	windows  []graph.Span
+	windows  []validation.Window
 }
 
 // folds returns the search's folds, and that of the holdout.
 func (s Scoring) folds(data trainers.Sequences) (search []fold, holdout fold, err error) {
-	if labelled(data) {
-		return s.dealSequences(data)
+	searched, held := s.holdOut(data)
+	splitter, err := s.splitter(data, searched)
+	if err != nil {
+		return nil, holdout, err
 	}
-	search, longest := make([]fold, s.Folds), 0
-	for i, sequence := range data {
-		all := linalg.Rows(sequence.Inputs)
-		rows := s.searched(all)
-		length := s.foldRows(rows, s.closed(data))
-		for k := range search {
-			start := rows - (s.Folds-k)*length
-			s.add(&search[k], data, i, graph.Span{Start: start, End: start + length})
+	folds, err := validation.Split(splitter, searched)
+	if err != nil {
+		return nil, holdout, fmt.Errorf("sweep: %w", err)
+	}
+	for k, f := range folds {
+		search = append(search, s.newFold(data, f))
+		if search[k].windows == nil {
+			return nil, holdout, fmt.Errorf("sweep: fold %d leaves nothing to score; it needs a test of at least %d rows", k, max(s.Horizon, 1))
 		}
-		s.add(&holdout, data, i, graph.Span{Start: rows, End: all})
-		longest = max(longest, rows)
 	}
-	switch {
-	case search[0].tests == nil && s.closed(data):
-		err = fmt.Errorf("sweep: the longest sequence has %d rows to search on; with a horizon of %d and %d folds it needs %.0f",
-			longest, s.Horizon, s.Folds, 2*float64(s.Horizon)*float64(s.Folds))
-	case search[0].tests == nil:
-		err = fmt.Errorf("sweep: the longest sequence has %d rows to search on, which is too few for %d folds", longest, s.Folds)
-	case s.Holdout > 0 && holdout.tests == nil:
+	holdout = s.newFold(data, held)
+	if s.Holdout > 0 && holdout.windows == nil {
 		err = fmt.Errorf("sweep: the holdout %v leaves nothing to score; it needs at least %d rows", s.Holdout, max(s.Horizon, 1))
 	}
 	return search, holdout, err
 }
 
-// add lets a fold train on a sequence up to some rows, and score within them.
-func (s Scoring) add(f *fold, data trainers.Sequences, sequence int, rows graph.Span) {
-	if rows.Start == 0 {
-		return
+// holdOut returns what the search may use of each sequence, and the fold that
+// trains on all of that and tests on the rest. Labelled sequences are held out
+// whole, evenly in the order of their labels. Of others, the ends are held out.
+func (s Scoring) holdOut(data trainers.Sequences) (searched []validation.Extent, held validation.Fold) {
+	whole, count := labelled(data), s.searched(len(data))
+	searched = make([]validation.Extent, len(data))
+	for i := 0; whole && i < len(data); i++ {
+		searched[i].Label = label(data[i])
 	}
-	f.training = append(f.training, firstRows(data[sequence], rows.Start))
-	windows := []graph.Span{rows}
-	if s.closed(data) {
-		room := rows.Len() - s.Horizon
-		count := min(cmp.Or(s.Origins, min(max(8, rows.Len()/s.Horizon), 100)), room+1)
-		windows = nil
-		for k := range count {
-			origin := rows.Start + k*room/max(count-1, 1)
-			windows = append(windows, graph.Span{Start: origin, End: origin + s.Horizon})
+	for k, i := range validation.ByLabel(searched) {
+		rows := linalg.Rows(data[i].Inputs)
+		cut := s.searched(rows)
+		if whole {
+			cut = rows * ((k+1)*count/len(data) - k*count/len(data))
+		}
+		searched[i].Rows = cut
+		if cut > 0 {
+			held.Train = append(held.Train, validation.NewWindow(i, 0, cut))
+		}
+		if cut < rows && (cut > 0 || whole) {
+			held.Test = append(held.Test, validation.NewWindow(i, cut, rows))
 		}
 	}
-	if rows.Len() > 0 && windows != nil {
-		f.tests = append(f.tests, test{sequence, windows})
-	}
+	return searched, held
 }
 
-func firstRows(s trainers.Sequence, rows int) trainers.Sequence {
-	top := func(m mat.Matrix) mat.Matrix {
-		raw := linalg.Raw(m)
-		return linalg.Dense(linalg.View(raw, 0, 0, rows, raw.Cols))
+// splitter returns the user's splitter, or else the default one for the data.
+func (s Scoring) splitter(data trainers.Sequences, searched []validation.Extent) (validation.Splitter, error) {
+	longest, count := longestRows(searched), s.searched(len(data))
+	switch {
+	case s.Splitter != nil:
+		return s.Splitter, nil
+	case labelled(data) && (s.Folds < 2 || count < 2*s.Folds || s.Holdout > 0 && count == len(data)):
+		return nil, fmt.Errorf("sweep: %d labelled sequences to search on and %d held out, in %d folds; want at least 2 folds of 2, and one in any holdout",
+			count, len(data)-count, s.Folds)
+	case labelled(data):
+		return validation.Stratified{Folds: s.Folds}, nil
+	case s.tail(data).BlockRows(longest) > 0:
+		return s.tail(data), nil
+	case s.closed(data):
+		return nil, fmt.Errorf("sweep: the longest sequence has %d rows to search on; with a horizon of %d and %d folds it needs %.0f",
+			longest, s.Horizon, s.Folds, 2*float64(s.Horizon)*float64(s.Folds))
 	}
-	part := trainers.Sequence{Inputs: top(s.Inputs), Targets: maps.Clone(s.Targets)}
+	return nil, fmt.Errorf("sweep: the longest sequence has %d rows to search on, which is too few for %d folds", longest, s.Folds)
+}
+
+func longestRows(sequences []validation.Extent) int {
+	return slices.MaxFunc(sequences, func(a, b validation.Extent) int { return a.Rows - b.Rows }).Rows
+}
+
+// newFold makes a sequence of each training window, and places the scored
+// windows within the test ones.
+func (s Scoring) newFold(data trainers.Sequences, split validation.Fold) (f fold) {
+	whole := labelled(data)
+	for _, w := range split.Train {
+		sequence := data[w.Sequence]
+		if !whole {
+			sequence = cutSequence(sequence, w.Span)
+		}
+		f.training = append(f.training, sequence)
+	}
+	for _, w := range split.Test {
+		if whole {
+			f.windows = append(f.windows, validation.NewWindow(w.Sequence, w.End-1, w.End))
+			continue
+		}
+		w.Start = max(w.Start, 1) // an estimate needs a row to start from
+		spacing := validation.Spacing{Length: max(w.Len(), 1), Count: 1, FromStart: true}
+		if s.closed(data) {
+			spacing.Length, spacing.Count = s.Horizon, cmp.Or(s.Origins, min(max(8, w.Len()/s.Horizon), 100))
+		}
+		f.windows = append(f.windows, spacing.Windows(w)...)
+	}
+	return f
+}
+
+func cutSequence(s trainers.Sequence, rows graph.Span) trainers.Sequence {
+	part := trainers.Sequence{Inputs: rowsOf(s.Inputs, rows), Targets: maps.Clone(s.Targets)}
 	for name, target := range s.Targets {
-		part.Targets[name] = top(target)
+		part.Targets[name] = rowsOf(target, rows)
 	}
 	if s.Weights != nil {
-		part.Weights = s.Weights[:rows]
+		part.Weights = s.Weights[rows.Start:rows.End]
 	}
 	return part
 }
 
-// dealSequences deals in the order of the targets, so that each fold has its
-// share of each class however the data is sorted.
-func (s Scoring) dealSequences(data trainers.Sequences) (search []fold, holdout fold, err error) {
-	order, labels := make([]int, len(data)), make([][]float64, len(data))
-	for i, sequence := range data {
-		order[i], labels[i] = i, label(sequence)
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return slices.Compare(labels[a], labels[b]) })
-	searched := s.searched(len(data))
-	if s.Folds < 2 || searched < 2*s.Folds || s.Holdout > 0 && searched == len(data) {
-		return nil, holdout, fmt.Errorf("sweep: %d labelled sequences to search on and %d held out, in %d folds; want at least 2 folds of 2, and one in any holdout",
-			searched, len(data)-searched, s.Folds)
-	}
-	search = make([]fold, s.Folds)
-	for k, i := range order {
-		rows := linalg.Rows(data[i].Inputs)
-		last := test{i, []graph.Span{{Start: rows - 1, End: rows}}}
-		if (k+1)*searched/len(data) == k*searched/len(data) {
-			holdout.tests = append(holdout.tests, last)
-			continue
-		}
-		for j := range search {
-			if f := &search[j]; j == len(holdout.training)%s.Folds {
-				f.tests = append(f.tests, last)
-			} else {
-				f.training = append(f.training, data[i])
-			}
-		}
-		holdout.training = append(holdout.training, data[i])
-	}
-	return search, holdout, nil
+func rowsOf(m mat.Matrix, rows graph.Span) *mat.Dense {
+	raw := linalg.Raw(m)
+	return linalg.Dense(linalg.View(raw, rows.Start, 0, rows.Len(), raw.Cols))
 }

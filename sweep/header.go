@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"github.com/tarn-rc/tarn/internal/linalg"
 	"github.com/tarn-rc/tarn/internal/settings"
 	"github.com/tarn-rc/tarn/trainers"
+	"github.com/tarn-rc/tarn/validation"
 )
 
 // format is the version of the study folder that this release writes. Every
@@ -39,6 +41,7 @@ type identity struct {
 	} `json:"data"`
 	Recipe  Recipe        `json:"recipe"`
 	Scoring settings.Tree `json:"scoring"`
+	Folds   string        `json:"folds"` // a SHA-256, if a user's splitter made them
 	Sampler settings.Tree `json:"sampler"`
 	Seed    uint64        `json:"seed"`
 	Lag     int           `json:"lag"`
@@ -57,6 +60,14 @@ func (h *header) identify(s Study) error {
 	id.Data.Sequences, id.Data.SHA256 = len(s.Data), digest(s.Data)
 	for _, sequence := range s.Data {
 		id.Data.Rows += linalg.Rows(sequence.Inputs)
+	}
+	if folds, ok := s.Scoring.Splitter.(validation.Folds); ok {
+		text, err := json.Marshal(folds)
+		if err != nil {
+			return err
+		}
+		// No default folds have a share of 0, so a folder without the hash also differs.
+		id.Folds, s.Scoring.Share = fmt.Sprintf("%x", sha256.Sum256(text)), 0
 	}
 	// A user's metric or sampler that no file could rebuild is known by its type.
 	hash := func(_ string, m mat.Matrix) string { return digest(trainers.Series(m)) }

@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
-	"github.com/tarn-rc/tarn/internal/linalg"
 	"github.com/tarn-rc/tarn/internal/settings"
 	"github.com/tarn-rc/tarn/metrics"
 	"github.com/tarn-rc/tarn/trainers"
+	"github.com/tarn-rc/tarn/validation"
 )
 
 // Scoring says how a trial is scored. The zero value gives the defaults.
@@ -30,6 +31,9 @@ type Scoring struct {
 	Separately bool `setting:"separately" help:"score each forecast alone, and not a sequence's forecasts stacked"`
 	// Holdout is kept from the search, and scores only its winner.
 	Holdout float64 `setting:"holdout" min:"0" help:"rows at the end of each sequence, or labelled sequences; a share if below 1"`
+	// Splitter, if set, makes the folds in place of Folds and Share. It is given
+	// what the holdout leaves. Each training window is fitted as a sequence of its own.
+	Splitter validation.Splitter `setting:"-"`
 
 	// These two are as in [trainers.Options].
 	Washout       *int `setting:"washout" min:"0" help:"steps that only warm the state"`
@@ -57,27 +61,55 @@ func (s Scoring) resolve(data trainers.Sequences) (Scoring, error) {
 		return s, fmt.Errorf("sweep: %w", err)
 	}
 	if s.Metric == nil {
-		if s.Metric = (metrics.NRMSE{}); labelled(data) && oneHot(data) {
+		s.Metric = metrics.NRMSE{}
+		if labelled(data) && oneHot(data) {
 			s.Metric = metrics.Accuracy{}
 		}
 	}
 	_, timed := s.Metric.(metrics.ValidTime)
 	s.Separately = s.Separately || timed
+	if s.Splitter != nil {
+		return s.resolveSplitter(data)
+	}
 	if labelled(data) {
 		s.Folds = cmp.Or(s.Folds, defaultFolds)
 		return s, nil
 	}
-	rows := 0
-	for _, sequence := range data {
-		rows = max(rows, s.searched(linalg.Rows(sequence.Inputs)))
-	}
+	searched, _ := s.holdOut(data)
+	rows := longestRows(searched)
 	if s.closed(data) && s.Horizon == 0 {
 		s.Horizon = min(defaultHorizon, max(1, int(s.Share*float64(rows))/cmp.Or(s.Folds, defaultFolds)))
 	}
 	if s.Folds == 0 {
-		for s.Folds = defaultFolds; s.Folds > 1 && s.foldRows(rows, s.closed(data)) == 0; {
+		for s.Folds = defaultFolds; s.Folds > 1 && s.tail(data).BlockRows(rows) == 0; {
 			s.Folds--
 		}
+	}
+	return s, nil
+}
+
+// resolveSplitter calls the user's splitter once and keeps its folds, so that
+// every worker gets the same ones.
+func (s Scoring) resolveSplitter(data trainers.Sequences) (Scoring, error) {
+	searched, _ := s.holdOut(data)
+	folds, err := validation.Split(s.Splitter, searched)
+	if err != nil {
+		return s, fmt.Errorf("sweep: %w", err)
+	}
+	horizon, whole := defaultHorizon, labelled(data)
+	for k, f := range folds {
+		if whole && slices.ContainsFunc(slices.Concat(f.Train, f.Test), func(w validation.Window) bool { return w.Len() < searched[w.Sequence].Rows }) {
+			return s, fmt.Errorf("sweep: fold %d has a part of a labelled sequence; want whole ones", k)
+		}
+		longest := 1
+		for _, w := range f.Test {
+			longest = max(longest, w.End-max(w.Start, 1))
+		}
+		horizon = min(horizon, longest)
+	}
+	s.Splitter, s.Folds = folds, len(folds)
+	if s.closed(data) {
+		s.Horizon = cmp.Or(s.Horizon, horizon)
 	}
 	return s, nil
 }
@@ -91,20 +123,17 @@ func (s Scoring) searched(count int) int {
 }
 
 // Unscored returns how many first rows of a sequence are sure to precede every
-// fold. Whatever prepares the data should learn from those alone.
+// default fold. Whatever prepares the data should learn from those alone.
 func (s Scoring) Unscored(rows int) int {
 	return max(1, int(float64(s.searched(rows))*min(0.5, 1-s.Share)))
 }
 
-// foldRows returns the length of a sequence's folds, or 0 if it is too short.
-// A long horizon may stretch them over half of it.
-func (s Scoring) foldRows(rows int, closed bool) int {
-	length := int(s.Share*float64(rows)) / s.Folds
-	if !closed || length >= s.Horizon {
-		return length
+// tail returns the default splitter of unlabelled sequences. A forecaster's
+// folds are at least as long as its horizon.
+func (s Scoring) tail(data trainers.Sequences) validation.Tail {
+	tail := validation.Tail{Folds: s.Folds, Share: s.Share}
+	if s.closed(data) {
+		tail.MinRows = s.Horizon
 	}
-	if s.Horizon > rows/2/s.Folds {
-		return 0
-	}
-	return s.Horizon
+	return tail
 }

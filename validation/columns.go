@@ -2,6 +2,7 @@ package validation
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
@@ -13,6 +14,7 @@ import (
 func Known(column int, tables ...mat.Matrix) (values []float64) {
 	for _, table := range tables {
 		rows := linalg.Raw(table)
+		values = slices.Grow(values, rows.Rows)
 		for r := 0; r < rows.Rows && column >= 0 && column < rows.Cols; r++ {
 			if v := rows.Data[r*rows.Stride+column]; !math.IsNaN(v) {
 				values = append(values, v)

@@ -30,6 +30,24 @@ func (w Window) Check(sequences int, rows func(sequence int) int) error {
 // list, the windows of a sequence stand together, in the order of time.
 type Fold struct{ Train, Test []Window }
 
+func (f Fold) check(sequences []Extent) error {
+	if len(f.Train) == 0 || len(f.Test) == 0 {
+		return fmt.Errorf("validation: %d training windows and %d test windows; want some of each", len(f.Train), len(f.Test))
+	}
+	trained := make([][]Window, len(sequences))
+	for k, w := range slices.Concat(f.Train, f.Test) {
+		if err := w.Check(len(sequences), func(i int) int { return sequences[i].Rows }); err != nil {
+			return err
+		}
+		if k < len(f.Train) {
+			trained[w.Sequence] = append(trained[w.Sequence], w)
+		} else if slices.ContainsFunc(trained[w.Sequence], func(t Window) bool { return t.Start < w.End && w.Start < t.End }) {
+			return fmt.Errorf("validation: some of the test rows %d to %d of sequence %d are also trained on", w.Start, w.End, w.Sequence)
+		}
+	}
+	return nil
+}
+
 // BySequence groups the windows of a list that is ordered as a [Fold]'s are.
 func BySequence(windows []Window) (groups [][]Window) {
 	for len(windows) > 0 {

@@ -22,6 +22,9 @@ type Options struct {
 	// ClosedLoop hides the fed columns from each origin onwards, which makes the
 	// estimates a forecast.
 	ClosedLoop bool
+	// FailFast makes the first failure in any window an error of the whole call.
+	// Otherwise it is that window's [Estimate.Err], and the others go on.
+	FailFast bool
 }
 
 // A Scorer gives models' estimates on the same windows. It keeps the state at
@@ -85,7 +88,7 @@ func NewExcerptScorer(options Options, excerpts []Excerpt) (*Scorer, error) {
 }
 
 // Estimates returns a fitted model's estimate of each window, which the caller
-// may change. A failure within one window does not stop the others.
+// may change.
 func (s *Scorer) Estimates(ctx context.Context, model *graph.Model) ([]Estimate, error) {
 	if model == nil {
 		return nil, errors.New("validation: the model is nil")
@@ -113,6 +116,9 @@ func (s *Scorer) Estimates(ctx context.Context, model *graph.Model) ([]Estimate,
 	}
 	return estimates, model.Stream(ctx, pass, sequences, func(tile *graph.Tile) error {
 		estimates[tile.Sequence].add(tile, origins[tile.Sequence])
+		if s.options.FailFast {
+			return tile.Err
+		}
 		return nil
 	})
 }

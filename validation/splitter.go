@@ -1,8 +1,11 @@
 package validation
 
 import (
+	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/tarn-rc/tarn/graph"
 )
 
 // A Splitter divides sequences into folds.
@@ -12,10 +15,35 @@ type Splitter interface {
 
 // Extent is what a [Splitter] knows of a sequence.
 type Extent struct {
+	// Rows is how many of its first rows the folds may use. It may be 0.
 	Rows int
 	// Label is the sequence's targets, if it has one row of them.
 	Label []float64
 }
+
+// Split calls a splitter and checks its folds. Each must have rows to train on
+// and rows to test on, all within the sequences, and no row may serve as both.
+func Split(splitter Splitter, sequences []Extent) (Folds, error) {
+	folds, err := splitter.Split(slices.Clone(sequences))
+	if err != nil {
+		return nil, err
+	}
+	if len(folds) == 0 {
+		return nil, errors.New("validation: the splitter made no folds")
+	}
+	for k, f := range folds {
+		if err := f.check(sequences); err != nil {
+			return nil, fmt.Errorf("%w, in fold %d", err, k)
+		}
+	}
+	return folds, nil
+}
+
+// Folds is a [Splitter] whose folds are already made.
+type Folds []Fold
+
+// Split implements [Splitter].
+func (f Folds) Split([]Extent) ([]Fold, error) { return f, nil }
 
 // Tail cuts the end of each sequence into consecutive blocks. Each fold tests on
 // one block and trains on all the rows before it.
@@ -60,6 +88,12 @@ func (t Tail) Split(sequences []Extent) ([]Fold, error) {
 // it. The first row is never tested, since a forecast needs a row to start from.
 type Blocks []float64
 
+// Block returns the rows of a sequence that a fold tests on, which may be none.
+func (cuts Blocks) Block(fold, rows int) graph.Span {
+	end := int(cuts[fold+1] * float64(rows))
+	return graph.Span{Start: min(max(int(cuts[fold]*float64(rows)), 1), end), End: end}
+}
+
 // Split implements [Splitter].
 func (cuts Blocks) Split(sequences []Extent) ([]Fold, error) {
 	if len(cuts) < 2 || !slices.IsSorted(cuts) || !(cuts[0] >= 0 && cuts[len(cuts)-1] <= 1) {
@@ -68,9 +102,9 @@ func (cuts Blocks) Split(sequences []Extent) ([]Fold, error) {
 	folds := make([]Fold, len(cuts)-1)
 	for i, s := range sequences {
 		for k := range folds {
-			f, end := &folds[k], int(cuts[k+1]*float64(s.Rows))
-			start := min(max(int(cuts[k]*float64(s.Rows)), 1), end)
-			f.Train, f.Test = appendRows(appendRows(f.Train, i, 0, start), i, end, s.Rows), appendRows(f.Test, i, start, end)
+			f, block := &folds[k], cuts.Block(k, s.Rows)
+			f.Train = appendRows(appendRows(f.Train, i, 0, block.Start), i, block.End, s.Rows)
+			f.Test = appendRows(f.Test, i, block.Start, block.End)
 		}
 	}
 	return folds, nil
@@ -82,11 +116,12 @@ type Stratified struct{ Folds int }
 
 // Split implements [Splitter].
 func (s Stratified) Split(sequences []Extent) ([]Fold, error) {
-	if s.Folds < 2 || s.Folds > len(sequences) {
-		return nil, fmt.Errorf("validation: %d folds of %d sequences; want at least 2, and a sequence for each", s.Folds, len(sequences))
+	order := slices.DeleteFunc(ByLabel(sequences), func(i int) bool { return sequences[i].Rows == 0 })
+	if s.Folds < 2 || s.Folds > len(order) {
+		return nil, fmt.Errorf("validation: %d folds of %d sequences; want at least 2, and a sequence for each", s.Folds, len(order))
 	}
 	folds := make([]Fold, s.Folds)
-	for place, i := range ByLabel(sequences) {
+	for place, i := range order {
 		for k := range folds {
 			if f := &folds[k]; k == place%s.Folds {
 				f.Test = appendRows(f.Test, i, 0, sequences[i].Rows)

@@ -14,6 +14,7 @@ import (
 	"github.com/tarn-rc/tarn/internal/settings"
 	"github.com/tarn-rc/tarn/sweep"
 	"github.com/tarn-rc/tarn/trainers"
+	"github.com/tarn-rc/tarn/validation"
 )
 
 // An experiment travels as gob: its terms in JSON, then each sequence. Both ends
@@ -25,6 +26,7 @@ type terms struct {
 	Space     sweep.Space
 	Scoring   settings.Tree
 	Arrays    map[string][]byte // of the metric's settings
+	Folds     validation.Folds  // of a user's splitter
 	Seed      uint64
 	Timeout   time.Duration
 	Sequences int
@@ -53,6 +55,7 @@ func encodeExperiment(e *sweep.Experiment) (_ []byte, err error) {
 	if t.HasCode && e.Recipe.Factory == "" {
 		return nil, errors.New("its function needs a name, in Recipe.Factory")
 	}
+	t.Folds, _ = e.Scoring.Splitter.(validation.Folds)
 	t.Scoring, err = settings.Encode(e.Scoring, func(key string, m mat.Matrix) string {
 		t.Arrays[key], _ = dense(m).MarshalBinary() // it fails only for a size that no memory holds
 		return key
@@ -86,6 +89,9 @@ func decodeExperiment(setup []byte) (e *sweep.Experiment, hasCode bool, err erro
 		m := &mat.Dense{}
 		return m, m.UnmarshalBinary(t.Arrays[key])
 	})
+	if t.Folds != nil {
+		e.Scoring.Splitter = t.Folds
+	}
 	for i := 0; i < t.Sequences && err == nil; i++ {
 		var sent sequence
 		err = decoder.Decode(&sent)
