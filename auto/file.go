@@ -3,6 +3,7 @@ package auto
 import (
 	"errors"
 	"fmt"
+	"maps"
 
 	"github.com/tarn-rc/tarn/modelfile"
 	"github.com/tarn-rc/tarn/trainers"
@@ -17,48 +18,75 @@ const (
 	ClassesRecord   = modelfile.Record[trainers.Classes]("classes")
 )
 
-// Save writes a model file that also holds the reports and the intervals.
+// Save writes a model file that also holds the reports and the intervals, and
+// whatever else the file held from which the result was loaded.
 func (r *Result) Save(path string) error {
-	f := &modelfile.File{Model: r.Model}
-	err := errors.Join(ReportRecord.Put(f, r.Report), FitRecord.Put(f, r.Fit))
-	if r.Intervals != nil {
-		err = errors.Join(err, IntervalsRecord.Put(f, *r.Intervals))
-	}
-	if r.Start != nil {
-		err = errors.Join(err, StartRecord.Put(f, r.Start))
-	}
-	if r.Classes != nil {
-		err = errors.Join(err, ClassesRecord.Put(f, r.Classes))
-	}
+	f, err := r.File(r.loaded)
 	if err != nil {
 		return err
 	}
 	return f.Save(path)
 }
 
+// File returns the result as a model file, with the other contents of an earlier
+// file, which may be nil. An empty part gets no record.
+func (r *Result) File(earlier *modelfile.File) (*modelfile.File, error) {
+	f := &modelfile.File{Model: r.Model}
+	if earlier != nil {
+		f.Records, f.Arrays = maps.Clone(earlier.Records), earlier.Arrays
+		if earlier.Model == r.Model {
+			f.State = earlier.State
+		}
+	}
+	return f, errors.Join(
+		put(f, ReportRecord, &r.Report, r.Report.Groups != nil), put(f, FitRecord, &r.Fit, r.Fit.Rows > 0),
+		put(f, IntervalsRecord, r.Intervals, r.Intervals != nil),
+		put(f, StartRecord, &r.Start, r.Start != nil), put(f, ClassesRecord, &r.Classes, r.Classes != nil))
+}
+
+func put[T any](f *modelfile.File, record modelfile.Record[T], part *T, present bool) error {
+	if !present {
+		delete(f.Records, string(record))
+		return nil
+	}
+	return record.Put(f, *part)
+}
+
 // Load reads a file that [Result.Save] or the tarn command wrote of a tuned model.
+// It refuses a model that needs its series scaled first.
 func Load(path string) (*Result, error) {
 	f, err := modelfile.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	report, badReport := ReportRecord.Get(f)
-	fit, badFit := FitRecord.Get(f)
-	intervals, badIntervals := IntervalsRecord.Get(f)
-	start, badStart := StartRecord.Get(f)
-	classes, badClasses := ClassesRecord.Get(f)
-	if err := errors.Join(badReport, badFit, badIntervals, badStart, badClasses); err != nil {
+	r, err := FromFile(f)
+	history, badHistory := modelfile.Record[struct{ Scale string }]("history").Get(f)
+	switch err := errors.Join(err, badHistory); {
+	case err != nil:
 		return nil, fmt.Errorf("auto: %s: %w", path, err)
-	}
-	if f.Model == nil || report == nil || fit == nil {
-		return nil, fmt.Errorf("auto: %s holds no tuned model; modelfile.Open reads any other", path)
-	}
-	r := &Result{Model: f.Model, Report: *report, Fit: *fit, Intervals: intervals}
-	if start != nil {
-		r.Start = *start
-	}
-	if classes != nil {
-		r.Classes = *classes
+	case r.Report.Groups == nil:
+		return nil, fmt.Errorf("auto: %s holds no tuned model; pipeline.Load reads any other", path)
+	case history != nil && history.Scale == "each":
+		return nil, fmt.Errorf("auto: the model in %s scales each series by its own history, which its graph does not do; open it with pipeline.Load", path)
 	}
 	return r, nil
+}
+
+// FromFile returns the parts of a result that a file has. The others are empty.
+func FromFile(f *modelfile.File) (*Result, error) {
+	if f.Model == nil {
+		return nil, errors.New("it holds a state and no model")
+	}
+	r := &Result{Model: f.Model, loaded: f}
+	var err error
+	r.Intervals, err = IntervalsRecord.Get(f)
+	return r, errors.Join(err, get(f, ReportRecord, &r.Report), get(f, FitRecord, &r.Fit), get(f, StartRecord, &r.Start), get(f, ClassesRecord, &r.Classes))
+}
+
+func get[T any](f *modelfile.File, record modelfile.Record[T], part *T) error {
+	value, err := record.Get(f)
+	if value != nil {
+		*part = *value
+	}
+	return err
 }

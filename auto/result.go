@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/tarn-rc/tarn/graph"
+	"github.com/tarn-rc/tarn/modelfile"
 	"github.com/tarn-rc/tarn/trainers"
 )
 
@@ -24,6 +25,8 @@ type Result struct {
 	Start []float64
 	// Classes name a classifier's outputs.
 	Classes trainers.Classes
+
+	loaded *modelfile.File // nil unless the result came from one
 }
 
 // Refit returns a forecaster with the same recipes and intervals, fitted to

@@ -78,6 +78,13 @@ func (s *Spec) Text() string { return s.text }
 // Seed returns the seed that the spec names, or otherwise if it names none.
 func (s *Spec) Seed(otherwise uint64) uint64 { return *cmp.Or(s.seed, &otherwise) }
 
+// Named returns the spec with the name that its messages give it, such as a file's.
+func (s *Spec) Named(name string) *Spec {
+	changed := *s
+	changed.source = name
+	return &changed
+}
+
 // WithSizes returns the spec with the widths of some data.
 func (s *Spec) WithSizes(sizes Sizes) *Spec {
 	changed := *s

@@ -15,6 +15,15 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+// What the command promises to scripts.
+const (
+	exitFailed      = 1
+	exitUsage       = 2
+	exitInterrupted = 130
+	exitClosedPipe  = 141
+	tokenVariable   = "TARN_TOKEN"
+)
+
 // binary is the real command, which every test runs.
 var binary string
 

@@ -11,12 +11,24 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tarn-rc/tarn/auto"
 	"github.com/tarn-rc/tarn/factories"
 	"github.com/tarn-rc/tarn/modelfile"
 	"github.com/tarn-rc/tarn/nodes"
+	"github.com/tarn-rc/tarn/pipeline"
+	"github.com/tarn-rc/tarn/series"
 	"github.com/tarn-rc/tarn/series/systems"
 	"github.com/tarn-rc/tarn/trainers"
 )
+
+// inspection is the part of 'tarn inspect --json' that tests read.
+type inspection struct {
+	Task   string
+	Nodes  []struct{ Settings map[string]string }
+	Schema series.Schema
+	Report trainers.Report
+	Tuning auto.Report
+}
 
 func TestASavedModelKnowsItsColumns(t *testing.T) {
 	f := newFolder(t)
@@ -161,7 +173,7 @@ func TestBacktestNeverLooksAhead(t *testing.T) {
 			return []any{day(i), float64(i%7) + 0.1*jitter[i]}
 		})
 	}
-	scores := func(name string, shift float64) (r backtestReport) {
+	scores := func(name string, shift float64) (r pipeline.BacktestReport) {
 		f.write(name, weekly(shift))
 		require.NoError(t, json.Unmarshal([]byte(f.ok("backtest "+name+" --horizon 7 --origins 1 --json"+small).out), &r))
 		return r

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"runtime"
 	"strings"
 	"testing"
@@ -119,8 +120,13 @@ func TestAJobTooLargeIsRefusedWithItsSize(t *testing.T) {
 
 func TestHelpAndListings(t *testing.T) {
 	f := newFolder(t)
+	verbs := regexp.MustCompile(`(?m)^  ([a-z]+)  +[A-Z]`).FindAllStringSubmatch(f.ok("--help").out, -1)
+	require.GreaterOrEqual(t, len(verbs), 12)
 	for _, verb := range verbs {
-		name := verb(&console{}).Name()
+		name := verb[1]
+		if name == "help" || name == "completion" { // cobra's own
+			continue
+		}
 		assert.Regexp(t, `Examples:\n  (\w+=\S+ )?tarn `+name, f.ok(name+" --help").out)
 	}
 	assert.Contains(t, f.ok("--version").out, "kernels")

@@ -13,7 +13,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tarn-rc/tarn/auto"
-	"github.com/tarn-rc/tarn/series"
 )
 
 // weekly is daily rows whose weekends are high, under noise of deviation 1.
@@ -136,17 +135,4 @@ func TestATunedModelReadsTheLatestRowsOfALongHistory(t *testing.T) {
 	f.write("all.csv", rows(len(values)))
 	f.ok("fit few.csv --effort quick --out m.tarn")
 	require.Equal(t, f.ok("forecast enough.csv --model m.tarn --horizon 5").out, f.ok("forecast all.csv --model m.tarn --horizon 5").out)
-}
-
-func TestALongHistoryKeepsEachColumnsLatestValues(t *testing.T) {
-	t.Parallel()
-	text := "a,b\n" + strings.Repeat("5,7\n", 20) + strings.Repeat("3,\n", 30)
-	read, err := series.Read(t.Context(), strings.NewReader(text), series.Options{})
-	require.NoError(t, err)
-	past := span{Series: read.Series[0], rows: 50}
-	for _, c := range []struct{ n, columns, want int }{{8, 1, 42}, {8, 2, 12}, {21, 2, 0}, {51, 1, 0}} {
-		start, err := past.startOfLatest(c.n, c.columns)
-		require.NoError(t, err)
-		assert.Equal(t, c.want, start, c)
-	}
 }

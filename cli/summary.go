@@ -1,0 +1,167 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tarn-rc/tarn/auto"
+	"github.com/tarn-rc/tarn/internal/phrase"
+	"github.com/tarn-rc/tarn/pipeline"
+	"github.com/tarn-rc/tarn/series"
+	"github.com/tarn-rc/tarn/trainers"
+)
+
+func describeTable(t *series.Table) string {
+	var rows, absent, empty int
+	for _, s := range t.Series {
+		rows, absent, empty = rows+s.Len-s.Absent, absent+s.Absent, empty+s.Empty
+	}
+	text := "read " + phrase.Count(rows, "row")
+	if t.Schema.Columns != nil {
+		text += " of " + phrase.List(t.Schema.Columns)
+	}
+	var drivers []string
+	for _, driver := range t.Schema.Drivers {
+		drivers = append(drivers, driver.Name)
+	}
+	if drivers != nil {
+		text += " (drivers: " + phrase.List(drivers) + ")"
+	}
+	if t.Schema.Targets != nil {
+		text += " (targets: " + phrase.List(t.Schema.Targets) + ")"
+	}
+	if t.Schema.ID != "" {
+		text += " in " + phrase.Count(len(t.Series), "series")
+	}
+	if t.Schema.Step != nil {
+		text += fmt.Sprint(", with a step of ", t.Schema.Step)
+	}
+	if absent+empty > 0 {
+		text += "; gaps:"
+	}
+	if absent > 0 {
+		text += " " + phrase.Count(absent, "absent time stamp") + ","
+	}
+	if empty > 0 {
+		text += " " + phrase.Count(empty, "empty cell")
+	}
+	return strings.TrimSuffix(text, ",")
+}
+
+// summariseFits says what was fitted, and with which penalty.
+func (c *console) summariseFits(f *modelFlags, schema *series.Schema, models []pipeline.Reports, began time.Time) {
+	trials := 0
+	for _, m := range models {
+		c.noteEach(m.Notices)
+		if m.Tuning != nil {
+			trials += m.Tuning.Trials
+		}
+	}
+	took := fmt.Sprintf("%v on %v", time.Since(began).Round(time.Millisecond), &f.device)
+	if f.options.Tunes() {
+		c.note("tuned %s in %s, taking %s", phrase.Count(len(models), "model"), phrase.Count(trials, "trial"), took)
+		c.summariseTuning(schema, models)
+		return
+	}
+	var reports []*trainers.Report
+	for _, m := range models {
+		reports = append(reports, m.Fit)
+	}
+	var rows trainers.RowCounts
+	var penalties []float64
+	for _, report := range reports {
+		for _, head := range report.Heads[max(len(report.Heads)-1, 0):] {
+			rows.Used, rows.Missing = rows.Used+head.Rows.Used, rows.Missing+head.Rows.Missing+head.Rows.Filled
+		}
+		if report.Validation != nil {
+			penalties = append(penalties, report.Validation.Penalty)
+		}
+	}
+	name := cmp.Or(f.options.Factory, f.options.SpecName)
+	text := fmt.Sprintf("fitted %s to %s", name, phrase.Count(rows.Used, "row"))
+	if len(reports) > 1 {
+		text = fmt.Sprintf("fitted %s %d times, to %s in all,", name, len(reports), phrase.Count(rows.Used, "row"))
+	}
+	text += " in " + took
+	if rows.Missing > 0 {
+		text += fmt.Sprintf("; %s left out at gaps", phrase.Count(rows.Missing, "row"))
+	}
+	c.note("%s", text)
+	if penalties != nil {
+		chosen := fmt.Sprint(slices.Min(penalties))
+		if most := slices.Max(penalties); most != slices.Min(penalties) {
+			chosen += fmt.Sprint(" to ", most)
+		}
+		c.note("chose the penalty readout_alpha=%s by %s", chosen, validationName(reports[0].Validation))
+	}
+}
+
+func validationName(v *trainers.Validation) string {
+	if v.ClosedLoop {
+		return "closed-loop validation"
+	}
+	return "validation"
+}
+
+// summariseTuning says what was chosen or, of many models, how they did.
+func (c *console) summariseTuning(schema *series.Schema, models []pipeline.Reports) {
+	used, all := 0, 0
+	for _, m := range models {
+		used, all = used+m.Fit.Rows, all+m.Tuning.Rows
+	}
+	if used < all {
+		c.note("fitted the latest %d of %s, which is what --effort %s allows", used, phrase.Count(all, "row"), models[0].Tuning.Effort)
+	}
+	if lines := describeTuning(models[0].Tuning, schema); len(models) == 1 && len(lines) <= 8 {
+		c.noteEach(lines)
+		if g := models[0].Tuning.Groups[0]; len(lines) == 1 && !g.FellBack() {
+			c.note("its best recipe: %v", g.Members[0])
+		}
+		return
+	}
+	var shares []float64
+	groups, baselines := 0, 0
+	for _, m := range models {
+		for _, g := range m.Tuning.Groups {
+			groups++
+			if g.FellBack() {
+				baselines++
+			}
+			if share, ok := g.Share(); ok {
+				shares = append(shares, share)
+			}
+		}
+	}
+	text := fmt.Sprintf("%d of %d fell back to a baseline that no model beat", baselines, groups)
+	slices.Sort(shares)
+	if shares != nil {
+		text += fmt.Sprintf("; the median backtest error is %.2g times the best baseline's", shares[len(shares)/2])
+	}
+	c.note("%s", text)
+}
+
+// describeTuning returns a line for each group.
+func describeTuning(r *auto.Report, schema *series.Schema) (lines []string) {
+	for _, g := range r.Groups {
+		text := "chose "
+		if len(r.Groups) > 1 && schema != nil && len(g.Columns) == 1 && uint(g.Columns[0]) < uint(len(schema.Columns)) {
+			text = "for " + schema.Columns[g.Columns[0]] + ", chose "
+		}
+		text += g.String()
+		switch {
+		case g.Baselines != nil || schema == nil:
+		case schema.Label != "":
+			text += fmt.Sprintf("; in cross-validation %.1f%% of labels were wrong", 100*g.Error)
+		case schema.Targets != nil:
+			if slices.ContainsFunc(g.Members, func(r auto.Recipe) bool { return !r.Open }) {
+				text += " with its output fed back"
+			}
+			text += fmt.Sprintf("; its RMS error on the last quarter was %.2g deviations", g.Error)
+		}
+		lines = append(lines, text)
+	}
+	return lines
+}

@@ -1,0 +1,101 @@
+package pipeline
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tarn-rc/tarn/auto"
+	"github.com/tarn-rc/tarn/graph"
+	"github.com/tarn-rc/tarn/internal/phrase"
+	"github.com/tarn-rc/tarn/modelfile"
+	"github.com/tarn-rc/tarn/series"
+	"github.com/tarn-rc/tarn/trainers"
+)
+
+// Model is a fitted graph with what it knows of its table. Its methods do not
+// change it, so goroutines may share it.
+type Model struct {
+	// Graph works on rows that are already laid out and scaled.
+	Graph *graph.Model
+	// Schema is the table's columns and how they were read. Read later tables with
+	// series.Options{Schema: m.Schema}. If it is nil, columns are taken in order.
+	Schema *series.Schema
+	// History and Intervals are a forecaster's. Intervals may be nil.
+	History   History
+	Intervals *auto.Intervals
+	// Classes name a classifier's outputs.
+	Classes trainers.Classes
+	Reports
+
+	start []float64       // primes a regression that feeds its output back
+	file  *modelfile.File // if it was loaded
+}
+
+// History is how a forecaster must be given the past.
+type History struct {
+	// Rows is the fewest that synchronise it.
+	Rows  int     `json:"rows"`
+	Scale Scaling `json:"scale"`
+}
+
+// Reports say how a model was made.
+type Reports struct {
+	// Fit is nil only for a graph that was saved alone.
+	Fit *trainers.Report
+	// Tuning is nil for a factory or a spec.
+	Tuning *auto.Report
+	// Notices say what could not be done, though the model is of use. They are not saved.
+	Notices []string
+}
+
+// Task is what a model does.
+type Task string
+
+// The tasks. A table with Targets makes a regression, and one with a Label a classifier.
+const (
+	Forecaster Task = "forecaster"
+	Regression Task = "regression"
+	Classifier Task = "classifier"
+)
+
+// Task returns what the model does.
+func (m *Model) Task() Task {
+	switch {
+	case m.Classes != nil:
+		return Classifier
+	case m.forecasts():
+		return Forecaster
+	}
+	return Regression
+}
+
+func (m *Model) forecasts() bool { return len(m.Graph.Plan().Feeds) > 0 && m.start == nil }
+
+// graphFor checks that the graph reads rows of that schema, and returns it with
+// a forecaster's fed columns as its outputs.
+func (m *Model) graphFor(schema *series.Schema) (*graph.Model, error) {
+	plan := m.Graph.Plan()
+	reads := plan.InputWidth - len(m.start)
+	if !m.forecasts() {
+		if reads != schema.InputWidth() {
+			return nil, fmt.Errorf("the graph reads %s, and the table has %d (%s); choose them with %v or %v",
+				phrase.Count(reads, "column"), schema.InputWidth(), phrase.List(schema.Columns), columnsOption, ignoreOption)
+		}
+		if want := len(schema.Targets) + len(m.Classes); want > 0 && want != m.Graph.OutputWidth() {
+			return nil, fmt.Errorf("the graph has %s, and the data %d targets or classes", phrase.Count(m.Graph.OutputWidth(), "output"), want)
+		}
+		return m.Graph, nil
+	}
+	if fed, _ := plan.Columns(); reads != schema.InputWidth() || len(fed) != len(schema.Columns) || fed[len(fed)-1] != len(fed)-1 {
+		return nil, fmt.Errorf("the graph reads %s, of which %d are fed back and must come first; the table has %d (%s) and %s; see %v and %v",
+			phrase.Count(plan.InputWidth, "column"), len(fed), len(schema.Columns), phrase.List(schema.Columns),
+			phrase.Count(schema.DriverWidth(), "driver"), columnsOption, driversOption)
+	}
+	var names []string
+	for _, input := range plan.Inputs {
+		if at := slices.IndexFunc(plan.Feeds, func(f graph.Feed) bool { return f.To == input }); at >= 0 {
+			names = append(names, plan.Nodes[plan.Feeds[at].From].Name)
+		}
+	}
+	return m.Graph.Tap(names...)
+}

@@ -1,0 +1,144 @@
+package pipeline
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tarn-rc/tarn/auto"
+	"github.com/tarn-rc/tarn/factories"
+	"github.com/tarn-rc/tarn/graph"
+	"github.com/tarn-rc/tarn/internal/option"
+)
+
+// MaxHorizon is the most rows in a forecast.
+const MaxHorizon = 10_000_000
+
+// Options say how to fit a model. The zero value tunes one automatically. Apart
+// from Backend and Progress they are plain data, which JSON carries whole.
+type Options struct {
+	// Horizon is how many rows ahead matter to tuning, to the choice of a penalty
+	// and to the intervals. The default is the forecast's, or else up to 100.
+	Horizon int
+	// Seed fixes the weights and the search. The default is the spec's own, or 1.
+	Seed *uint64
+	// Scale is by default ScaleEach for a forecaster of series whose levels differ widely.
+	Scale Scaling
+
+	// Effort and Seasons steer automatic tuning, as in [auto.Options].
+	Effort  auto.Effort
+	Seasons []float64
+
+	// Factory names a prebuilt graph, and Spec is the text of a graph in YAML.
+	// Either takes the place of tuning. SpecName is what messages call the spec.
+	Factory, Spec, SpecName string
+	// Set changes the settings of the factory, or "NODE.setting" of the spec.
+	// The widths come from the table.
+	Set []factories.Setting
+	// Washout is as in [trainers.Options].
+	Washout *int
+	// ChoosePenalty says whether validation chooses the readout's penalty. By
+	// default it does for a factory whose penalty is not set.
+	ChoosePenalty *bool
+	// Backend runs a factory or a spec somewhere other than on the CPU.
+	Backend graph.Backend `json:"-"`
+
+	// Progress may be called from several goroutines at once.
+	Progress func(Progress) `json:"-"`
+}
+
+// Tunes reports whether the options name no model, and so leave it to automatic tuning.
+func (o Options) Tunes() bool { return o.Factory == "" && o.Spec == "" && o.SpecName == "" }
+
+// Check returns the mistakes that can be found without a table.
+func (o Options) Check() error {
+	_, err := newFitter(o)
+	return err
+}
+
+func (o Options) checkValues() error {
+	switch {
+	case o.Horizon != 0 && checkHorizon(horizonOption, o.Horizon) != nil:
+		return checkHorizon(horizonOption, o.Horizon)
+	case o.Washout != nil && *o.Washout < 0:
+		return misusef("%v is %d; want 0 or more", washoutOption, *o.Washout)
+	case !o.Scale.valid():
+		return misusef("%v is %q; want each or shared", scaleOption, o.Scale)
+	case o.Effort.Rows() == 0:
+		return misusef("%v is %q; want one of quick, normal, thorough", effortOption, o.Effort)
+	case slices.ContainsFunc(o.Seasons, func(rows float64) bool { return !(rows >= 1 && rows <= MaxHorizon) }):
+		return misusef("%v must be at least 1 and at most %d", seasonsOption, MaxHorizon)
+	case o.Effort != "" && !o.Tunes():
+		return misusef("%v is for automatic tuning, which a named model turns off", effortOption)
+	}
+	given := []bool{len(o.Set) > 0, o.Washout != nil, o.ChoosePenalty != nil, o.Backend != nil}
+	if at := slices.Index(given, true); at >= 0 && o.Tunes() {
+		needy := []option.Option{setOption, washoutOption, chooseOption, backendOption}[at]
+		return misusef("%v needs a model; name one with %v or %v", needy, factoryOption, specOption)
+	}
+	return nil
+}
+
+func checkHorizon(name option.Option, rows int) error {
+	if rows < 1 || rows > MaxHorizon {
+		return misusef("%v is %d; want 1 to %d", name, rows, MaxHorizon)
+	}
+	return nil
+}
+
+func checkLevels(name option.Option, levels []float64) error {
+	if slices.ContainsFunc(levels, func(level float64) bool { return !(level >= 1 && level < 100) }) {
+		return misusef("%v is %v; want percentages from 1 to under 100, such as 80,95", name, levels)
+	}
+	return nil
+}
+
+// Scaling says whether each series is standardised by its own history before a
+// model sees it.
+type Scaling string
+
+// The scalings.
+const (
+	ScaleEach   Scaling = "each"
+	ScaleShared Scaling = "shared"
+)
+
+func (s Scaling) valid() bool { return s == "" || s == ScaleEach || s == ScaleShared }
+
+// Progress is how far a stage of the work has come. Total may be an estimate.
+type Progress struct {
+	Stage       string
+	Done, Total int
+}
+
+// OptionError is a mistake in the options, rather than in the data.
+type OptionError struct{ error }
+
+func (e OptionError) Unwrap() error { return e.error }
+
+func misusef(format string, args ...any) error { return OptionError{fmt.Errorf(format, args...)} }
+
+// The options that messages name. The last five are those of package series.
+var (
+	horizonOption         = option.New("Options.Horizon", "--horizon")
+	scaleOption           = option.New("Options.Scale", "--scale")
+	effortOption          = option.New("Options.Effort", "--effort")
+	seasonsOption         = option.New("Options.Seasons", "--season")
+	factoryOption         = option.New("Options.Factory", "--factory")
+	specOption            = option.New("Options.Spec", "--spec")
+	setOption             = option.New("Options.Set", "--set")
+	washoutOption         = option.New("Options.Washout", "--washout")
+	chooseOption          = option.New("Options.ChoosePenalty", "--choose-penalty")
+	backendOption         = option.New("Options.Backend", "--device")
+	forecastHorizonOption = option.New("ForecastOptions.Horizon", "--horizon")
+	forecastLevelsOption  = option.New("ForecastOptions.Levels", "--level")
+	futureOption          = option.New("ForecastOptions.Future", "--future")
+	minHistoryOption      = option.New("ForecastOptions.MinHistory", "--washout")
+	backtestHorizonOption = option.New("BacktestOptions.Horizon", "--horizon")
+	backtestLevelsOption  = option.New("BacktestOptions.Levels", "--level")
+	originsOption         = option.New("BacktestOptions.Origins", "--origins")
+	columnsOption         = option.New("Options.Columns", "--columns")
+	driversOption         = option.New("Options.Drivers", "--drivers")
+	ignoreOption          = option.New("Options.Ignore", "--ignore")
+	targetsOption         = option.New("Options.Targets", "--targets")
+	labelOption           = option.New("Options.Label", "--label")
+)

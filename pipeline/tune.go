@@ -1,0 +1,73 @@
+package pipeline
+
+import (
+	"context"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/tarn-rc/tarn/auto"
+	"github.com/tarn-rc/tarn/internal/phrase"
+	"github.com/tarn-rc/tarn/series"
+)
+
+func (o Options) autoOptions(schema *series.Schema) auto.Options {
+	options := auto.Options{Horizon: o.Horizon, Effort: o.Effort, Seasons: o.Seasons, Likely: schema.Step.Season(), Drivers: schema.DriverWidth(), Seed: defaultSeed}
+	if o.Seed != nil {
+		options.Seed = *o.Seed
+	}
+	return options
+}
+
+// tune fills in a model by automatic tuning.
+func (f *fitter) tune(ctx context.Context, m *Model, spans []span, progress func(Progress)) error {
+	options := f.autoOptions(m.Schema)
+	if progress != nil {
+		const typical = 90 // trials in all
+		options.Progress = func(trials int) {
+			progress(Progress{"tuning, " + phrase.Count(trials, "trial"), trials, max(typical, trials+10)})
+		}
+	}
+	most := f.Effort.Rows()
+	if m.Classes != nil {
+		most = longest(spans)
+	}
+	return m.tuneOn(spans, most, func(tables []mat.Matrix) (*auto.Result, error) {
+		if m.Classes != nil {
+			return auto.Classifier(ctx, options, tables, labels(spans))
+		}
+		if m.Schema.Targets == nil {
+			return auto.Forecaster(ctx, options, tables...)
+		}
+		var inputs, targets []mat.Matrix
+		for _, table := range tables {
+			rows, width := table.Dims()
+			inputs = append(inputs, table.(*mat.Dense).Slice(0, rows, 0, m.Schema.InputWidth()))
+			targets = append(targets, table.(*mat.Dense).Slice(0, rows, m.Schema.InputWidth(), width))
+		}
+		return auto.Regressor(ctx, options, inputs, targets)
+	})
+}
+
+// refit returns a tuned model with the same choices and intervals, fitted to other rows.
+func (m Model) refit(ctx context.Context, past span) (*Model, error) {
+	return &m, m.tuneOn([]span{past}, m.Tuning.Effort.Rows(), func(tables []mat.Matrix) (*auto.Result, error) {
+		return m.result().Refit(ctx, tables...)
+	})
+}
+
+// tuneOn shows package auto at most that many rows of each span, and adopts its result.
+func (m *Model) tuneOn(spans []span, most int, tune func([]mat.Matrix) (*auto.Result, error)) error {
+	tables, err := lastRows(spans, most)
+	if err != nil {
+		return err
+	}
+	tuned, err := tune(tables)
+	if err != nil {
+		return err
+	}
+	m.adopt(tuned)
+	for _, s := range spans {
+		m.Tuning.Rows += max(s.rows-most, 0) // the report counts all that there were
+	}
+	return nil
+}
