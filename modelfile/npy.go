@@ -1,16 +1,16 @@
 package modelfile
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
 	"slices"
-	"strings"
 
 	"codeberg.org/sbinet/npyio/npy"
+
+	"github.com/tarn-rc/tarn/internal/npyheader"
 )
 
 type number interface{ float64 | int64 | int32 }
@@ -48,18 +48,18 @@ func encodeArray[T number](w io.Writer, shape string, rows iter.Seq[[]T]) error 
 
 // decodeArray reads the whole of r as a .npy array, and allocates only as much as r holds.
 func decodeArray[T number](r *io.LimitedReader) ([]T, []int, error) {
-	header, err := readHeader(r)
+	header, err := npyheader.Read(r)
 	if err != nil {
 		return nil, nil, err
 	}
 	size, want := binary.Size(T(0)), dtype[T]()
-	shape, count := header.Descr.Shape, 1.0
+	shape, count := header.Shape, 1.0
 	for _, n := range shape {
 		count *= float64(n)
 	}
-	switch got := strings.Trim(header.Descr.Type, `'"`); {
-	case got != want || header.Descr.Fortran:
-		return nil, nil, fmt.Errorf("it holds %.20q with fortran_order %v; want %q in C order", got, header.Descr.Fortran, want)
+	switch {
+	case header.Type != want || header.Fortran:
+		return nil, nil, fmt.Errorf("it holds %.20q with fortran_order %v; want %q in C order", header.Type, header.Fortran, want)
 	case len(shape) < 1 || len(shape) > 2 || slices.Min(shape) < 0:
 		return nil, nil, errors.New("its shape is not one or two sizes")
 	case count*float64(size) != float64(r.N):
@@ -76,25 +76,4 @@ func decodeArray[T number](r *io.LimitedReader) ([]T, []int, error) {
 		}
 	}
 	return values, shape, nil
-}
-
-var errNoHeader = errors.New("it has no .npy header")
-
-// readHeader guards npy, which allocates whatever length a header claims and
-// panics on a malformed one.
-func readHeader(r io.Reader) (header npy.Header, err error) {
-	var start [12]byte // the magic, the version and, after version 1, a 32-bit length
-	if _, err := io.ReadFull(r, start[:]); err != nil || start[6] != 1 && binary.LittleEndian.Uint32(start[8:]) > 1<<16 {
-		return header, errNoHeader
-	}
-	defer func() {
-		if recover() != nil {
-			err = errNoHeader
-		}
-	}()
-	array, err := npy.NewReader(io.MultiReader(bytes.NewReader(start[:]), r))
-	if err != nil {
-		return header, errNoHeader
-	}
-	return array.Header, nil
 }

@@ -11,22 +11,21 @@ import (
 	"strconv"
 	"strings"
 
-	"codeberg.org/sbinet/npyio/npy"
-
 	"github.com/tarn-rc/tarn/internal/memory"
+	"github.com/tarn-rc/tarn/internal/npyheader"
 	"github.com/tarn-rc/tarn/internal/phrase"
 )
 
 // openArray reads a NumPy array of one or two dimensions. Its lines are its rows.
 func (s *sheet) openArray(in *bufio.Reader) error {
-	header, err := arrayHeader(in)
+	header, err := npyheader.Read(in)
 	if err != nil {
 		return err
 	}
-	size, decode := arrayDecoder(strings.Trim(header.Descr.Type, `'"`))
-	shape := slices.Concat(header.Descr.Shape, []int{1})
+	size, decode := arrayDecoder(header.Type)
+	shape := slices.Concat(header.Shape, []int{1})
 	if decode == nil || len(shape) < 2 || len(shape) > 3 || shape[0] < 1 || shape[1] < 1 {
-		return fmt.Errorf("the array has type %s and shape %v; want real numbers in rows (time) and columns", quote(header.Descr.Type), header.Descr.Shape)
+		return fmt.Errorf("the array has type %s and shape %v; want real numbers in rows (time) and columns", quote(header.Type), header.Shape)
 	}
 	rows, cols := shape[0], shape[1]
 	if err := s.name(nil, cols); err != nil {
@@ -35,7 +34,7 @@ func (s *sheet) openArray(in *bufio.Reader) error {
 	// An array in column order has no whole row until its end.
 	data, down, across := make([]byte, size*cols), 0, size
 	errShort := fmt.Errorf("the file ends before the array's %s", phrase.Count(rows, "row"))
-	if header.Descr.Fortran {
+	if header.Fortran {
 		if err := memory.Check("an array in Fortran order", float64(rows)*float64(cols)); err != nil {
 			return err
 		}
@@ -78,24 +77,6 @@ func (c *column) take(s *sheet, v float64, row []float64) {
 		return
 	}
 	c.parse(s, strconv.FormatFloat(v, 'f', -1, 64), int(row[0]), row)
-}
-
-func arrayHeader(in *bufio.Reader) (header npy.Header, err error) {
-	damaged := errors.New("the array's header is damaged")
-	// The library trusts the header's length, and panics on a malformed one.
-	if start, _ := in.Peek(12); len(start) < 12 || start[6] > 1 && binary.LittleEndian.Uint32(start[8:]) > 1<<16 {
-		return header, damaged
-	}
-	defer func() {
-		if recover() != nil {
-			err = damaged
-		}
-	}()
-	reader, err := npy.NewReader(in)
-	if err != nil {
-		return header, fmt.Errorf("%w: %w", damaged, err)
-	}
-	return reader.Header, nil
 }
 
 // arrayDecoder returns the size of an element and how to read one, or nil.
