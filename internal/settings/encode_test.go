@@ -43,7 +43,9 @@ type everything struct {
 // scaler is one type with several names.
 type scaler struct {
 	Shift float64 `setting:"shift"`
-	scale curve
+	Scale curve
+	table map[string][]*float64
+	bend  curve
 }
 
 func times(k float64) curve { return func(x float64) float64 { return k * x } }
@@ -52,8 +54,10 @@ var double, triple = times(2), times(3)
 
 func init() {
 	settings.Register[part]("everything", everything{})
-	settings.Register[part]("doubler", scaler{scale: double})
-	settings.Register[part]("tripler", scaler{scale: triple})
+	settings.Register[part]("doubler", scaler{Scale: double})
+	settings.Register[part]("tripler", scaler{Scale: triple})
+	settings.Register[part]("tabled", scaler{table: tableOf(1)})
+	settings.Register[part]("bent", scaler{bend: double})
 	settings.Register[part]("doubling", double)
 	settings.Register("double", double)
 	settings.Register("triple", triple)
@@ -106,22 +110,33 @@ func TestFunctionsAreFoundByIdentity(t *testing.T) {
 		assert.Contains(t, text, `"curve":{"type":"`+name+`"}`)
 		assert.InDelta(t, f(1), got.(everything).Curve(1), 0)
 	}
-	text, got := roundTrip(t, scaler{1, triple})
+	text, got := roundTrip(t, scaler{Shift: 1, Scale: triple})
 	assert.JSONEq(t, `{"type":"tripler","shift":1}`, text)
-	assert.InDelta(t, 3, got.(scaler).scale(1), 0)
+	assert.InDelta(t, 3, got.(scaler).Scale(1), 0)
 	_, got = roundTrip(t, double)
 	assert.InDelta(t, 2, got.(curve)(1), 0)
 
-	changed, err := settings.Set(everything{Inner: scaler{scale: double}}, "inner", "tripler")
+	changed, err := settings.Set(everything{Inner: scaler{Scale: double}}, "inner", "tripler")
 	require.NoError(t, err)
 	assert.Equal(t, "tripler", settings.NameOf(changed.Inner))
+}
+
+func tableOf(x float64) map[string][]*float64 { return map[string][]*float64{"x": {&x}} }
+
+func TestUnexportedFieldsMustEqualTheRegisteredOnes(t *testing.T) {
+	text, _ := roundTrip(t, scaler{table: tableOf(1)})
+	assert.Contains(t, text, `"tabled"`)
+	for _, other := range []scaler{{table: tableOf(2)}, {bend: triple}} {
+		_, err := settings.Encode[part](other, nil)
+		assert.ErrorContains(t, err, "would lose its field")
+	}
 }
 
 func TestNothingIsDroppedSilently(t *testing.T) {
 	for want, p := range map[string]part{
 		"curve: this settings_test.curve is not registered":      everything{Curve: times(4)},
 		"inner: settings_test.pen is not registered":             everything{Inner: pen{}},
-		"inner: settings_test.scaler would lose its field scale": everything{Inner: scaler{scale: times(4)}},
+		"inner: settings_test.scaler would lose its field Scale": everything{Inner: scaler{Scale: times(4)}},
 		"settings_test.everything would lose its field Public":   everything{Public: 1},
 		"signal: a chan int cannot be saved":                     everything{Signal: make(chan int)},
 		`drawing.title: "\xff" is not UTF-8`:                     everything{Drawing: drawing{Title: "\xff"}},

@@ -3,7 +3,6 @@ package settings
 import (
 	"reflect"
 	"slices"
-	"unsafe"
 )
 
 // registered returns the entry from which settings alone rebuild v, for a
@@ -25,10 +24,9 @@ func strayFields(v, base reflect.Value) []string {
 	if !base.IsValid() {
 		base = reflect.Zero(v.Type())
 	}
-	v, base = addressable(v), addressable(base)
 	var stray []string
 	for declared := range v.Type().Fields() {
-		ours, theirs := exposed(v.Field(declared.Index[0])), exposed(base.Field(declared.Index[0]))
+		ours, theirs := v.Field(declared.Index[0]), base.Field(declared.Index[0])
 		switch key := declared.Tag.Get("setting"); {
 		case key == "-":
 		case key == "" || !declared.IsExported():
@@ -44,39 +42,69 @@ func strayFields(v, base reflect.Value) []string {
 	return stray
 }
 
-// same is [reflect.DeepEqual], except that a function equals itself.
-func same(a, b reflect.Value) bool {
+// same is [reflect.DeepEqual] for values that may be unexported fields, except
+// that an exported function equals itself.
+func same(a, b reflect.Value) bool { return comparison{}.same(a, b) }
+
+// comparison holds the pairs of references that have been followed, so that a cycle ends.
+type comparison map[reference]bool
+
+type reference struct {
+	a, b   uintptr
+	length int // of a slice
+	kind   reflect.Type
+}
+
+func (c comparison) same(a, b reflect.Value) bool {
 	if !a.IsValid() || !b.IsValid() || unnamed(a.Type()) != unnamed(b.Type()) {
 		return !a.IsValid() && !b.IsValid()
 	}
-	a, b = addressable(a), addressable(b)
+	if kind := a.Kind(); kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.Map {
+		pair := reference{a: a.Pointer(), b: b.Pointer(), kind: a.Type()}
+		if kind != reflect.Pointer {
+			pair.length = a.Len()
+		}
+		if a.IsNil() != b.IsNil() || kind != reflect.Pointer && a.Len() != b.Len() {
+			return false
+		}
+		if pair.a == pair.b || c[pair] {
+			return true
+		}
+		c[pair] = true
+	}
+	equal := true
 	switch a.Kind() {
 	case reflect.Func:
-		// Value.Pointer gives the code, which all closures of one literal share.
-		// The word in the variable tells them apart.
-		return *(*unsafe.Pointer)(a.Addr().UnsafePointer()) == *(*unsafe.Pointer)(b.Addr().UnsafePointer())
-	case reflect.Interface:
-		return same(a.Elem(), b.Elem())
+		return sameFunction(a, b)
+	case reflect.Interface, reflect.Pointer:
+		return c.same(a.Elem(), b.Elem())
 	case reflect.Struct:
 		for i := range a.NumField() {
-			if !same(exposed(a.Field(i)), exposed(b.Field(i))) {
-				return false
+			equal = equal && c.same(a.Field(i), b.Field(i))
+		}
+	case reflect.Slice, reflect.Array, reflect.Map:
+		for key, item := range a.Seq2() {
+			if a.Kind() == reflect.Map {
+				equal = equal && c.same(item, b.MapIndex(key))
+			} else {
+				equal = equal && c.same(item, b.Index(int(key.Int())))
 			}
 		}
-		return true
 	default:
-		return reflect.DeepEqual(a.Interface(), b.Interface())
+		return a.Equal(b)
 	}
+	return equal
 }
 
-// addressable returns a copy of v that can be set.
-func addressable(v reflect.Value) reflect.Value {
-	own := reflect.New(v.Type()).Elem()
-	own.Set(v)
-	return own
-}
-
-// exposed lets an unexported field of an addressable struct be read.
-func exposed(v reflect.Value) reflect.Value {
-	return reflect.NewAt(v.Type(), v.Addr().UnsafePointer()).Elem()
+// sameFunction reports whether two functions are certainly one value. Their code
+// pointers would not do, since all closures of one literal share theirs. Equal
+// reflect.Values always denote one value, so this can err only by refusing to
+// save, never by saving the wrong name. An unexported function cannot be read,
+// and so equals nothing.
+func sameFunction(a, b reflect.Value) bool {
+	if a.IsNil() || b.IsNil() || !a.CanInterface() || !b.CanInterface() {
+		return a.IsNil() && b.IsNil()
+	}
+	plain := func(f reflect.Value) reflect.Value { return reflect.ValueOf(f.Convert(unnamed(f.Type())).Interface()) }
+	return plain(a) == plain(b)
 }
