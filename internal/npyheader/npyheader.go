@@ -18,7 +18,7 @@ type Header struct {
 	Fortran bool // the first index varies fastest
 }
 
-var errDamaged = errors.New("the .npy header is missing or damaged")
+var errDamaged = errors.New("it has no .npy header, or a damaged one")
 
 // Read leaves r at the first number. It guards package npy, which allocates
 // whatever length a header claims and panics on a malformed one.
