@@ -90,7 +90,8 @@ func detrended(x []float64) []float64 {
 
 // clippedChanges keeps a few huge jumps from outweighing the rest.
 func clippedChanges(x []float64) []float64 {
-	changes := floats.SubTo(make([]float64, len(x)-1), x[1:], x[:len(x)-1])
+	changes := make([]float64, len(x)-1)
+	f64.Sub(changes, x[1:], x[:len(x)-1])
 	known := slices.DeleteFunc(slices.Clone(changes), math.IsNaN)
 	if len(known) == 0 {
 		return changes
@@ -146,7 +147,7 @@ func standardise(dst, prepared, column []float64) {
 		}
 	}
 	if norm := floats.Norm(dst, 2); norm > 1e-11*size {
-		floats.Scale(1/norm, dst)
+		f64.Scale(dst, dst, 1/norm)
 	} else {
 		clear(dst)
 	}
@@ -234,7 +235,7 @@ func strongestWave(power []float64, rows int) float64 {
 	if lowest >= len(power)-1 {
 		return 0
 	}
-	k := lowest + floats.MaxIdx(power[lowest:len(power)-1])
+	k := lowest + f64.MaxIdx(power[lowest:len(power)-1])
 	if power[k] < max(power[k-1], power[k+1]) {
 		return 0
 	}

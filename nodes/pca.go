@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/tphakala/simd/f64"
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/tarn-rc/tarn/graph"
@@ -103,10 +102,11 @@ func (c *covariance) Add(x, _ mat.Matrix, weights []float64) error {
 		if w == 0 {
 			continue
 		}
-		step, before := floats.SubTo(linalg.Row(c.steps, c.waiting), linalg.Row(rows, r), c.mean), c.weight
+		step, before := linalg.Row(c.steps, c.waiting), c.weight
+		f64.Sub(step, linalg.Row(rows, r), c.mean)
 		c.weight += w
 		simd.Axpy(c.mean, w/c.weight, step)
-		floats.Scale(math.Sqrt(w*before/c.weight), step)
+		f64.Scale(step, step, math.Sqrt(w*before/c.weight))
 		if c.waiting++; c.waiting == c.steps.Rows {
 			c.flush()
 		}
@@ -135,8 +135,8 @@ func (c *covariance) Finish(context.Context) (graph.Op, error) {
 	directions := mat.NewDense(c.components, n, nil)
 	for k := range c.components {
 		v := mat.Col(directions.RawRowView(k), n-1-k, &vectors)
-		if floats.Max(v) < -floats.Min(v) {
-			floats.Scale(-1, v)
+		if f64.Max(v) < -f64.Min(v) {
+			f64.Scale(v, v, -1)
 		}
 	}
 	return &pcaOp{n, c.components, slices.Clone(c.mean), linalg.NewOperator(directions)}, nil

@@ -5,6 +5,18 @@
 // and GODEBUG=cpu.avx512f=off selects AVX2.
 //
 // The functions here check bounds and then call the chosen form.
+//
+// # Which vector library to use
+//
+// Take an operation from the first of these that has it:
+//
+//  1. This package.
+//  2. f64 or c128 of github.com/tphakala/simd, but only in nodes, optics and
+//     metrics, whose loops run on every row. Its Tanh is too coarse for us.
+//  3. gonum's floats.
+//
+// Sums, norms and multiply-adds are exempt. Each library rounds them in its own
+// way, so moving one would change results.
 package simd
 
 import "math"
