@@ -9,6 +9,11 @@ import (
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/tarn-rc/tarn/internal/phrase"
+	"github.com/tarn-rc/tarn/series/internal/guess"
+	"github.com/tarn-rc/tarn/series/internal/sheet"
+	"github.com/tarn-rc/tarn/series/internal/store"
 )
 
 // An arranged row starts with its line, which is 0 if its time stamp is absent
@@ -26,14 +31,14 @@ func (t *Table) arrange(ctx context.Context) error {
 	r := t.roles
 	ids := []string{""}
 	if r.id != nil {
-		ids = r.id.texts
+		ids = r.id.Texts
 	}
-	for _, c := range []*column{r.id, r.label} {
+	for _, c := range []*sheet.Column{r.id, r.label} {
 		if c == nil {
 			continue
 		}
-		if a, b, found := twins(c.texts); found {
-			r.notice("%s and %s in the column %s are read as different", quote(a), quote(b), quote(c.name))
+		if a, b, found := nearDuplicates(c.Texts); found {
+			r.Notice("%s and %s in the column %s are read as different", phrase.Quote(a), phrase.Quote(b), phrase.Quote(c.Name))
 		}
 	}
 	for _, id := range ids {
@@ -47,8 +52,8 @@ func (t *Table) arrange(ctx context.Context) error {
 	}
 	if r.isPlain() {
 		s, index := t.Series[0], 0
-		t.rows, s.Len = t.parsed, t.parsed.rows
-		return t.rows.each(ctx, func(row []float64) error {
+		t.rows, s.Len = t.parsed, t.parsed.Rows
+		return t.rows.Each(ctx, func(row []float64) error {
 			s.count(index, row[t.lead:])
 			index++
 			return nil
@@ -58,18 +63,18 @@ func (t *Table) arrange(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	t.rows = &store{width: t.lead + len(r.values)}
+	t.rows = &store.Rows{Width: t.lead + len(r.values)}
 	total := 0
 	for _, s := range t.Series {
 		s.start, total = total, total+s.Len
 	}
-	if err := t.rows.grow(total); err != nil {
+	if err := t.rows.Grow(total); err != nil {
 		return err
 	}
 	if err := t.place(ctx, lowest); err != nil {
 		return err
 	}
-	return t.steadyEnds()
+	return t.snapLastStamps()
 }
 
 // keepLastGaps leaves the empty rows at the end of a series in its history,
@@ -83,13 +88,13 @@ func (t *Table) keepLastGaps() {
 			s.Observed = s.Len
 		case !told:
 			told = true
-			r.notice("a series has no values from %s on, so its forecast starts there", s.Time(s.Observed))
+			r.Notice("a series has no values from %s on, so its forecast starts there", s.Time(s.Observed))
 		}
 	}
 }
 
-// twins finds two texts that differ only in case, width or a final full stop.
-func twins(texts []string) (a, b string, found bool) {
+// nearDuplicates finds two texts that differ only in case, width or a final full stop.
+func nearDuplicates(texts []string) (a, b string, found bool) {
 	spellings := map[string]string{}
 	for _, text := range texts {
 		folded := strings.ToLower(strings.TrimRight(norm.NFKC.String(text), "."))
@@ -104,7 +109,7 @@ func twins(texts []string) (a, b string, found bool) {
 // isPlain reports whether the parsed rows are arranged already: the table is
 // the schema's Columns and nothing else.
 func (r *roles) isPlain() bool {
-	return len(r.schema.Columns) == len(r.values) && slices.Equal(r.values, r.columns)
+	return len(r.schema.Columns) == len(r.values) && slices.Equal(r.values, r.Columns)
 }
 
 // count notes the gaps among the values of one row.
@@ -126,7 +131,7 @@ func (t *Table) measure(ctx context.Context) ([]int, error) {
 	walkers, lowest, highest := make([]walker, len(t.Series)), make([]int, len(t.Series)), make([]int, len(t.Series))
 	var widest error
 	widestJump, disordered := 1, false
-	err := t.parsed.each(ctx, func(row []float64) error {
+	err := t.parsed.Each(ctx, func(row []float64) error {
 		i, err := r.seriesOf(row)
 		if err != nil {
 			return err
@@ -156,26 +161,26 @@ func (t *Table) measure(ctx context.Context) ([]int, error) {
 		s.Absent += s.Len
 		absent += s.Absent
 	}
-	if absent > 3*t.parsed.rows+100 {
+	if absent > 3*t.parsed.Rows+100 {
 		return nil, widest
 	}
 	if disordered {
-		r.notice("put the rows in time order")
+		r.Notice("put the rows in time order")
 	}
 	return lowest, nil
 }
 
 func (r *roles) readLabel(s *Series, row []float64) error {
-	if r.label == nil || math.IsNaN(row[r.label.slot]) {
+	if r.label == nil || math.IsNaN(row[r.label.Slot]) {
 		return nil
 	}
-	code := int(row[r.label.slot])
+	code := int(row[r.label.Slot])
 	if code >= MaxCategories {
-		return fmt.Errorf("the column %s has more labels than the limit of %d", quote(r.label.name), MaxCategories)
+		return fmt.Errorf("the column %s has more labels than the limit of %d", phrase.Quote(r.label.Name), MaxCategories)
 	}
-	label := r.label.texts[code]
+	label := r.label.Texts[code]
 	if s.Label != "" && s.Label != label {
-		return &CellError{int(row[0]), r.label.name, label, "differs from the label " + quote(s.Label) + " earlier in its sequence; " + optID.String() + " names the column that tells sequences apart"}
+		return r.label.ErrorAt(int(row[0]), label, "differs from the label "+phrase.Quote(s.Label)+" earlier in its sequence; "+guess.OptID.String()+" names the column that tells sequences apart")
 	}
 	s.Label = label
 	return nil
@@ -184,27 +189,27 @@ func (r *roles) readLabel(s *Series, row []float64) error {
 func (t *Table) place(ctx context.Context, lowest []int) error {
 	r := t.roles
 	walkers := make([]walker, len(t.Series))
-	taken := make([]uint64, t.rows.rows/64+1)
-	out := scatter{store: t.rows}
-	err := t.parsed.each(ctx, func(row []float64) error {
+	taken := make([]uint64, t.rows.Rows/64+1)
+	out := store.Scatter{Rows: t.rows}
+	err := t.parsed.Each(ctx, func(row []float64) error {
 		i, _ := r.seriesOf(row) // measure has checked the rows
 		now, _ := walkers[i].advance(r, row)
 		s, index := t.Series[i], walkers[i].index-lowest[i]
 		at := s.start + index
 		if taken[at/64]&(1<<(at%64)) != 0 {
-			if err := out.flush(); err != nil {
+			if err := out.Flush(); err != nil {
 				return err
 			}
-			earlier, err := t.rows.read(at, at+1, new([]float64))
+			earlier, err := t.rows.Read(at, at+1, new([]float64))
 			return cmp.Or(err, r.repeated(row, now, int(earlier[lineSlot])))
 		}
 		taken[at/64] |= 1 << (at % 64)
-		dst, err := out.row(at)
+		dst, err := out.Row(at)
 		if err != nil {
 			return err
 		}
 		if dst[lineSlot] = row[0]; r.clock != nil {
-			dst[wallSlot], dst[offsetSlot] = now.wall, now.offset
+			dst[wallSlot], dst[offsetSlot] = now.Wall, now.Offset
 		}
 		if err := r.pick(dst[t.lead:], row); err != nil {
 			return err
@@ -212,53 +217,5 @@ func (t *Table) place(ctx context.Context, lowest []int) error {
 		s.count(index, dst[t.lead:])
 		return nil
 	})
-	return cmp.Or(err, out.flush())
-}
-
-// scatter writes rows to any places in a store, a run of neighbours at a time.
-type scatter struct {
-	*store
-	places []int
-	buffer []float64
-}
-
-// row returns the memory to fill for a place.
-func (s *scatter) row(at int) ([]float64, error) {
-	if s.file == nil {
-		return s.values[at*s.width:][:s.width], nil
-	}
-	if len(s.buffer) >= 16*blockValues {
-		if err := s.flush(); err != nil {
-			return nil, err
-		}
-	}
-	s.places, s.buffer = append(s.places, at), slices.Grow(s.buffer, s.width)[:len(s.buffer)+s.width]
-	return s.buffer[len(s.buffer)-s.width:], nil
-}
-
-func (s *scatter) flush() error {
-	places, buffer := s.places, s.buffer
-	s.places, s.buffer = places[:0], buffer[:0]
-	if !slices.IsSorted(places) {
-		order := make([]int, len(places))
-		for i := range order {
-			order[i] = i
-		}
-		slices.SortFunc(order, func(a, b int) int { return places[a] - places[b] })
-		sorted := make([]float64, 0, len(buffer))
-		for _, i := range order {
-			sorted = append(sorted, buffer[i*s.width:][:s.width]...)
-		}
-		buffer = sorted
-		slices.Sort(places)
-	}
-	for from, to := 0, 1; from < len(places); to++ {
-		if to == len(places) || places[to] != places[to-1]+1 {
-			if err := s.write(places[from], buffer[from*s.width:to*s.width]); err != nil {
-				return err
-			}
-			from = to
-		}
-	}
-	return nil
+	return cmp.Or(err, out.Flush())
 }

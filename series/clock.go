@@ -2,53 +2,25 @@ package series
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/tarn-rc/tarn/internal/phrase"
+	"github.com/tarn-rc/tarn/series/internal/calendar"
+	"github.com/tarn-rc/tarn/series/internal/guess"
+	"github.com/tarn-rc/tarn/series/internal/parse"
+	"github.com/tarn-rc/tarn/series/internal/sheet"
+	"github.com/tarn-rc/tarn/series/internal/store"
 )
-
-var (
-	timeName = regexp.MustCompile(`(?i)^(?:t|ts|ds|dt|time|timestamp|datetime|date|datum|fecha|zeit|epoch|period|year|jahr|quarter|month|week|day|hour|minute|sec(?:ond)?s?|elapsed)$|^(?:time|timestamp|date|t)[ _]*[(\[]|^(?:time|timestamp)_(?:s|ms|us|ns|sec|utc)$|[_ ](?:date|time|timestamp)$|^date[_ ]|^unix`)
-	// axisName is a time's name that no measurement has. T is a temperature.
-	axisName = regexp.MustCompile(`^t$|(?i)^(?:time|timestamp|datetime|date|year)(?:$|[ _]*[(\[]|_(?:s|ms|us|ns|sec|utc)$)`)
-	// oddDate is a day, a month's name and a year, or else a year and more numbers.
-	oddDate      = regexp.MustCompile(`^(?:\pL+\W+){0,2}\d\d?\W+[\pL\d: ]+\W+[12]\d{3}\b|^(?:19|20)\d\d\D{1,2}\d\d?\D{1,2}\d`)
-	calendarName = regexp.MustCompile(`(?i)date|datum|fecha|month`)
-)
-
-func isTimeName(name string) bool { return timeName.MatchString(name) }
-
-// datePart is a part of a date that can have a column of its own, and its range.
-type datePart struct {
-	name      *regexp.Regexp
-	low, high float64
-}
-
-var dateParts = [...]datePart{
-	{regexp.MustCompile(`(?i)^(?:year|yr|yyyy|jahr|ann[ée]e|a[ñn]o)$`), 1, 9999},
-	{regexp.MustCompile(`(?i)^(?:month|mon?|mm|monat|mois|m[eê]s)$`), 1, 12},
-	{regexp.MustCompile(`(?i)^(?:day|dy|dd|tag|jour|d[ií]a)$`), 1, 31},
-	{regexp.MustCompile(`(?i)^(?:hour|hr|hh|stunde|heure|hora)$`), 0, 24},
-	{regexp.MustCompile(`(?i)^minute$`), 0, 59},
-	{regexp.MustCompile(`(?i)^second$`), 0, 60},
-}
-
-// periodLayouts gives, by a column's name, the layouts of a year's parts that
-// are not months.
-var periodLayouts = map[string]string{"quarter": quarterLayout, "qtr": quarterLayout, "week": weekLayout}
-
-// isCalendar reports whether a column only repeats what a date says.
-func isCalendar(c *column) bool {
-	return slices.Contains([]string{"year", "quarter", "month", "week", "day", "weekday", "hour", "minute"}, strings.ToLower(c.name))
-}
 
 // clock reads the time stamp of a row from one column or several: a number; a
 // Unix time; a date, perhaps with a time of day, or an hour and so on, beside it; or the parts of a date.
 type clock struct {
-	columns []*column
+	columns []*sheet.Column
 	zone    *time.Location
 	unix    bool
 	ticks   float64 // to the second, as the size of the first Unix time shows
@@ -56,7 +28,7 @@ type clock struct {
 
 // findClock chooses the columns of the time axis. Without profiles, a numeric
 // one must be named.
-func (r *roles) findClock(profiles map[*column]*profile) error {
+func (r *roles) findClock(profiles map[*sheet.Column]*guess.Profile) error {
 	o := r.options
 	names := o.Time
 	if names == nil && o.Schema != nil && !slices.ContainsFunc(o.Schema.Time, r.lacks) {
@@ -70,9 +42,9 @@ func (r *roles) findClock(profiles map[*column]*profile) error {
 	}
 	if names == nil {
 		for _, c := range r.likelyClock(profiles) {
-			names = append(names, c.name)
-			if p := profiles[c]; (c.guessed || p != nil && p.isUnixAxis()) && !isTimeName(c.name) {
-				r.notice("%s is read as the time; if it is data, name it in %s", quote(c.name), optColumns)
+			names = append(names, c.Name)
+			if p := profiles[c]; (c.Guessed || p != nil && p.IsUnixAxis()) && !parse.IsTimeName(c.Name) {
+				r.Notice("%s is read as the time; if it is data, name it in %s", phrase.Quote(c.Name), optColumns)
 			}
 		}
 	}
@@ -85,87 +57,89 @@ func (r *roles) findClock(profiles map[*column]*profile) error {
 		if err != nil {
 			return err
 		}
-		if c.kind == textual && len(r.clock.columns) != 1 {
+		if c.Kind == sheet.Textual && len(r.clock.columns) != 1 {
 			return notDate(c)
 		}
-		r.clock.columns, r.schema.Time = append(r.clock.columns, c), append(r.schema.Time, c.name)
+		r.clock.columns, r.schema.Time = append(r.clock.columns, c), append(r.schema.Time, c.Name)
 	}
-	if first := r.clock.columns[0]; len(names) > len(dateParts) || first.kind == dated && len(names) > 4 {
-		return fmt.Errorf("the time columns are %s; want a date, a date and a time, or year, month, day and so on", quoteAll(names))
+	if first := r.clock.columns[0]; len(names) > len(guess.DateParts) || first.Kind == sheet.Dated && len(names) > 4 {
+		return fmt.Errorf("the time columns are %s; want a date, a date and a time, or year, month, day and so on", phrase.QuoteAll(names))
 	}
-	if first := r.clock.columns[0]; len(names) == 1 && first.kind != dated {
+	if first := r.clock.columns[0]; len(names) == 1 && first.Kind != sheet.Dated {
 		if o.Schema != nil && o.Schema.Step != nil {
 			r.clock.unix = o.Schema.Step.Unit != Number
 		} else if p := profiles[first]; p != nil {
-			r.clock.unix = p.beat.kept()
+			r.clock.unix = p.Strides.Regular()
 		}
 	}
 	return nil
 }
 
-func notDate(c *column) error {
-	return &CellError{c.firstText.Line, c.name, c.firstText.Cell, "is not a known spelling of a date; write it as 2024-01-31, or give " + optNoTime.Is(true)}
+func notDate(c *sheet.Column) error {
+	return c.ErrorAt(c.FirstText.Line, c.FirstText.Cell, "is not a known spelling of a date; write it as 2024-01-31, or give "+optNoTime.Is(true))
 }
 
 // checkNoClock refuses dates that cannot be read, since the rows might be out
 // of order or have gaps.
 func (r *roles) checkNoClock() error {
-	for _, c := range r.columns {
-		if cell := c.firstText.Cell; c.kind == textual && r.isFree(c) &&
-			(isTimeName(c.name) && countDigits(cell) > 1 || c.index == 0 && len(c.texts) > 1 && oddDate.MatchString(cell)) {
+	for _, c := range r.Columns {
+		if cell := c.FirstText.Cell; c.Kind == sheet.Textual && r.isFree(c) &&
+			(parse.IsTimeName(c.Name) && parse.CountDigits(cell) > 1 || c.Index == 0 && len(c.Texts) > 1 && guess.OddDate.MatchString(cell)) {
 			return notDate(c)
 		}
 	}
 	if s := r.options.Schema; s != nil && s.Step != nil {
-		r.notice("there is no time column, so the rows are taken to be %v apart", s.Step)
+		r.Notice("there is no time column, so the rows are taken to be %v apart", s.Step)
 	}
 	return nil
 }
 
-func (r *roles) likelyClock(profiles map[*column]*profile) []*column {
+func (r *roles) likelyClock(profiles map[*sheet.Column]*guess.Profile) []*sheet.Column {
 	model := r.options.Schema
-	isOpen := func(c *column) bool { // a model with no axis has passed over the columns that it saw
-		return r.isFree(c) && (model == nil || model.Time != nil || !model.had(c.name))
+	isOpen := func(c *sheet.Column) bool { // a model with no axis has passed over the columns that it saw
+		return r.isFree(c) && (model == nil || model.Time != nil || !model.had(c.Name))
 	}
-	first := func(test func(*column) bool) []*column {
-		if at := slices.IndexFunc(r.columns, func(c *column) bool { return test(c) && isOpen(c) }); at >= 0 {
-			return []*column{r.columns[at]}
+	first := func(test func(*sheet.Column) bool) []*sheet.Column {
+		if at := slices.IndexFunc(r.Columns, func(c *sheet.Column) bool { return test(c) && isOpen(c) }); at >= 0 {
+			return []*sheet.Column{r.Columns[at]}
 		}
 		return nil
 	}
-	part := func(i int) []*column {
-		return first(func(c *column) bool {
-			return dateParts[i].name.MatchString(c.name) && (c.kind == numeric || i == 1 && c.kind == textual)
+	part := func(i int) []*sheet.Column {
+		return first(func(c *sheet.Column) bool {
+			return guess.DateParts[i].Name.MatchString(c.Name) && (c.Kind == sheet.Numeric || i == 1 && c.Kind == sheet.Textual)
 		})
 	}
-	isDate := func(c *column) bool { return c.kind == dated && c.dates.layout != clockOnly }
-	times := first(func(c *column) bool { return c.kind == dated && !isDate(c) })
-	var date []*column
-	for _, test := range []func(*column) bool{
-		func(c *column) bool { return isTimeName(c.name) && !c.constant }, // not the date of the export
-		func(c *column) bool { return isTimeName(c.name) },
-		func(*column) bool { return true },
+	isDate := func(c *sheet.Column) bool { return c.Kind == sheet.Dated && c.Dates.Layout != calendar.ClockOnly }
+	times := first(func(c *sheet.Column) bool { return c.Kind == sheet.Dated && !isDate(c) })
+	var date []*sheet.Column
+	for _, test := range []func(*sheet.Column) bool{
+		func(c *sheet.Column) bool { return parse.IsTimeName(c.Name) && !c.Constant }, // not the date of the export
+		func(c *sheet.Column) bool { return parse.IsTimeName(c.Name) },
+		func(*sheet.Column) bool { return true },
 	} {
 		if date == nil {
-			date = first(func(c *column) bool { return isDate(c) && !c.guessed && test(c) })
+			date = first(func(c *sheet.Column) bool { return isDate(c) && !c.Guessed && test(c) })
 		}
 	}
-	parts := func(from int) (list []*column) {
-		for i := from; i < len(dateParts) && len(list) == i-from; i++ {
+	parts := func(from int) (list []*sheet.Column) {
+		for i := from; i < len(guess.DateParts) && len(list) == i-from; i++ {
 			list = append(list, part(i)...)
 		}
 		return list
 	}
 	switch {
-	case date != nil && times != nil && !date[0].dates.format.clock:
+	case date != nil && times != nil && !date[0].Dates.Format.Clock:
 		return append(date, times...)
-	case date != nil && date[0].repeats && !date[0].dates.format.clock:
+	case date != nil && date[0].Repeats && !date[0].Dates.Format.Clock:
 		return append(date, parts(3)...)
 	case date != nil:
 		return date
 	}
 	if date = parts(0); len(date) == 1 {
-		date = append(date, first(func(c *column) bool { return periodLayouts[strings.ToLower(c.name)] != "" && c.kind != empty })...)
+		date = append(date, first(func(c *sheet.Column) bool {
+			return guess.PeriodLayouts[strings.ToLower(c.Name)] != "" && c.Kind != sheet.Empty
+		})...)
 	}
 	if len(date) > 1 {
 		return date
@@ -173,138 +147,165 @@ func (r *roles) likelyClock(profiles map[*column]*profile) []*column {
 	if times != nil {
 		return times
 	}
-	others := slices.ContainsFunc(r.columns, func(c *column) bool { return c.kind == numeric && !isTimeName(c.name) })
-	if named := first(func(c *column) bool {
+	others := slices.ContainsFunc(r.Columns, func(c *sheet.Column) bool { return c.Kind == sheet.Numeric && !parse.IsTimeName(c.Name) })
+	if named := first(func(c *sheet.Column) bool {
 		p := profiles[c]
-		return others && c.kind == numeric && p != nil && (isTimeName(c.name) && p.isOrdered() || axisName.MatchString(c.name) && p.changes > 0)
+		return others && c.Kind == sheet.Numeric && p != nil && (parse.IsTimeName(c.Name) && p.IsOrdered() || guess.AxisName.MatchString(c.Name) && p.Changes > 0)
 	}); named != nil {
 		return named
 	}
-	return first(func(c *column) bool {
-		return (c.guessed || profiles[c] != nil && profiles[c].isUnixAxis()) &&
-			slices.ContainsFunc(r.columns, func(other *column) bool { return other != c && (other.kind == numeric || other.kind == empty) })
+	return first(func(c *sheet.Column) bool {
+		return (c.Guessed || profiles[c] != nil && profiles[c].IsUnixAxis()) &&
+			slices.ContainsFunc(r.Columns, func(other *sheet.Column) bool {
+				return other != c && (other.Kind == sheet.Numeric || other.Kind == sheet.Empty)
+			})
 	})
 }
 
 // name is the heading of the time column in results.
 func (k *clock) name() string {
-	if len(k.columns) > 1 && k.columns[0].kind != dated {
+	if len(k.columns) > 1 && k.columns[0].Kind != sheet.Dated {
 		return "date"
 	}
-	if k.columns[0].unnamed {
+	if k.columns[0].Unnamed {
 		return "time"
 	}
-	return k.columns[0].name
+	return k.columns[0].Name
 }
 
 func (k *clock) hasDates() bool {
-	return len(k.columns) > 1 || k.columns[0].kind == dated || k.unix
+	return len(k.columns) > 1 || k.columns[0].Kind == sheet.Dated || k.unix
 }
 
 // format returns how to write the stamps, given the cells read so far.
-func (k *clock) format() stampFormat {
-	f := stampFormat{date: time.DateOnly, between: " ", clock: len(k.columns) > 3, seconds: true}
+func (k *clock) format() calendar.Format {
+	f := calendar.Format{Date: time.DateOnly, Between: " ", Clock: len(k.columns) > 3, Seconds: true}
 	switch first := k.columns[0]; {
-	case first.kind == dated:
-		if f = first.dates.format; len(k.columns) > 1 {
-			f.clock, f.seconds = true, k.columns[1].kind != dated || k.columns[1].dates.format.seconds
-			f.offset = k.columns[1].kind == dated && k.columns[1].dates.format.offset
+	case first.Kind == sheet.Dated:
+		if f = first.Dates.Format; len(k.columns) > 1 {
+			f.Clock, f.Seconds = true, k.columns[1].Kind != sheet.Dated || k.columns[1].Dates.Format.Seconds
+			f.Offset = k.columns[1].Kind == sheet.Dated && k.columns[1].Dates.Format.Offset
 		}
 	case len(k.columns) == 1:
-		return stampFormat{ticks: k.ticks}
+		return calendar.Format{Ticks: k.ticks}
 	case len(k.columns) == 2:
-		f.date = cmp.Or(periodLayouts[strings.ToLower(k.columns[1].name)], "2006-01")
+		f.Date = cmp.Or(guess.PeriodLayouts[strings.ToLower(k.columns[1].Name)], "2006-01")
 	}
 	return f
 }
 
-// trail is the latest stamp of a series, and which way its stamps run.
-type trail struct {
-	last             stamp
+// lastStamp is the latest stamp of a series, and which way its stamps run.
+type lastStamp struct {
+	last             calendar.Stamp
 	started, falling bool
 }
 
 // read returns the stamp of a parsed row, and moves its series' trail on.
-func (k *clock) read(row []float64, t *trail) (stamp, error) {
+func (k *clock) read(row []float64, t *lastStamp) (calendar.Stamp, error) {
 	s, err := k.combine(row)
 	if err != nil {
 		return s, err
 	}
-	if first := k.columns[0]; first.kind == dated && first.dates.layout == clockOnly && t.started {
-		s.wall += secondsPerDay * math.Round((t.last.wall-s.wall)/secondsPerDay) // past midnight
+	if first := k.columns[0]; first.Kind == sheet.Dated && first.Dates.Layout == calendar.ClockOnly && t.started {
+		s.Wall += calendar.SecondsPerDay * math.Round((t.last.Wall-s.Wall)/calendar.SecondsPerDay) // past midnight
 	}
 	switch {
 	case k.zone == nil || !k.hasDates():
-	case !math.IsNaN(s.offset):
-		s = atInstant(k.zone, s.instant())
+	case !math.IsNaN(s.Offset):
+		s = calendar.AtInstant(k.zone, s.Instant())
 	default:
 		// The hour that comes twice is told apart by the order of the rows.
-		early, late := atWall(k.zone, s.wall)
-		if s = early; t.started && (t.falling && late.instant() < t.last.instant() || !t.falling && early.instant() <= t.last.instant()) {
+		early, late := calendar.AtWall(k.zone, s.Wall)
+		if s = early; t.started && (t.falling && late.Instant() < t.last.Instant() || !t.falling && early.Instant() <= t.last.Instant()) {
 			s = late
 		}
 	}
-	*t = trail{s, true, t.started && s.instant() < t.last.instant()}
+	*t = lastStamp{s, true, t.started && s.Instant() < t.last.Instant()}
 	return s, nil
 }
 
-func (k *clock) combine(row []float64) (stamp, error) {
+func (k *clock) combine(row []float64) (calendar.Stamp, error) {
 	for _, c := range k.columns {
-		if math.IsNaN(row[c.slot]) {
-			return stamp{}, &CellError{int(row[0]), c.name, "", "is no time stamp; every row needs one"}
+		if math.IsNaN(row[c.Slot]) {
+			return calendar.Stamp{}, c.ErrorAt(int(row[0]), "", "is no time stamp; every row needs one")
 		}
 	}
 	first := k.columns[0]
-	s := stamp{row[first.slot], math.NaN()}
-	if first.kind != dated {
+	s := calendar.At(row[first.Slot])
+	if first.Kind != sheet.Dated {
 		if len(k.columns) > 1 {
 			return k.fromParts(row)
 		}
 		if k.unix {
 			if k.ticks == 0 {
-				k.ticks = max(ticksOf(s.wall), 1)
+				k.ticks = max(guess.TicksOf(s.Wall), 1)
 			}
-			s = stamp{s.wall / k.ticks, 0}
+			s = calendar.Stamp{Wall: s.Wall / k.ticks, Offset: 0}
 		}
 		return s, nil
 	}
-	if s.offset = row[first.slot+1]; int(row[0]) < first.dates.swapped {
-		s.wall = swapDayAndMonth(s.wall)
+	if s.Offset = row[first.Slot+1]; int(row[0]) < first.Dates.Swapped {
+		s.Wall = parse.SwapDayAndMonth(s.Wall)
 	}
 	for i, c := range k.columns[1:] {
-		if c.kind == dated {
-			s = stamp{s.wall + row[c.slot], row[c.slot+1]}
+		if c.Kind == sheet.Dated {
+			s = calendar.Stamp{Wall: s.Wall + row[c.Slot], Offset: row[c.Slot+1]}
 		} else {
-			s.wall += [...]float64{3600, 60, 1}[i] * row[c.slot]
+			s.Wall += [...]float64{3600, 60, 1}[i] * row[c.Slot]
 		}
 	}
 	return s, nil
 }
 
-func (k *clock) fromParts(row []float64) (stamp, error) {
-	impossible := func(c *column) error {
-		return &CellError{int(row[0]), c.name, c.text(row), "is not a possible part of a date"}
+func (k *clock) fromParts(row []float64) (calendar.Stamp, error) {
+	impossible := func(c *sheet.Column) error {
+		return c.ErrorAt(int(row[0]), c.Text(row), "is not a possible part of a date")
 	}
-	if period := k.columns[1]; periodLayouts[strings.ToLower(period.name)] != "" {
-		layout := periodLayouts[strings.ToLower(period.name)]
-		t, ok := parseDate(layout, k.columns[0].text(row)+strings.ToUpper(layout[:1])+strings.TrimLeft(period.text(row), "QWqw"))
+	if period := k.columns[1]; guess.PeriodLayouts[strings.ToLower(period.Name)] != "" {
+		layout := guess.PeriodLayouts[strings.ToLower(period.Name)]
+		t, ok := parse.Date(layout, k.columns[0].Text(row)+strings.ToUpper(layout[:1])+strings.TrimLeft(period.Text(row), "QWqw"))
 		if !ok {
-			return stamp{}, impossible(period)
+			return calendar.Stamp{}, impossible(period)
 		}
-		return stamp{float64(t.Unix()), math.NaN()}, nil
+		return calendar.At(float64(t.Unix())), nil
 	}
-	parts := [len(dateParts)]int{1, 1, 1}
+	parts := [len(guess.DateParts)]int{1, 1, 1}
 	for i, c := range k.columns {
-		v := row[c.slot]
-		if c.kind == textual {
-			v = float64(monthNumber(strings.TrimSuffix(c.text(row), ".")))
+		v := row[c.Slot]
+		if c.Kind == sheet.Textual {
+			v = float64(parse.MonthNumber(strings.TrimSuffix(c.Text(row), ".")))
 		}
 		parts[i] = int(v)
 		lastDay := i != 2 || time.Date(parts[0], time.Month(parts[1]), parts[2], 0, 0, 0, 0, time.UTC).Day() == parts[2]
-		if v != math.Trunc(v) || v < dateParts[i].low || v > dateParts[i].high || !lastDay {
-			return stamp{}, impossible(c)
+		if v != math.Trunc(v) || v < guess.DateParts[i].Low || v > guess.DateParts[i].High || !lastDay {
+			return calendar.Stamp{}, impossible(c)
 		}
 	}
 	t := time.Date(parts[0], time.Month(parts[1]), parts[2], parts[3], parts[4], parts[5], 0, time.UTC)
-	return stamp{float64(t.Unix()), math.NaN()}, nil
+	return calendar.At(float64(t.Unix())), nil
+}
+
+// unixCopiesOfDate returns the columns of Unix times that agree with the date of every row.
+func (r *roles) unixCopiesOfDate(ctx context.Context, rows *store.Rows, profiles map[*sheet.Column]*guess.Profile) ([]*sheet.Column, error) {
+	const slack = calendar.SecondsPerDay + 14*3600 // a date may lack its time of day, and its zone
+	found := slices.DeleteFunc(slices.Clone(r.Columns), func(c *sheet.Column) bool {
+		return r.clock == nil || !r.clock.hasDates() || !r.isFree(c) || profiles[c] == nil || profiles[c].Strides.Ticks == 0
+	})
+	err := rows.Each(ctx, func(row []float64) error {
+		if len(found) == 0 {
+			return store.ErrEnough
+		}
+		if date, err := r.clock.combine(row); err == nil { // a bad stamp is refused later
+			twin := date.Wall
+			if first := r.clock.columns[0]; first.Kind == sheet.Dated && first.Dates.Other != "" {
+				twin = parse.SwapDayAndMonth(twin)
+			}
+			found = slices.DeleteFunc(found, func(c *sheet.Column) bool {
+				seconds := row[c.Slot] / profiles[c].Strides.Ticks
+				return min(math.Abs(seconds-date.Wall), math.Abs(seconds-twin)) > slack
+			})
+		}
+		return nil
+	})
+	return found, err
 }

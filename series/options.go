@@ -7,14 +7,18 @@ import (
 	"time"
 
 	"github.com/tarn-rc/tarn/internal/option"
+	"github.com/tarn-rc/tarn/series/internal/parse"
+	"github.com/tarn-rc/tarn/series/internal/records"
+	"github.com/tarn-rc/tarn/series/internal/sheet"
 )
 
 // Limits on a table. Input past one is refused as soon as it is seen.
 const (
-	MaxColumns    = 100_000
-	MaxLineBytes  = 16 << 20
-	MaxSeries     = 1_000_000
-	MaxCategories = 1000 // of a text driver
+	MaxColumns       = records.MaxColumns       // 100,000
+	MaxLineBytes     = records.MaxLineBytes     // 16 MiB
+	MaxWorkbookBytes = records.MaxWorkbookBytes // 2 GiB, unzipped
+	MaxSeries        = sheet.MaxSeries          // 1,000,000
+	MaxCategories    = sheet.MaxCategories      // 1,000, of a text driver
 )
 
 // Options say what cannot be seen in a table. The zero value detects it all.
@@ -58,39 +62,30 @@ type Options struct {
 
 // The options that errors and notices name.
 var (
-	optColumns    = option.New("Options.Columns", "--columns")
-	optNoTime     = option.New("Options.NoTime", "--time none")
-	optID         = option.New("Options.ID", "--id")
-	optIgnore     = option.New("Options.Ignore", "--ignore")
-	optSeparator  = option.New("Options.Separator", "--separator")
-	optDecimal    = option.New("Options.Decimal", "--decimal")
-	optDateOrder  = option.New("Options.DateOrder", "--date-order")
-	optZone       = option.New("Options.Zone", "--timezone")
-	optHeaderLine = option.New("Options.HeaderLine", "--header-line")
-	optSheet      = option.New("Options.Sheet", "--sheet")
-	optGaps       = option.New("Options.Gaps", "--na")
-	optEmptyLines = option.New("Options.EmptyLines", "--empty-lines")
-	optFuture     = option.New("ForecastOptions.Future", "--future")
+	optColumns   = option.New("Options.Columns", "--columns")
+	optNoTime    = option.New("Options.NoTime", "--time none")
+	optDateOrder = option.New("Options.DateOrder", "--date-order")
+	optZone      = option.New("Options.Zone", "--timezone")
+	optFuture    = option.New("ForecastOptions.Future", "--future")
 )
 
 // EmptyLines says how to read an empty line that could be an empty cell.
-type EmptyLines string
-
-// The readings of an empty line.
-const (
-	EmptyIsGap EmptyLines = "gap"
-	SkipEmpty  EmptyLines = "skip"
-)
+type EmptyLines = sheet.EmptyLines
 
 // DateOrder says what comes first in a date.
-type DateOrder string
+type DateOrder = parse.DateOrder
 
-// The orders of a date.
+// The readings of an empty line, and the orders of a date.
 const (
-	DayFirst   DateOrder = "dmy"
-	MonthFirst DateOrder = "mdy"
-	YearFirst  DateOrder = "ymd" // needed only for a year of two digits
+	EmptyIsGap = sheet.EmptyIsGap
+	SkipEmpty  = sheet.SkipEmpty
+	DayFirst   = parse.DayFirst
+	MonthFirst = parse.MonthFirst
+	YearFirst  = parse.YearFirst // needed only for a year of two digits
 )
+
+// CellError is a cell that cannot be read. Its fields are Line, Column, Cell and Cause.
+type CellError = sheet.CellError
 
 // underSchema returns the options with the roles and spellings that their schema gives.
 func (o Options) underSchema() (Options, error) {
@@ -147,21 +142,34 @@ func (o *Options) id() string {
 	return o.ID
 }
 
-// dateOrder is the order that is certain before any date is read.
-func (o *Options) dateOrder() DateOrder {
-	if o.DateOrder == "" && o.Schema != nil && o.Schema.DateOrder == YearFirst {
-		return YearFirst
+// forSheet returns the options that bear on reading the cells.
+func (o *Options) forSheet(live bool) *sheet.Options {
+	s := &sheet.Options{
+		Decimal: o.Decimal, UsualDecimal: o.usualDecimal(), DateOrder: o.DateOrder, EmptyLines: o.EmptyLines,
+		IsText: o.isText, IsTime: o.isTime, IsNumeric: o.isNumeric, NamesFor: o.Schema.namesFor,
 	}
-	return o.DateOrder
+	s.Separator, s.NoSeparator, s.HeaderLine, s.Sheet, s.Gaps, s.Live = o.Separator, o.Decimal, o.HeaderLine, o.Sheet, o.Gaps, live
+	if model := o.Schema; model != nil {
+		if o.DateOrder == "" && model.DateOrder == YearFirst { // the other orders wait for the dates
+			s.DateOrder = YearFirst
+		}
+		if len(model.Header) == 1 { // so that 1,5 is not taken for two cells
+			s.NoSeparator = cmp.Or(o.Decimal, s.UsualDecimal)
+		}
+		if model.Columns == nil { // future drivers may be all text
+			s.IsHeading = o.isText
+		}
+	}
+	return s
 }
 
 // isText reports whether a column is text even if its cells look like numbers.
 func (o *Options) isText(name string) bool {
-	if name != "" && (sameName(name, o.id()) || sameName(name, o.Label)) {
+	if name != "" && (parse.SameName(name, o.id()) || parse.SameName(name, o.Label)) {
 		return true
 	}
 	return o.Schema != nil && slices.ContainsFunc(o.Schema.Drivers, func(d Driver) bool {
-		return d.Categories != nil && sameName(d.Name, name)
+		return d.Categories != nil && parse.SameName(d.Name, name)
 	})
 }
 
@@ -176,24 +184,4 @@ func (o *Options) isNumeric(name string) bool {
 		return true
 	}
 	return hasName(o.Columns, name) || hasName(o.Drivers, name) || hasName(o.Targets, name)
-}
-
-// CellError is a cell that cannot be read.
-type CellError struct {
-	Line         int
-	Column, Cell string
-	Cause        string
-}
-
-func (e *CellError) Error() string {
-	return fmt.Sprintf("line %d, column %s: %s %s", e.Line, quote(e.Column), quote(e.Cell), e.Cause)
-}
-
-// quote shows users' text in a message, shortened and with no control characters.
-func quote(text string) string {
-	const most = 80
-	if runes := []rune(text); len(runes) > most {
-		text = string(runes[:most]) + "…"
-	}
-	return fmt.Sprintf("%q", text)
 }

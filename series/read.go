@@ -8,6 +8,10 @@ import (
 	"math"
 	"os"
 	"slices"
+
+	"github.com/tarn-rc/tarn/series/internal/guess"
+	"github.com/tarn-rc/tarn/series/internal/sheet"
+	"github.com/tarn-rc/tarn/series/internal/store"
 )
 
 // ReadFile is [Read] for the file at a path.
@@ -30,21 +34,21 @@ func Read(ctx context.Context, in io.Reader, options Options) (_ *Table, err err
 	if options, err = options.underSchema(); err != nil {
 		return nil, err
 	}
-	s, t := &sheet{options: &options}, &Table{}
+	s, t := &sheet.Reader{Options: options.forSheet(false)}, &Table{}
 	defer func() {
-		if err = errors.Join(err, s.close()); err != nil {
+		if err = errors.Join(err, s.Close()); err != nil {
 			_ = t.Close()
 		}
 	}()
-	if err := s.open(in); err != nil {
+	if err := s.Open(in); err != nil {
 		return nil, err
 	}
-	r, err := newRoles(s)
+	r, err := newRoles(s, &options)
 	if err != nil {
 		return nil, err
 	}
-	t.parsed, t.roles = &store{width: s.width}, r
-	if err := s.readAll(ctx, t.parsed); err != nil {
+	t.parsed, t.roles = &store.Rows{Width: s.Width}, r
+	if err := readAll(ctx, s, t.parsed); err != nil {
 		return nil, err
 	}
 	if err := r.decide(ctx, t.parsed); err != nil {
@@ -55,24 +59,24 @@ func Read(ctx context.Context, in io.Reader, options Options) (_ *Table, err err
 	}
 	t.Schema = r.schema
 	t.keepLastGaps()
-	t.Notices = s.notices
+	t.Notices = s.Notices
 	return t, nil
 }
 
-func (s *sheet) readAll(ctx context.Context, rows *store) error {
-	block := make([]float64, rows.blockRows()*s.width)
-	for filled := 0; ; filled += s.width {
+func readAll(ctx context.Context, s *sheet.Reader, rows *store.Rows) error {
+	block := make([]float64, rows.BlockRows()*s.Width)
+	for filled := 0; ; filled += s.Width {
 		if filled == len(block) {
-			if err := errors.Join(rows.append(block), ctx.Err()); err != nil {
+			if err := errors.Join(rows.Append(block), ctx.Err()); err != nil {
 				return err
 			}
 			filled = 0
 		}
-		if err := s.next(block[filled : filled+s.width]); errors.Is(err, io.EOF) {
-			if filled+rows.rows == 0 {
+		if err := s.Next(block[filled : filled+s.Width]); errors.Is(err, io.EOF) {
+			if filled+rows.Rows == 0 {
 				return errors.New("it has no rows of data")
 			}
-			return rows.append(block[:filled])
+			return rows.Append(block[:filled])
 		} else if err != nil {
 			return err
 		}
@@ -80,10 +84,10 @@ func (s *sheet) readAll(ctx context.Context, rows *store) error {
 }
 
 // decide gives the columns their roles, once all of the rows are known.
-func (r *roles) decide(ctx context.Context, rows *store) error {
-	for _, c := range r.columns {
-		if c.reconsider(); c.filled == 0 && c.kind == numeric {
-			c.kind = empty
+func (r *roles) decide(ctx context.Context, rows *store.Rows) error {
+	for _, c := range r.Columns {
+		if c.Reconsider(); c.Filled == 0 && c.Kind == sheet.Numeric {
+			c.Kind = sheet.Empty
 		}
 	}
 	profiles, err := r.profiles(ctx, rows)
@@ -93,22 +97,22 @@ func (r *roles) decide(ctx context.Context, rows *store) error {
 	if err := r.findClock(profiles); err != nil {
 		return err
 	}
-	echoes, err := r.echoes(ctx, rows, profiles)
+	echoes, err := r.unixCopiesOfDate(ctx, rows, profiles)
 	if err != nil {
 		return err
 	}
-	counters := map[*column]bool{}
-	values := slices.DeleteFunc(slices.Clone(r.columns), func(c *column) bool {
-		return c.kind != numeric || !r.wanted[c] && (profiles[c] == nil || profiles[c].isCounter())
+	counters := map[*sheet.Column]bool{}
+	values := slices.DeleteFunc(slices.Clone(r.Columns), func(c *sheet.Column) bool {
+		return c.Kind != sheet.Numeric || !r.wanted[c] && (profiles[c] == nil || profiles[c].IsCounter())
 	})
-	for _, c := range r.columns {
-		counters[c] = r.clock != nil && r.clock.hasDates() && isCalendar(c) || slices.Contains(echoes, c)
+	for _, c := range r.Columns {
+		counters[c] = r.clock != nil && r.clock.hasDates() && guess.IsCalendar(c) || slices.Contains(echoes, c)
 		if p := profiles[c]; p != nil && r.isFree(c) {
 			valued := len(values) > 1 || len(values) == 1 && values[0] != c
-			if err := p.glues(r.clock != nil, valued); err != nil {
+			if err := p.CheckOneSeries(r.clock != nil, valued); err != nil {
 				return err
 			}
-			counters[c] = counters[c] || p.isCounter()
+			counters[c] = counters[c] || p.IsCounter()
 		}
 	}
 	if err := r.assign(counters); err != nil {
@@ -123,17 +127,17 @@ func (r *roles) decide(ctx context.Context, rows *store) error {
 
 // checkTotals refuses a last row that is the sum of the others and has no
 // label to say so. With a time axis, it would lack a stamp.
-func (r *roles) checkTotals(ctx context.Context, rows *store) error {
+func (r *roles) checkTotals(ctx context.Context, rows *store.Rows) error {
 	const fewest = 5
-	if r.clock != nil || rows.rows < fewest || rows.file != nil {
+	if r.clock != nil || rows.Rows < fewest || rows.File != nil {
 		return nil
 	}
-	columns := slices.DeleteFunc(slices.Clone(r.values), func(c *column) bool { return c == nil || c.kind != numeric })
+	columns := slices.DeleteFunc(slices.Clone(r.values), func(c *sheet.Column) bool { return c == nil || c.Kind != sheet.Numeric })
 	sums, totals, line := make([]float64, len(columns)), 0, 0
-	err := rows.each(ctx, func(row []float64) error {
+	err := rows.Each(ctx, func(row []float64) error {
 		total, zero := true, true
 		for i, c := range columns {
-			if v := row[c.slot]; !math.IsNaN(v) {
+			if v := row[c.Slot]; !math.IsNaN(v) {
 				total, zero = total && math.Abs(v-sums[i]) <= 1e-9*math.Abs(v), zero && v == 0
 				sums[i] += v
 			}
@@ -151,11 +155,11 @@ func (r *roles) checkTotals(ctx context.Context, rows *store) error {
 
 // varies reports whether the last row exceeds twice any other in some column,
 // which tells a total from a coincidence among a few small counts.
-func (r *roles) varies(rows *store, columns []*column) bool {
-	last := rows.values[(rows.rows-1)*rows.width:]
-	return slices.ContainsFunc(columns, func(c *column) bool {
-		for i := range rows.rows - 1 {
-			if 2*math.Abs(rows.values[i*rows.width+c.slot]) > math.Abs(last[c.slot]) {
+func (r *roles) varies(rows *store.Rows, columns []*sheet.Column) bool {
+	last := rows.Values[(rows.Rows-1)*rows.Width:]
+	return slices.ContainsFunc(columns, func(c *sheet.Column) bool {
+		for i := range rows.Rows - 1 {
+			if 2*math.Abs(rows.Values[i*rows.Width+c.Slot]) > math.Abs(last[c.Slot]) {
 				return false
 			}
 		}

@@ -14,6 +14,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/tarn-rc/tarn/series/internal/records"
+	"github.com/tarn-rc/tarn/series/internal/store"
 )
 
 func read(t *testing.T, text string, options Options) *Table {
@@ -225,7 +228,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		{text: "\xd0\xcf\x11\xe0 and more", want: ".xls"},
 		{text: "x\x00\n\x001\x00\n\x00", want: "UTF-16"},
 		{text: strings.Repeat("1,", MaxColumns) + "1\n", want: "the limit is 100000"},
-		{text: strings.Repeat("1 ", sampleBytes), want: "it has 1048576 columns"},
+		{text: strings.Repeat("1 ", records.SampleBytes), want: "it has 1048576 columns"},
 		{text: strings.Repeat("note\n", 1500) + clean, want: "in its first 1000 lines"},
 	} {
 		assert.Contains(t, refusal(t, c.text, c.options), c.want, "%.200q", c.text)
@@ -265,7 +268,7 @@ func (endless) Read(p []byte) (int, error) { return copy(p, strings.Repeat("1", 
 func TestALineWithoutEndIsRefused(t *testing.T) {
 	for _, start := range []string{"", strings.Repeat("5\n", 2000)} {
 		_, err := Read(t.Context(), io.MultiReader(strings.NewReader(start), endless{}), Options{})
-		assert.ErrorIs(t, err, errLongLine)
+		assert.ErrorIs(t, err, records.ErrLongLine)
 	}
 }
 
@@ -298,10 +301,10 @@ func TestTemporaryFilesHoldTheSameRows(t *testing.T) {
 		return values, lines
 	}
 	wantValues, wantLines := contents(read(t, text.String(), Options{ID: "k"}))
-	defer func(n int) { storeValues = n }(storeValues)
-	storeValues = 1000
+	defer func(n int) { store.StoreValues = n }(store.StoreValues)
+	store.StoreValues = 1000
 	table := read(t, text.String(), Options{ID: "k"})
-	require.NotNil(t, table.rows.file)
+	require.NotNil(t, table.rows.File)
 	values, lines := contents(table)
 	assert.Equal(t, fmt.Sprint(wantValues), fmt.Sprint(values))
 	assert.Equal(t, wantLines, lines)

@@ -1,40 +1,45 @@
 package series
 
 import (
+	"context"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/tarn-rc/tarn/internal/phrase"
 	"github.com/tarn-rc/tarn/internal/settings"
+	"github.com/tarn-rc/tarn/series/internal/guess"
+	"github.com/tarn-rc/tarn/series/internal/parse"
+	"github.com/tarn-rc/tarn/series/internal/sheet"
+	"github.com/tarn-rc/tarn/series/internal/store"
 )
 
 // roles is what each column of a sheet is for.
 type roles struct {
-	*sheet
-	id, label *column
+	*sheet.Reader
+	options   *Options
+	id, label *sheet.Column
 	clock     *clock // nil without a time axis
 	// values are the columns, drivers and targets. A target that a table lacks is nil.
-	values []*column
+	values []*sheet.Column
 	// places gives, for a text driver, the category of each of its texts, or -1 for a gap.
-	places map[*column][]int
-	taken  map[*column]string
-	wanted map[*column]bool // named as a value
-	byName map[string][]*column
+	places map[*sheet.Column][]int
+	taken  map[*sheet.Column]string
+	wanted map[*sheet.Column]bool // named as a value
+	byName map[string][]*sheet.Column
 	schema Schema
 }
 
 // newRoles finds the columns that the options name, other than the time axis.
-func newRoles(s *sheet) (*roles, error) {
-	o := s.options
-	r := &roles{sheet: s, places: map[*column][]int{}, taken: map[*column]string{}, byName: map[string][]*column{}}
+func newRoles(s *sheet.Reader, o *Options) (*roles, error) {
+	r := &roles{Reader: s, options: o, places: map[*sheet.Column][]int{}, taken: map[*sheet.Column]string{}, byName: map[string][]*sheet.Column{}}
 	r.schema = o.remembered()
-	for _, c := range s.columns {
-		r.byName[c.name] = append(r.byName[c.name], c)
-		r.schema.Header = append(r.schema.Header, c.name)
+	for _, c := range s.Columns {
+		r.byName[c.Name] = append(r.byName[c.Name], c)
+		r.schema.Header = append(r.schema.Header, c.Name)
 	}
-	r.wanted = map[*column]bool{}
+	r.wanted = map[*sheet.Column]bool{}
 	for _, name := range slices.Concat(o.Columns, o.Drivers, o.Targets) {
 		for _, c := range r.matches(name) {
 			r.wanted[c] = true
@@ -49,46 +54,46 @@ func newRoles(s *sheet) (*roles, error) {
 		if err != nil {
 			return nil, err
 		}
-		r.schema.Ignored = append(r.schema.Ignored, c.name)
+		r.schema.Ignored = append(r.schema.Ignored, c.Name)
 	}
 	var err error
 	if name := o.id(); o.ID != "" || name != "" && !r.lacks(name) {
 		if r.id, err = r.take(name, "the id"); err != nil {
 			return nil, err
 		}
-		r.schema.ID = r.id.name
+		r.schema.ID = r.id.Name
 	}
 	if o.Label != "" && (o.Schema == nil || !r.lacks(o.Label)) {
 		if r.label, err = r.take(o.Label, "the label"); err != nil {
 			return nil, err
 		}
-		r.schema.Label = r.label.name
+		r.schema.Label = r.label.Name
 	}
 	return r, nil
 }
 
-func (r *roles) matches(name string) []*column {
+func (r *roles) matches(name string) []*sheet.Column {
 	if exact := r.byName[name]; exact != nil {
 		return exact
 	}
-	return slices.DeleteFunc(slices.Clone(r.columns), func(c *column) bool { return !sameName(c.name, name) })
+	return slices.DeleteFunc(slices.Clone(r.Columns), func(c *sheet.Column) bool { return !parse.SameName(c.Name, name) })
 }
 
 func (r *roles) lacks(name string) bool { return len(r.matches(name)) == 0 }
 
 // take gives the named column a role.
-func (r *roles) take(name, role string) (*column, error) {
+func (r *roles) take(name, role string) (*sheet.Column, error) {
 	switch found := r.matches(name); {
 	case len(found) == 0 && r.options.Schema != nil:
-		return nil, fmt.Errorf("the column %s is missing; the table has %s", quote(name), quoteAll(r.schema.Header))
+		return nil, fmt.Errorf("the column %s is missing; the table has %s", phrase.Quote(name), phrase.QuoteAll(r.schema.Header))
 	case len(found) == 0:
-		return nil, settings.Unknown("column", name, r.schema.Header[:min(len(r.columns), 200)])
+		return nil, settings.Unknown("column", name, r.schema.Header[:min(len(r.Columns), 200)])
 	case len(found) > 1 && role != "ignored":
-		return nil, fmt.Errorf("columns %d and %d are both named %s; rename one", found[0].index+1, found[1].index+1, quote(name))
+		return nil, fmt.Errorf("columns %d and %d are both named %s; rename one", found[0].Index+1, found[1].Index+1, phrase.Quote(name))
 	default:
 		for _, c := range found {
 			if had := r.taken[c]; had != "" && (had != role || role != "ignored") {
-				return nil, fmt.Errorf("the column %s cannot be both %s and %s", quote(name), had, role)
+				return nil, fmt.Errorf("the column %s cannot be both %s and %s", phrase.Quote(name), had, role)
 			}
 			r.taken[c] = role
 		}
@@ -97,21 +102,21 @@ func (r *roles) take(name, role string) (*column, error) {
 }
 
 // isFree reports whether a column has no role, and the options name it for none.
-func (r *roles) isFree(c *column) bool {
+func (r *roles) isFree(c *sheet.Column) bool {
 	return r.taken[c] == "" && !r.wanted[c]
 }
 
 // assign finds the values. It leaves out row counters unless they are all there is.
-func (r *roles) assign(counters map[*column]bool) error {
+func (r *roles) assign(counters map[*sheet.Column]bool) error {
 	o := r.options
 	names := o.Columns
 	if names == nil && o.Schema == nil {
-		free := slices.DeleteFunc(slices.Clone(r.columns), func(c *column) bool { return c.kind != numeric || !r.isFree(c) })
-		if slices.ContainsFunc(free, func(c *column) bool { return !counters[c] }) || o.Targets != nil && o.Drivers != nil {
-			free = slices.DeleteFunc(free, func(c *column) bool { return counters[c] })
+		free := slices.DeleteFunc(slices.Clone(r.Columns), func(c *sheet.Column) bool { return c.Kind != sheet.Numeric || !r.isFree(c) })
+		if slices.ContainsFunc(free, func(c *sheet.Column) bool { return !counters[c] }) || o.Targets != nil && o.Drivers != nil {
+			free = slices.DeleteFunc(free, func(c *sheet.Column) bool { return counters[c] })
 		}
 		for _, c := range free {
-			names = append(names, c.name)
+			names = append(names, c.Name)
 		}
 	}
 	for _, name := range names {
@@ -119,7 +124,7 @@ func (r *roles) assign(counters map[*column]bool) error {
 		if err != nil {
 			return err
 		}
-		r.schema.Columns = append(r.schema.Columns, c.name)
+		r.schema.Columns = append(r.schema.Columns, c.Name)
 	}
 	for i, name := range o.Drivers {
 		if err := r.takeDriver(name, i); err != nil {
@@ -132,27 +137,27 @@ func (r *roles) assign(counters map[*column]bool) error {
 		} else if _, err := r.takeValue(name, "a target"); err != nil {
 			return err
 		} else {
-			name = r.values[len(r.values)-1].name
+			name = r.values[len(r.values)-1].Name
 		}
 		r.schema.Targets = append(r.schema.Targets, name)
 	}
 	if len(names) == 0 && (o.Drivers == nil || o.Schema == nil && o.Targets == nil && o.Label == "") {
-		return fmt.Errorf("there is no numeric column to read among %s", quoteAll(r.schema.Header))
+		return fmt.Errorf("there is no numeric column to read among %s", phrase.QuoteAll(r.schema.Header))
 	}
 	return nil
 }
 
-func (r *roles) takeValue(name, role string) (*column, error) {
+func (r *roles) takeValue(name, role string) (*sheet.Column, error) {
 	c, err := r.take(name, role)
 	switch {
 	case err != nil:
 		return nil, err
-	case c.kind == textual && c.filled > 0:
-		return nil, &c.firstText
-	case c.kind == dated:
-		return nil, fmt.Errorf("the column %s holds dates; want numbers", quote(c.name))
-	case c.kind == empty && r.options.Schema == nil:
-		return nil, fmt.Errorf("the column %s has no values", quote(c.name))
+	case c.Kind == sheet.Textual && c.Filled > 0:
+		return nil, &c.FirstText
+	case c.Kind == sheet.Dated:
+		return nil, fmt.Errorf("the column %s holds dates; want numbers", phrase.Quote(c.Name))
+	case c.Kind == sheet.Empty && r.options.Schema == nil:
+		return nil, fmt.Errorf("the column %s has no values", phrase.Quote(c.Name))
 	}
 	r.values = append(r.values, c)
 	return c, nil
@@ -163,10 +168,10 @@ func (r *roles) takeDriver(name string, index int) error {
 	if r.options.Schema != nil {
 		known = r.options.Schema.Drivers[index].Categories
 	}
-	if found := r.matches(name); len(found) != 1 || found[0].kind != textual || r.options.Schema != nil && known == nil {
+	if found := r.matches(name); len(found) != 1 || found[0].Kind != sheet.Textual || r.options.Schema != nil && known == nil {
 		c, err := r.takeValue(name, "a driver")
 		if err == nil {
-			r.schema.Drivers = append(r.schema.Drivers, Driver{Name: c.name})
+			r.schema.Drivers = append(r.schema.Drivers, Driver{Name: c.Name})
 		}
 		return err
 	}
@@ -175,21 +180,21 @@ func (r *roles) takeDriver(name string, index int) error {
 		return err
 	}
 	if known == nil {
-		known = slices.Sorted(slices.Values(slices.DeleteFunc(slices.Clone(c.texts), r.isMissingText)))
-		if a, b, found := twins(known); found {
-			return fmt.Errorf("the driver %s has both %s and %s, which could be one category or two; spell them alike, or further apart", quote(c.name), quote(a), quote(b))
+		known = slices.Sorted(slices.Values(slices.DeleteFunc(slices.Clone(c.Texts), r.isMissingText)))
+		if a, b, found := nearDuplicates(known); found {
+			return fmt.Errorf("the driver %s has both %s and %s, which could be one category or two; spell them alike, or further apart", phrase.Quote(c.Name), phrase.Quote(a), phrase.Quote(b))
 		}
 	}
 	if len(known) > MaxCategories || len(known) == 0 {
-		return fmt.Errorf("the driver %s has %d or more different texts; want 1 to %d", quote(c.name), len(known), MaxCategories)
+		return fmt.Errorf("the driver %s has %d or more different texts; want 1 to %d", phrase.Quote(c.Name), len(known), MaxCategories)
 	}
-	r.values, r.schema.Drivers = append(r.values, c), append(r.schema.Drivers, Driver{c.name, known})
+	r.values, r.schema.Drivers = append(r.values, c), append(r.schema.Drivers, Driver{c.Name, known})
 	return nil
 }
 
 // isMissingText is isGap for a text column, where "None" is a category.
 func (r *roles) isMissingText(text string) bool {
-	return r.options.isGap(text) && !strings.EqualFold(text, "none")
+	return parse.IsGap(text, r.options.Gaps) && !strings.EqualFold(text, "none")
 }
 
 // pick copies a parsed row's values to dst, a text driver as its category's index.
@@ -198,20 +203,20 @@ func (r *roles) pick(dst, row []float64) error {
 		if dst[i] = math.NaN(); c == nil {
 			continue
 		}
-		if dst[i] = row[c.slot]; c.kind != textual || math.IsNaN(dst[i]) {
+		if dst[i] = row[c.Slot]; c.Kind != sheet.Textual || math.IsNaN(dst[i]) {
 			continue
 		}
 		driver := i - len(r.schema.Columns)
 		if driver < 0 || driver >= len(r.schema.Drivers) || r.schema.Drivers[driver].Categories == nil {
-			return &c.firstText
+			return &c.FirstText
 		}
 		categories, code := r.schema.Drivers[driver].Categories, int(dst[i])
-		for _, text := range c.texts[len(r.places[c]):] {
+		for _, text := range c.Texts[len(r.places[c]):] {
 			r.places[c] = append(r.places[c], slices.Index(categories, text))
 		}
 		if dst[i] = float64(r.places[c][code]); dst[i] < 0 {
-			if dst[i] = math.NaN(); !r.isMissingText(c.texts[code]) {
-				return &CellError{int(row[0]), c.name, c.texts[code], "is not among the model's categories: " + quoteAll(categories)}
+			if dst[i] = math.NaN(); !r.isMissingText(c.Texts[code]) {
+				return c.ErrorAt(int(row[0]), c.Texts[code], "is not among the model's categories: "+phrase.QuoteAll(categories))
 			}
 		}
 	}
@@ -245,8 +250,8 @@ func (r *roles) stray() error {
 		used = slices.Concat(r.clock.columns, used)
 	}
 	for _, c := range used {
-		if c != nil && c.stray != nil && (first == nil || c.stray.Line < first.Line) {
-			first = c.stray
+		if c != nil && c.Stray != nil && (first == nil || c.Stray.Line < first.Line) {
+			first = c.Stray
 		}
 	}
 	if first == nil {
@@ -255,27 +260,57 @@ func (r *roles) stray() error {
 	return first
 }
 
-var (
-	idName      = regexp.MustCompile(`(?i)^(?:id|series|sequence|seq|item|unit|subject|run|trial|episode|store|station|.*[_ ]id)$`)
-	stepName    = regexp.MustCompile(`(?i)^(?:step|sample|frame)$`)
-	counterName = regexp.MustCompile(`(?i)^(?:index|idx|id|row|no\.?|nr\.?|#|step|sample|frame|unnamed: 0)$`)
-)
-
 // explain says which columns were left out that the user did not leave out.
-func (r *roles) explain(counters map[*column]bool) {
+func (r *roles) explain(counters map[*sheet.Column]bool) {
 	if r.options.Columns != nil || r.options.Schema != nil {
 		return
 	}
 	left := map[string][]string{}
-	for _, c := range r.columns {
-		reason := [...]string{empty: "empty", numeric: "row counter or part of a date", dated: "dates", textual: "text"}[c.kind]
-		if r.taken[c] == "" && (c.kind != empty || !c.unnamed) && (c.kind != numeric || counters[c]) {
-			left[reason] = append(left[reason], c.name)
+	for _, c := range r.Columns {
+		reason := [...]string{sheet.Empty: "empty", sheet.Numeric: "row counter or part of a date", sheet.Dated: "dates", sheet.Textual: "text"}[c.Kind]
+		if r.taken[c] == "" && (c.Kind != sheet.Empty || !c.Unnamed) && (c.Kind != sheet.Numeric || counters[c]) {
+			left[reason] = append(left[reason], c.Name)
 		}
 	}
 	for _, reason := range []string{"row counter or part of a date", "text", "dates", "empty"} {
 		if names := left[reason]; names != nil {
-			r.notice("ignored %s (%s)", quoteAll(names), reason)
+			r.Notice("ignored %s (%s)", phrase.QuoteAll(names), reason)
 		}
 	}
+}
+
+// profiles examines the columns that have no role yet.
+func (r *roles) profiles(ctx context.Context, rows *store.Rows) (map[*sheet.Column]*guess.Profile, error) {
+	all := map[*sheet.Column]*guess.Profile{}
+	var open []*guess.Profile
+	for _, c := range r.Columns {
+		if r.taken[c] == "" && (c.Kind == sheet.Numeric || c.Kind == sheet.Textual) {
+			p := guess.NewProfile(r.Reader, c, r.id != nil, r.options.Schema.had(c.Name))
+			all[c], open = p, append(open, p)
+		}
+	}
+	err := rows.Each(ctx, func(row []float64) error {
+		series, err := r.seriesOf(row)
+		if err != nil {
+			return err
+		}
+		if open = slices.DeleteFunc(open, func(p *guess.Profile) bool { return !p.Add(series, row[p.Slot]) }); len(open) == 0 {
+			return store.ErrEnough
+		}
+		return nil
+	})
+	return all, err
+}
+
+// seriesOf returns the index of a row's series.
+func (r *roles) seriesOf(row []float64) (int, error) {
+	switch {
+	case r.id == nil:
+		return 0, nil
+	case math.IsNaN(row[r.id.Slot]):
+		return 0, r.id.ErrorAt(int(row[0]), "", "is no id; every row needs one")
+	case row[r.id.Slot] >= sheet.MaxSeries:
+		return 0, fmt.Errorf("line %d: there are more series than the limit of %d", int(row[0]), sheet.MaxSeries)
+	}
+	return int(row[r.id.Slot]), nil
 }

@@ -4,9 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
-	"golang.org/x/text/unicode/norm"
+	"github.com/tarn-rc/tarn/internal/phrase"
+	"github.com/tarn-rc/tarn/series/internal/calendar"
+	"github.com/tarn-rc/tarn/series/internal/parse"
 )
 
 // Schema is the names and roles of a table's columns, and its time step. Model
@@ -41,6 +42,21 @@ type Schema struct {
 	Ignored []string `json:"ignored,omitempty"`
 }
 
+// Step is the spacing of a time axis: Size times its Unit, less any days or hours
+// that never have rows. Its Season is the number of steps in a day, week or year.
+type Step = calendar.Step
+
+// Unit is what a [Step] counts.
+type Unit = calendar.Unit
+
+// Seconds are elapsed time; days and months follow the calendar, whatever the clocks do.
+const (
+	Number  = calendar.Number
+	Seconds = calendar.Seconds
+	Days    = calendar.Days
+	Months  = calendar.Months
+)
+
 // Driver is an input that is not forecast. A text driver takes one value for
 // each of its categories: 1 for the row's own, and 0 for the others.
 type Driver struct {
@@ -69,10 +85,10 @@ func (s *Schema) check() error {
 		return errors.New("the schema has no input columns")
 	}
 	if s.Decimal != "" && s.Decimal != "." && s.Decimal != "," {
-		return fmt.Errorf("the schema's decimal mark is %s; want . or ,", quote(s.Decimal))
+		return fmt.Errorf("the schema's decimal mark is %s; want . or ,", phrase.Quote(s.Decimal))
 	}
 	if s.Step != nil {
-		return s.Step.check()
+		return s.Step.Check()
 	}
 	return nil
 }
@@ -82,12 +98,15 @@ func (s *Schema) check() error {
 func (s *Schema) had(name string) bool { return s != nil && hasName(s.Header, name) }
 
 func hasName(names []string, name string) bool {
-	return slices.Contains(names, name) || slices.ContainsFunc(names, func(other string) bool { return sameName(other, name) })
+	return slices.Contains(names, name) || slices.ContainsFunc(names, func(other string) bool { return parse.SameName(other, name) })
 }
 
-// namesFor returns the names of a table that has no header, or nil if no
-// arrangement of the schema's columns has that width.
-func (s *Schema) namesFor(width int) []string {
+// namesFor returns the names of a table that has no header: the arrangement of
+// the schema's columns that has that width. The schema may be nil.
+func (s *Schema) namesFor(width int) ([]string, error) {
+	if s == nil {
+		return nil, nil
+	}
 	inputs := slices.Clone(s.Columns)
 	for _, driver := range s.Drivers {
 		inputs = append(inputs, driver.Name)
@@ -97,16 +116,7 @@ func (s *Schema) namesFor(width int) []string {
 		arrangements = append(arrangements, slices.Concat([]string{s.ID}, inputs))
 	}
 	if i := slices.IndexFunc(arrangements, func(names []string) bool { return len(names) == width }); i >= 0 {
-		return arrangements[i]
+		return arrangements[i], nil
 	}
-	return nil
+	return nil, fmt.Errorf("it has no header and %s, and the model reads %s", phrase.Count(width, "column"), phrase.QuoteAll(inputs))
 }
-
-// sameName compares column names, whatever their case, spacing and accents' form.
-func sameName(a, b string) bool {
-	tidy := func(name string) string { return strings.Join(strings.Fields(norm.NFC.String(name)), " ") }
-	return strings.EqualFold(tidy(a), tidy(b))
-}
-
-// placeName is the name of a column that has none.
-func placeName(index int) string { return fmt.Sprint("x", index+1) }

@@ -6,6 +6,9 @@ import (
 	"io"
 	"iter"
 	"strconv"
+
+	"github.com/tarn-rc/tarn/series/internal/guess"
+	"github.com/tarn-rc/tarn/series/internal/sheet"
 )
 
 // maxAbsent is the longest run of absent time stamps in a stream.
@@ -16,13 +19,13 @@ const maxAbsent = 1_000_000
 type Stream struct {
 	Schema Schema
 
-	roles    *roles
-	watchers []watcher
-	ids      []*profile // text columns that may turn out to tell series apart
+	roles  *roles
+	series []streamSeries
+	ids    []*guess.Profile // text columns that may turn out to tell series apart
 }
 
-// watcher follows one series of a stream.
-type watcher struct {
+// streamSeries follows one series of a stream.
+type streamSeries struct {
 	walker
 	line        int
 	stride, run int // the latest distance between rows, and how often it has come
@@ -33,16 +36,16 @@ func NewStream(in io.Reader, options Options) (_ *Stream, err error) {
 	if options, err = options.underSchema(); err != nil {
 		return nil, err
 	}
-	s := &sheet{options: &options, live: true}
+	s := &sheet.Reader{Options: options.forSheet(true)}
 	defer func() {
 		if err != nil {
-			_ = s.close()
+			_ = s.Close()
 		}
 	}()
-	if err := s.open(in); err != nil {
+	if err := s.Open(in); err != nil {
 		return nil, err
 	}
-	r, err := newRoles(s)
+	r, err := newRoles(s, &options)
 	if err != nil {
 		return nil, err
 	}
@@ -54,36 +57,36 @@ func NewStream(in io.Reader, options Options) (_ *Stream, err error) {
 	}
 	if model := options.Schema; model != nil && r.clock != nil {
 		r.schema.Step = model.Step
-		if c := r.clock.columns[0]; c.kind == dated && c.dates.other != "" && model.DateOrder != "" && model.DateOrder != YearFirst {
-			c.dates.settle(model.DateOrder)
+		if c := r.clock.columns[0]; c.Kind == sheet.Dated && c.Dates.Other != "" && model.DateOrder != "" && model.DateOrder != YearFirst {
+			c.Dates.Settle(model.DateOrder)
 		}
 	}
 	stream := &Stream{Schema: r.schema, roles: r}
-	for _, c := range r.columns {
-		if c.kind == textual && r.isFree(c) && r.clock == nil && r.id == nil {
-			stream.ids = append(stream.ids, r.newProfile(c))
+	for _, c := range r.Columns {
+		if c.Kind == sheet.Textual && r.isFree(c) && r.clock == nil && r.id == nil {
+			stream.ids = append(stream.ids, guess.NewProfile(s, c, false, options.Schema.had(c.Name)))
 		}
 	}
 	return stream, nil
 }
 
 // Close releases what the stream holds. It does not close its reader.
-func (s *Stream) Close() error { return s.roles.close() }
+func (s *Stream) Close() error { return s.roles.Close() }
 
 // TimeName is as [Table.TimeName].
 func (s *Stream) TimeName() string { return s.roles.timeName() }
 
 // Notices say what has been skipped so far.
-func (s *Stream) Notices() []string { return s.roles.notices }
+func (s *Stream) Notices() []string { return s.roles.Notices }
 
 // Rows yields the rows until the input ends or one cannot be read.
 func (s *Stream) Rows() iter.Seq2[*Row, error] {
 	return func(yield func(*Row, error) bool) {
 		r := s.roles
-		parsed, picked := make([]float64, r.width), make([]float64, len(r.values))
+		parsed, picked := make([]float64, r.Width), make([]float64, len(r.values))
 		row := &Row{Values: make([]float64, s.Schema.Width())}
 		for {
-			err := r.next(parsed)
+			err := r.Next(parsed)
 			if errors.Is(err, io.EOF) {
 				return
 			}
@@ -103,8 +106,8 @@ func (s *Stream) fill(row *Row, parsed, picked []float64) (err error) {
 		return err
 	}
 	for _, p := range s.ids {
-		p.add(0, parsed[p.slot])
-		if err := p.glues(false, true); err != nil {
+		p.Add(0, parsed[p.Slot])
+		if err := p.CheckOneSeries(false, true); err != nil {
 			return err
 		}
 	}
@@ -112,12 +115,12 @@ func (s *Stream) fill(row *Row, parsed, picked []float64) (err error) {
 		return err
 	}
 	if row.Line = int(parsed[0]); r.id != nil {
-		row.ID = r.id.texts[row.Series]
+		row.ID = r.id.Texts[row.Series]
 	}
-	if row.Series == len(s.watchers) {
-		s.watchers = append(s.watchers, watcher{})
+	if row.Series == len(s.series) {
+		s.series = append(s.series, streamSeries{})
 	}
-	if err := s.follow(&s.watchers[row.Series], row, parsed); err != nil {
+	if err := s.follow(&s.series[row.Series], row, parsed); err != nil {
 		return err
 	}
 	var labelled Series
@@ -130,27 +133,27 @@ func (s *Stream) fill(row *Row, parsed, picked []float64) (err error) {
 }
 
 // follow sets a row's time and the number of stamps absent before it.
-func (s *Stream) follow(w *watcher, row *Row, parsed []float64) error {
+func (s *Stream) follow(w *streamSeries, row *Row, parsed []float64) error {
 	r, before := s.roles, *w
 	now, err := w.advance(r, parsed)
 	if err != nil || r.clock == nil {
 		row.Time = strconv.Itoa(w.index + 1)
 		return err
 	}
-	if c := r.clock.columns[0]; c.kind == dated && c.dates.other != "" && c.dates.first.Line > 0 {
-		return &CellError{c.dates.first.Line, c.name, c.dates.first.Cell, eitherOrder}
+	if c := r.clock.columns[0]; c.Kind == sheet.Dated && c.Dates.Other != "" && c.Dates.DoubtLine > 0 {
+		return c.ErrorAt(c.Dates.DoubtLine, c.Dates.DoubtCell, eitherOrder)
 	}
 	stride := w.index - before.index
 	if stride != w.stride {
 		w.stride, w.run = stride, 0
 	}
-	w.line, w.run, row.Time, row.Absent = row.Line, w.run+1, r.clock.format().text(now), max(stride-1, 0)
+	w.line, w.run, row.Time, row.Absent = row.Line, w.run+1, r.clock.format().Text(now), max(stride-1, 0)
 	const suspicious = 3 // equal strides from the start
 	switch {
 	case !before.started:
 	case w.falling:
 		return r.stampError(parsed, now, fmt.Sprintf("is earlier than line %d; a stream must be in time order", before.line))
-	case now.instant() == before.last.instant():
+	case now.Instant() == before.last.Instant():
 		return r.repeated(parsed, now, before.line)
 	case stride == 0 && r.schema.Step != nil:
 		return r.stampError(parsed, now, fmt.Sprintf("is less than a step after line %d, and the model's time step is %v", before.line, r.schema.Step))

@@ -11,6 +11,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/tarn-rc/tarn/internal/memory"
+	"github.com/tarn-rc/tarn/internal/phrase"
+	"github.com/tarn-rc/tarn/series/internal/calendar"
+	"github.com/tarn-rc/tarn/series/internal/store"
 )
 
 // Table is one or more series with the same columns. Goroutines may share it.
@@ -22,17 +25,17 @@ type Table struct {
 	Notices []string
 
 	roles        *roles
-	parsed, rows *store // as in the file, and as arranged
-	lead         int    // slots before the values of an arranged row
-	format       stampFormat
+	parsed, rows *store.Rows // as in the file, and as arranged
+	lead         int         // slots before the values of an arranged row
+	format       calendar.Format
 }
 
 // Close removes the table's temporary files, if it needed any.
 func (t *Table) Close() error {
 	if t.rows == t.parsed {
-		return t.parsed.close()
+		return t.parsed.Close()
 	}
-	return errors.Join(t.parsed.close(), t.rows.close())
+	return errors.Join(t.parsed.Close(), t.rows.Close())
 }
 
 // TimeName returns the heading of the time column in results, which is "step"
@@ -58,8 +61,8 @@ type Series struct {
 
 	table  *Table
 	start  int
-	last   stamp
-	anchor monthDay
+	last   calendar.Stamp
+	anchor calendar.MonthDay
 }
 
 // Values returns the rows from one index up to another, laid out as the
@@ -77,14 +80,14 @@ func (s *Series) Values(from, to int) (*mat.Dense, error) {
 	}
 	values := mat.NewDense(to-from, width, nil)
 	var buffer []float64
-	for top := from; top < to; top += t.rows.blockRows() {
-		block, err := t.rows.read(s.start+top, s.start+min(top+t.rows.blockRows(), to), &buffer)
+	for top := from; top < to; top += t.rows.BlockRows() {
+		block, err := t.rows.Read(s.start+top, s.start+min(top+t.rows.BlockRows(), to), &buffer)
 		if err != nil {
 			return nil, err
 		}
-		for r := top - from; len(block) > 0; r, block = r+1, block[t.rows.width:] {
+		for r := top - from; len(block) > 0; r, block = r+1, block[t.rows.Width:] {
 			dst := values.RawRowView(r)
-			t.Schema.expand(dst, block[t.lead:t.rows.width])
+			t.Schema.expand(dst, block[t.lead:t.rows.Width])
 			for c := 0; block[lineSlot] == 0 && c < width; c++ {
 				dst[c] = math.NaN()
 			}
@@ -96,7 +99,7 @@ func (s *Series) Values(from, to int) (*mat.Dense, error) {
 // Blocks yields the first rows as [Series.Values] does, a few at a time.
 func (s *Series) Blocks(rows int) iter.Seq2[*mat.Dense, error] {
 	return func(yield func(*mat.Dense, error) bool) {
-		size := max(4*blockValues/s.table.Schema.Width(), 256)
+		size := max(4*store.BlockValues/s.table.Schema.Width(), 256)
 		for from := 0; from < rows; from += size {
 			if block, err := s.Values(from, min(from+size, rows)); !yield(block, err) || err != nil {
 				return
@@ -106,19 +109,19 @@ func (s *Series) Blocks(rows int) iter.Seq2[*mat.Dense, error] {
 }
 
 // stampAt returns the stamp of a row, as the step counts it from the last one.
-func (s *Series) stampAt(row int) (stamp, bool) {
+func (s *Series) stampAt(row int) (calendar.Stamp, bool) {
 	t := s.table
 	if t.roles.clock == nil || t.Schema.Step == nil {
-		return stamp{wall: float64(row + 1)}, false
+		return calendar.Stamp{Wall: float64(row + 1)}, false
 	}
-	return t.Schema.Step.after(s.last, row-(s.Len-1), s.anchor, t.roles.clock.zone), true
+	return t.Schema.Step.After(s.last, row-(s.Len-1), s.anchor, t.roles.clock.zone), true
 }
 
 // Time returns the time stamp of a row, which may lie past the end. Without a
 // time axis, it is the row's number from 1.
 func (s *Series) Time(row int) string {
 	if at, ok := s.stampAt(row); ok {
-		return s.table.format.text(at)
+		return s.table.format.Text(at)
 	}
 	return strconv.Itoa(row + 1)
 }
@@ -127,7 +130,7 @@ func (s *Series) Time(row int) string {
 // seconds from 1970 on the table's own clock.
 func (s *Series) Position(row int) (x float64, date bool) {
 	at, ok := s.stampAt(row)
-	return at.wall, ok && s.table.roles.clock.hasDates()
+	return at.Wall, ok && s.table.roles.clock.hasDates()
 }
 
 // Row is one row of a file. It is valid until the next is read.
@@ -152,16 +155,16 @@ func (t *Table) Rows(ctx context.Context) iter.Seq2[*Row, error] {
 		block, buffer []float64
 	}
 	return func(yield func(*Row, error) bool) {
-		cursors, width := make([]cursor, len(t.Series)), t.rows.width
-		ahead := min(max(storeValues/width/len(t.Series), 1), t.rows.blockRows())
+		cursors, width := make([]cursor, len(t.Series)), t.rows.Width
+		ahead := min(max(store.StoreValues/width/len(t.Series), 1), t.rows.BlockRows())
 		row := &Row{Values: make([]float64, t.Schema.Width())}
-		err := t.parsed.each(ctx, func(parsed []float64) (err error) {
+		err := t.parsed.Each(ctx, func(parsed []float64) (err error) {
 			row.Series, _ = t.roles.seriesOf(parsed)
 			s, c := t.Series[row.Series], &cursors[row.Series]
 			var stored []float64
 			for row.Absent = -1; stored == nil || stored[lineSlot] == 0; row.Absent++ {
 				if len(c.block) == 0 {
-					if c.block, err = t.rows.read(s.start+c.next, s.start+min(c.next+ahead, s.Len), &c.buffer); err != nil {
+					if c.block, err = t.rows.Read(s.start+c.next, s.start+min(c.next+ahead, s.Len), &c.buffer); err != nil {
 						return err
 					}
 				}
@@ -169,10 +172,10 @@ func (t *Table) Rows(ctx context.Context) iter.Seq2[*Row, error] {
 			}
 			row.Line, row.ID, row.Label = int(stored[lineSlot]), s.ID, s.Label
 			if row.Time = strconv.Itoa(c.next); t.roles.clock != nil {
-				row.Time = t.format.text(stamp{stored[wallSlot], stored[offsetSlot]})
+				row.Time = t.format.Text(calendar.Stamp{Wall: stored[wallSlot], Offset: stored[offsetSlot]})
 			}
 			if t.Schema.expand(row.Values, stored[t.lead:]); !yield(row, nil) {
-				return errEnough
+				return store.ErrEnough
 			}
 			return nil
 		})
@@ -191,17 +194,17 @@ func (s *Series) Future(horizon int, future *Table) (*mat.Dense, error) {
 	if future != nil {
 		at, found := 0, true
 		if id := future.roles.id; id != nil {
-			at, found = id.codes[s.ID]
+			at, found = id.Codes[s.ID]
 		}
 		if !found {
-			return nil, fmt.Errorf("the future drivers have no rows for %s", quote(s.ID))
+			return nil, fmt.Errorf("the future drivers have no rows for %s", phrase.Quote(s.ID))
 		}
 		source, from, skip = future.Series[at], 0, 0
 		if len(s.table.Series) > 1 && future.Schema.ID == "" && future.roles.clock == nil && source.Len > horizon {
-			return nil, fmt.Errorf("the future drivers have %d rows for a horizon of %d, and no column %s to say which are whose", source.Len, horizon, quote(schema.ID))
+			return nil, fmt.Errorf("the future drivers have %d rows for a horizon of %d, and no column %s to say which are whose", source.Len, horizon, phrase.Quote(schema.ID))
 		}
 		if first, dated := s.stampAt(s.Observed); dated && future.roles.clock != nil {
-			back, ok := schema.Step.between(first, source.last)
+			back, ok := schema.Step.Between(first, source.last)
 			if from = source.Len - 1 - back; !ok || from < 0 {
 				return nil, fmt.Errorf("the future drivers start at %s, and the forecast at %s", source.Time(0), s.Time(s.Observed))
 			}
@@ -219,7 +222,7 @@ func (s *Series) Future(horizon int, future *Table) (*mat.Dense, error) {
 		values := drivers.RawRowView(r)
 		for _, driver := range schema.Drivers {
 			if math.IsNaN(values[0]) {
-				return nil, fmt.Errorf("the driver %s has no value for future row %d (%s)", quote(driver.Name), r+1, s.Time(s.Observed+r))
+				return nil, fmt.Errorf("the driver %s has no value for future row %d (%s)", phrase.Quote(driver.Name), r+1, s.Time(s.Observed+r))
 			}
 			values = values[max(len(driver.Categories), 1):]
 		}

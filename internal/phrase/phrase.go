@@ -22,3 +22,21 @@ func List(names []string) string {
 	}
 	return strings.Join(names, ", ")
 }
+
+// Quote shows users' text in a message, shortened and with no control characters.
+func Quote(text string) string {
+	const most = 80
+	if runes := []rune(text); len(runes) > most {
+		text = string(runes[:most]) + "…"
+	}
+	return fmt.Sprintf("%q", text)
+}
+
+// QuoteAll is [List] of quoted names.
+func QuoteAll(names []string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = Quote(name)
+	}
+	return List(quoted)
+}

@@ -1,4 +1,4 @@
-package series
+package calendar
 
 import (
 	"cmp"
@@ -33,10 +33,11 @@ type Step struct {
 	Hours []float64 `json:"hours,omitempty"`
 }
 
-func (s *Step) check() error {
+// Check refuses a step, perhaps from a damaged file, that no axis could have.
+func (s *Step) Check() error {
 	ok := slices.Contains([]Unit{Number, Seconds, Days, Months}, s.Unit) && s.Size > 0 && s.Size < 1e300 &&
 		(s.Weekdays == nil || len(s.Weekdays) > 0 && slices.Min(s.Weekdays) >= 0 && slices.Max(s.Weekdays) < 7) &&
-		(s.Hours == nil || len(s.Hours) == 2 && 0 <= s.Hours[0] && s.Hours[0] <= s.Hours[1] && s.Hours[1] < secondsPerDay)
+		(s.Hours == nil || len(s.Hours) == 2 && 0 <= s.Hours[0] && s.Hours[0] <= s.Hours[1] && s.Hours[1] < SecondsPerDay)
 	if !ok {
 		return fmt.Errorf("the time step %+v is not valid", *s)
 	}
@@ -60,7 +61,7 @@ func (s *Step) String() string {
 		}
 	}
 	if s.Hours != nil {
-		text += " from " + wallTime(s.Hours[0]).Format("15:04") + " to " + wallTime(s.Hours[1]).Format("15:04")
+		text += " from " + WallTime(s.Hours[0]).Format("15:04") + " to " + WallTime(s.Hours[1]).Format("15:04")
 	}
 	for i, day := range s.Weekdays {
 		text += map[bool]string{true: " on ", false: ", "}[i == 0] + day.String()[:3]
@@ -83,7 +84,7 @@ func (s *Step) Season() int {
 	case s.Unit == Days:
 		steps = float64(len(s.openDays())) / s.Size
 	case s.Unit == Seconds:
-		steps = secondsPerDay / s.Size
+		steps = SecondsPerDay / s.Size
 	}
 	if steps < 1 || steps != math.Trunc(steps) {
 		return 1
@@ -94,11 +95,12 @@ func (s *Step) Season() int {
 // partial reports whether the axis leaves out some days or hours.
 func (s *Step) partial() bool { return s.Weekdays != nil || s.Hours != nil }
 
-var everyDay = []time.Weekday{0, 1, 2, 3, 4, 5, 6}
+// EveryDay lists the days of the week.
+var EveryDay = []time.Weekday{0, 1, 2, 3, 4, 5, 6}
 
 func (s *Step) openDays() []time.Weekday {
 	if s.Weekdays == nil {
-		return everyDay
+		return EveryDay
 	}
 	return s.Weekdays
 }
@@ -107,28 +109,28 @@ func (s *Step) perDay() float64 {
 	if s.Hours != nil {
 		return math.Round((s.Hours[1]-s.Hours[0])/s.Size) + 1
 	}
-	return secondsPerDay / s.Size
+	return SecondsPerDay / s.Size
 }
 
 // The first day of 1970 was a Thursday.
 const daysFromSunday = 4
 
-// position returns a stamp's place on the axis, in steps from some origin, or
+// Position returns a stamp's place on the axis, in steps from some origin, or
 // NaN if the axis leaves it out.
-func (s *Step) position(t stamp) float64 {
+func (s *Step) Position(t Stamp) float64 {
 	switch {
 	case s.Unit == Months:
-		year, month, _ := wallTime(t.wall).Date()
+		year, month, _ := WallTime(t.Wall).Date()
 		return float64(12*year+int(month)) / s.Size
 	case !s.partial() && s.Unit == Days:
-		return t.wall / secondsPerDay / s.Size
+		return t.Wall / SecondsPerDay / s.Size
 	case !s.partial():
-		return t.instant() / s.Size
+		return t.Instant() / s.Size
 	}
-	day := math.Floor(t.wall / secondsPerDay)
+	day := math.Floor(t.Wall / SecondsPerDay)
 	week := math.Floor((day + daysFromSunday) / 7)
 	rank := slices.Index(s.openDays(), time.Weekday(day+daysFromSunday-7*week))
-	open, clock := week*float64(len(s.openDays()))+float64(rank), t.wall-day*secondsPerDay
+	open, clock := week*float64(len(s.openDays()))+float64(rank), t.Wall-day*SecondsPerDay
 	switch {
 	case rank < 0 || s.Hours != nil && (clock < s.Hours[0]-s.Size/4 || clock > s.Hours[1]+s.Size/4):
 		return math.NaN()
@@ -140,9 +142,9 @@ func (s *Step) position(t stamp) float64 {
 	return open*s.perDay() + clock/s.Size
 }
 
-// between returns the number of steps from a to b, if it is near a whole number.
-func (s *Step) between(a, b stamp) (int, bool) {
-	steps := s.position(b) - s.position(a)
+// Between returns the number of steps from a to b, if it is near a whole number.
+func (s *Step) Between(a, b Stamp) (int, bool) {
+	steps := s.Position(b) - s.Position(a)
 	whole := math.Round(steps)
 	slack := 0.2 // for a logger's jitter
 	if s.Unit == Months || s.Unit == Days && s.Size > 7 {
@@ -151,30 +153,30 @@ func (s *Step) between(a, b stamp) (int, bool) {
 	return int(whole), math.Abs(steps-whole) <= slack && math.Abs(whole) < 1e15
 }
 
-// monthDay is where in its month a stamp falls.
-type monthDay struct {
+// MonthDay is where in its month a stamp falls.
+type MonthDay struct {
 	day int // or the last, if the month is shorter
 	// roll is -1 or 1 if a weekend moves it to the weekday before or after.
 	roll int
 }
 
-// after returns the stamp n steps from t.
-func (s *Step) after(t stamp, n int, anchor monthDay, zone *time.Location) stamp {
+// After returns the stamp n steps from t.
+func (s *Step) After(t Stamp, n int, anchor MonthDay, zone *time.Location) Stamp {
 	distance := float64(n) * s.Size
-	midnight := math.Floor(t.wall/secondsPerDay) * secondsPerDay
+	midnight := math.Floor(t.Wall/SecondsPerDay) * SecondsPerDay
 	switch {
 	case n == 0:
 		return t
 	case s.Unit == Months:
-		year, month, _ := wallTime(t.wall).Date()
+		year, month, _ := WallTime(t.Wall).Date()
 		last := time.Date(year, month+time.Month(distance)+1, 0, 0, 0, 0, 0, time.UTC)
 		day := last.AddDate(0, 0, min(anchor.day-last.Day(), 0))
 		for anchor.roll != 0 && isWeekend(day.Weekday()) {
 			day = day.AddDate(0, 0, anchor.roll)
 		}
-		t.wall += float64(day.Unix()) - midnight
+		t.Wall += float64(day.Unix()) - midnight
 	case s.partial():
-		open, clock := s.position(t)+float64(n), t.wall-midnight
+		open, clock := s.Position(t)+float64(n), t.Wall-midnight
 		if s.Unit == Seconds {
 			place := open
 			open = math.Floor((place + 0.25) / s.perDay())
@@ -184,31 +186,32 @@ func (s *Step) after(t stamp, n int, anchor monthDay, zone *time.Location) stamp
 		}
 		days := float64(len(s.openDays()))
 		week := math.Floor(open / days)
-		t.wall = (7*week+float64(s.openDays()[int(open-week*days)])-daysFromSunday)*secondsPerDay + clock
+		t.Wall = (7*week+float64(s.openDays()[int(open-week*days)])-daysFromSunday)*SecondsPerDay + clock
 	case s.Unit == Days:
-		t.wall += distance * secondsPerDay
+		t.Wall += distance * SecondsPerDay
 	case s.Unit == Seconds && zone != nil:
-		return atInstant(zone, t.instant()+distance)
-	case s.Unit == Number && (t.wall != math.Trunc(t.wall) || distance != math.Trunc(distance)):
+		return AtInstant(zone, t.Instant()+distance)
+	case s.Unit == Number && (t.Wall != math.Trunc(t.Wall) || distance != math.Trunc(distance)):
 		// Fifteen digits hide the rounding of the sum.
-		decimals := 14 - int(math.Floor(math.Log10(max(math.Abs(t.wall), math.Abs(distance)))))
-		t.wall, _ = strconv.ParseFloat(strconv.FormatFloat(t.wall+distance, 'f', max(decimals, 0), 64), 64)
-		t.wall += 0 // not -0
+		decimals := 14 - int(math.Floor(math.Log10(max(math.Abs(t.Wall), math.Abs(distance)))))
+		t.Wall, _ = strconv.ParseFloat(strconv.FormatFloat(t.Wall+distance, 'f', max(decimals, 0), 64), 64)
+		t.Wall += 0 // not -0
 		return t
 	default:
-		t.wall += distance
+		t.Wall += distance
 	}
 	if zone != nil && s.Unit != Number {
-		t, _ = atWall(zone, t.wall)
+		t, _ = AtWall(zone, t.Wall)
 	}
 	return t
 }
 
 func isWeekend(day time.Weekday) bool { return day == time.Saturday || day == time.Sunday }
 
-// sameAs reports whether a table with step s can be read with a model's step.
-func (s *Step) sameAs(model *Step) bool {
+// SameAs reports whether a table with step s can be read with a model's step.
+func (s *Step) SameAs(model *Step) bool {
 	return s.Unit == model.Unit && math.Abs(s.Size-model.Size) <= 0.01*model.Size
 }
 
-func byInstant(a, b stamp) int { return cmp.Compare(a.instant(), b.instant()) }
+// ByInstant orders stamps in time.
+func ByInstant(a, b Stamp) int { return cmp.Compare(a.Instant(), b.Instant()) }

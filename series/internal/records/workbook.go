@@ -1,4 +1,4 @@
-package series
+package records
 
 import (
 	"errors"
@@ -11,21 +11,20 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
+	"github.com/tarn-rc/tarn/internal/phrase"
 	"github.com/tarn-rc/tarn/internal/settings"
+	"github.com/tarn-rc/tarn/series/internal/parse"
 )
 
-// MaxWorkbookBytes limits the unzipped size of a workbook.
-const MaxWorkbookBytes = 2 << 30
-
-// openWorkbook reads a sheet of an .xlsx file: numbers at full precision, and
+// OpenWorkbook reads a sheet of an .xlsx file: numbers at full precision, and
 // dates as ISO 8601.
-func (s *sheet) openWorkbook(in io.Reader) (*source, error) {
+func OpenWorkbook(in io.Reader, o *Options) (*Source, error) {
 	book, err := excelize.OpenReader(in, excelize.Options{UnzipSizeLimit: MaxWorkbookBytes})
 	if err != nil {
 		return nil, fmt.Errorf("it is a zip file, but not a readable .xlsx workbook: %w", err)
 	}
-	s.closers = append(s.closers, book)
-	name, err := s.chooseSheet(book)
+	src := &Source{Closers: []io.Closer{book}}
+	name, err := src.chooseSheet(book, o.Sheet)
 	if err != nil {
 		return nil, err
 	}
@@ -35,33 +34,33 @@ func (s *sheet) openWorkbook(in io.Reader) (*source, error) {
 	if err := errors.Join(badRaw, badShown, badProperties); err != nil {
 		return nil, err
 	}
-	s.closers = append(s.closers, raw, shown)
+	src.Closers = append(src.Closers, raw, shown)
 	w := worksheet{raw: raw, from1904: properties.Date1904 != nil && *properties.Date1904, dates: map[int]bool{}}
-	src := &source{next: w.next}
+	src.Next = w.next
 	width := 0
-	for cells := 0; len(src.sample) < sampleLines && cells < sampleBytes/8 && shown.Next(); {
+	for cells := 0; len(src.Sample) < sampleLines && cells < SampleBytes/8 && shown.Next(); {
 		if w.shown, err = shown.Columns(); err != nil {
 			return nil, err
 		}
-		var r record
+		var r Record
 		if err := w.next(&r); err != nil {
 			return nil, err
 		}
-		src.sample, width, cells = append(src.sample, r), max(width, len(r.cells)), cells+len(r.cells)
+		src.Sample, width, cells = append(src.Sample, r), max(width, len(r.Cells)), cells+len(r.Cells)
 	}
-	for i, r := range src.sample {
-		if len(r.cells) > 0 {
-			src.sample[i].cells = slices.Concat(r.cells, make([]string, width-len(r.cells)))
+	for i, r := range src.Sample {
+		if len(r.Cells) > 0 {
+			src.Sample[i].Cells = slices.Concat(r.Cells, make([]string, width-len(r.Cells)))
 		}
 	}
 	w.shown = nil
 	return src, nil
 }
 
-func (s *sheet) chooseSheet(book *excelize.File) (string, error) {
+func (s *Source) chooseSheet(book *excelize.File, wanted string) (string, error) {
 	names := book.GetSheetList()
-	if wanted := s.options.Sheet; wanted != "" {
-		if at := slices.IndexFunc(names, func(name string) bool { return sameName(name, wanted) }); at >= 0 {
+	if wanted != "" {
+		if at := slices.IndexFunc(names, func(name string) bool { return parse.SameName(name, wanted) }); at >= 0 {
 			return names[at], nil
 		}
 		return "", settings.Unknown("sheet", wanted, names)
@@ -71,7 +70,7 @@ func (s *sheet) chooseSheet(book *excelize.File) (string, error) {
 		return "", errors.New("the workbook has no visible sheet")
 	}
 	if len(names) > 1 {
-		s.notice("read the sheet %s; %s chooses among %s", quote(names[0]), optSheet, quoteAll(names))
+		s.Notices = append(s.Notices, fmt.Sprintf("read the sheet %s; %s chooses among %s", phrase.Quote(names[0]), optSheet, phrase.QuoteAll(names)))
 	}
 	return names[0], nil
 }
@@ -85,7 +84,7 @@ type worksheet struct {
 	line     int
 }
 
-func (w *worksheet) next(r *record) error {
+func (w *worksheet) next(r *Record) error {
 	if !w.raw.Next() {
 		if err := w.raw.Error(); err != nil {
 			return err
@@ -100,15 +99,15 @@ func (w *worksheet) next(r *record) error {
 			continue
 		}
 		if i < len(w.shown) {
-			w.dates[i] = countDigits(w.shown[i]) > 0 && dateShape.MatchString(w.shown[i]) && !isNumber(w.shown[i])
+			w.dates[i] = parse.CountDigits(w.shown[i]) > 0 && parse.DateShape.MatchString(w.shown[i]) && !parse.IsNumber(w.shown[i])
 		}
 		if w.dates[i] {
 			cells[i] = w.date(days)
-		} else if _, ambiguous := decimalOf(cell); ambiguous {
+		} else if _, ambiguous := parse.DecimalOf(cell); ambiguous {
 			cells[i] += "0" // its point is no thousands mark
 		}
 	}
-	*r = record{line: w.line, cells: cells}
+	*r = Record{Line: w.line, Cells: cells}
 	return err
 }
 

@@ -1,4 +1,4 @@
-package series
+package sheet
 
 import (
 	"bufio"
@@ -17,7 +17,7 @@ import (
 )
 
 // openArray reads a NumPy array of one or two dimensions. Its lines are its rows.
-func (s *sheet) openArray(in *bufio.Reader) error {
+func (s *Reader) openArray(in *bufio.Reader) error {
 	header, err := npyheader.Read(in)
 	if err != nil {
 		return err
@@ -25,7 +25,7 @@ func (s *sheet) openArray(in *bufio.Reader) error {
 	size, decode := arrayDecoder(header.Type)
 	shape := slices.Concat(header.Shape, []int{1})
 	if decode == nil || len(shape) < 2 || len(shape) > 3 || shape[0] < 1 || shape[1] < 1 {
-		return fmt.Errorf("the array has type %s and shape %v; want real numbers in rows (time) and columns", quote(header.Type), header.Shape)
+		return fmt.Errorf("the array has type %s and shape %v; want real numbers in rows (time) and columns", phrase.Quote(header.Type), header.Shape)
 	}
 	rows, cols := shape[0], shape[1]
 	if err := s.name(nil, cols); err != nil {
@@ -44,7 +44,7 @@ func (s *sheet) openArray(in *bufio.Reader) error {
 		down, across = size, size*rows
 	}
 	line := 0
-	s.next = func(row []float64) error {
+	s.Next = func(row []float64) error {
 		if line == rows {
 			return io.EOF
 		}
@@ -54,15 +54,15 @@ func (s *sheet) openArray(in *bufio.Reader) error {
 			}
 		}
 		row[0] = float64(line + 1)
-		for i, c := range s.columns {
+		for i, c := range s.Columns {
 			c.take(s, decode(data[line*down+i*across:]), row)
 		}
 		line++
 		return nil
 	}
-	for _, c := range s.columns {
-		if c.asked = s.options.isText(c.name); c.asked {
-			c.kind, c.limit = textual, maxTexts
+	for _, c := range s.Columns {
+		if c.asked = s.Options.IsText(c.Name); c.asked {
+			c.Kind, c.Limit = Textual, MaxTexts
 		}
 	}
 	s.decimal = '.'
@@ -70,10 +70,10 @@ func (s *sheet) openArray(in *bufio.Reader) error {
 }
 
 // take is parse for a value that is already a number.
-func (c *column) take(s *sheet, v float64, row []float64) {
-	if c.kind == numeric && v-v == 0 && s.options.Gaps == nil {
-		row[c.slot] = v
-		c.filled++
+func (c *Column) take(s *Reader, v float64, row []float64) {
+	if c.Kind == Numeric && v-v == 0 && s.Options.Gaps == nil {
+		row[c.Slot] = v
+		c.Filled++
 		return
 	}
 	c.parse(s, strconv.FormatFloat(v, 'f', -1, 64), int(row[0]), row)

@@ -1,4 +1,5 @@
-package series
+// Package parse reads the text of one cell as a number, a date or a gap.
+package parse
 
 import (
 	"math"
@@ -16,9 +17,9 @@ import (
 	"github.com/tarn-rc/tarn/internal/csvout"
 )
 
-// tidy returns a cell as composed UTF-8 without padding. Each cell is decoded
+// Tidy returns a cell as composed UTF-8 without padding. Each cell is decoded
 // by itself, since a file's first accent may come anywhere.
-func tidy(cell string) string {
+func Tidy(cell string) string {
 	for i := range len(cell) {
 		if cell[i] >= utf8.RuneSelf {
 			encoding, _, _ := charset.DetermineEncoding([]byte(cell[i:]+"\n"), "")
@@ -36,9 +37,10 @@ func tidy(cell string) string {
 
 var gapSpellings = []string{"", "NA", "NaN", "N/A", "#N/A", "<NA>", "NaT", "null", "None", "-nan"}
 
-// isGap reports whether a tidy cell stands for a missing value.
-func (o *Options) isGap(cell string) bool {
-	return slices.Contains(o.Gaps, cell) ||
+// IsGap reports whether a tidy cell stands for a missing value, in a
+// usual spelling or one of the others.
+func IsGap(cell string, others []string) bool {
+	return slices.Contains(others, cell) ||
 		len(cell) <= 4 && slices.ContainsFunc(gapSpellings, func(gap string) bool { return strings.EqualFold(gap, cell) })
 }
 
@@ -46,7 +48,7 @@ var (
 	numberMarks = strings.NewReplacer("−", "-", "–", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "’", " ", "'", " ",
 		"$", "", "€", "", "£", "", "¥", "", "₹", "", "%", "", "D+", "e+", "D-", "e-")
 	// By decimal mark: digits in threes (or, in India, twos), then a fraction.
-	numberForms = map[rune]*regexp.Regexp{
+	NumberForms = map[rune]*regexp.Regexp{
 		'.': regexp.MustCompile(`^[-+]?(?:[1-9]\d{0,2}(?:(?:,\d\d)*(?:,\d{3})+|(?: \d{3})+)|\d*)(?:\.\d*)?(?:[eE][-+]?\d+)?$`),
 		',': regexp.MustCompile(`^[-+]?(?:[1-9]\d{0,2}(?:(?:\.\d{3})+|(?: \d{3})+)|\d*)(?:,\d*)?(?:[eE][-+]?\d+)?$`),
 	}
@@ -56,10 +58,10 @@ var (
 	}
 )
 
-// parsePlain reads a number without grouping, symbols or padding, as nearly
+// Plain reads a number without grouping, symbols or padding, as nearly
 // all cells are.
-func parsePlain(cell string, decimal rune) (float64, bool) {
-	if cell == "" || !isDigit(cell[len(cell)-1]) {
+func Plain(cell string, decimal rune) (float64, bool) {
+	if cell == "" || !IsDigit(cell[len(cell)-1]) {
 		return 0, false
 	}
 	if decimal != '.' {
@@ -74,10 +76,10 @@ func parsePlain(cell string, decimal rune) (float64, bool) {
 	return v, err == nil && strings.IndexByte(cell, '_') < 0
 }
 
-// parseNumber reads a tidy cell as a finite number, with thousands marks, a
+// Number reads a tidy cell as a finite number, with thousands marks, a
 // currency or percent sign, or an accountant's minus.
-func parseNumber(cell string, decimal rune) (float64, bool) {
-	if v, ok := parsePlain(cell, decimal); ok {
+func Number(cell string, decimal rune) (float64, bool) {
+	if v, ok := Plain(cell, decimal); ok {
 		return v, true
 	}
 	cell = strings.TrimSpace(numberMarks.Replace(width.Fold.String(cell)))
@@ -86,29 +88,30 @@ func parseNumber(cell string, decimal rune) (float64, bool) {
 	} else if size, ok := strings.CutSuffix(cell, "-"); ok {
 		cell = "-" + size
 	}
-	if !numberForms[decimal].MatchString(cell) {
+	if !NumberForms[decimal].MatchString(cell) {
 		return 0, false
 	}
 	v, err := strconv.ParseFloat(ungroup[decimal].Replace(cell), 64)
 	return v, err == nil && !math.IsInf(v, 0)
 }
 
-func isNumber(cell string) bool {
-	_, ok := parseNumber(cell, '.')
+// IsNumber reports whether a cell is a number with either decimal mark.
+func IsNumber(cell string) bool {
+	_, ok := Number(cell, '.')
 	if !ok {
-		_, ok = parseNumber(cell, ',')
+		_, ok = Number(cell, ',')
 	}
 	return ok
 }
 
-// decimalOf returns the decimal mark that a cell must have, or 0. A cell such as
+// DecimalOf returns the decimal mark that a cell must have, or 0. A cell such as
 // 1,234 is ambiguous: it has a different value with each.
-func decimalOf(cell string) (mark rune, ambiguous bool) {
+func DecimalOf(cell string) (mark rune, ambiguous bool) {
 	if !strings.ContainsAny(cell, ".,") {
 		return 0, false
 	}
-	_, point := parseNumber(cell, '.')
-	_, comma := parseNumber(cell, ',')
+	_, point := Number(cell, '.')
+	_, comma := Number(cell, ',')
 	switch {
 	case point && !comma:
 		return '.', false
@@ -118,39 +121,24 @@ func decimalOf(cell string) (mark rune, ambiguous bool) {
 	return 0, point
 }
 
-var eitherMark = "could have a decimal mark or a thousands mark; give " + optDecimal.Is('.') + " or " + optDecimal.Is(',')
+// IsData reports whether a cell is a number or a date.
+func IsData(cell string) bool { return IsNumber(cell) || LooksLikeDate(cell) }
 
-// chooseDecimal returns the decimal mark of the numeric columns, or 0 if the
-// sample has only whole numbers.
-func chooseDecimal(columns []*column, rows []record, separator, usual rune) (rune, error) {
-	votes := map[rune]int{}
-	var doubt *CellError
-	besideWhole := false // a doubtful column also has numbers without a mark
-	for _, c := range columns {
-		whole, doubtful := false, false
-		for i := 0; c.kind == numeric && i < len(rows) && votes['.']+votes[','] < 200; i++ {
-			cell := rows[i].cell(c.index)
-			mark, ambiguous := decimalOf(cell)
-			votes[mark]++
-			whole = whole || mark == 0 && !ambiguous && isNumber(cell)
-			if doubtful = doubtful || ambiguous; ambiguous && (doubt == nil || strings.Contains(doubt.Cell, ".") && strings.Contains(cell, ",")) {
-				doubt = &CellError{rows[i].line, c.name, cell, eitherMark}
-			}
-		}
-		besideWhole = besideWhole || whole && doubtful
-	}
-	usualPoint := separator == ',' || separator == ' '
-	switch {
-	case votes[','] > votes['.']:
-		return ',', nil
-	case votes['.'] > 0:
-		return '.', nil
-	case doubt == nil:
-		return 0, nil
-	case usual != 0:
-		return usual, nil
-	case strings.Contains(doubt.Cell, ".") && (usualPoint || !besideWhole && separator != ';'), separator == ',' && besideWhole:
-		return '.', nil
-	}
-	return 0, doubt
+// SameName compares column names, whatever their case, spacing and accents' form.
+func SameName(a, b string) bool {
+	tidy := func(name string) string { return strings.Join(strings.Fields(norm.NFC.String(name)), " ") }
+	return strings.EqualFold(tidy(a), tidy(b))
 }
+
+// CountDigits counts the ASCII digits in a text.
+func CountDigits(text string) (n int) {
+	for i := range len(text) {
+		if IsDigit(text[i]) {
+			n++
+		}
+	}
+	return n
+}
+
+// IsDigit reports whether a byte is an ASCII digit.
+func IsDigit(b byte) bool { return '0' <= b && b <= '9' }

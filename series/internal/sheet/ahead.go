@@ -1,17 +1,19 @@
-package series
+package sheet
 
 import (
 	"math"
 	"slices"
 
 	"github.com/tarn-rc/tarn/internal/parallel"
+	"github.com/tarn-rc/tarn/series/internal/parse"
+	"github.com/tarn-rc/tarn/series/internal/records"
 )
 
-// ahead reads records a batch early, so that other cores can parse the numbers
+// readAhead reads records a batch early, so that other cores can parse the numbers
 // of one batch while this one splits the next.
-type ahead struct {
-	sheet          *sheet
-	more           func(*record) error
+type readAhead struct {
+	sheet          *Reader
+	more           func(*records.Record) error
 	ready, pending *batch
 	taken          int // of the ready records
 }
@@ -22,7 +24,7 @@ const (
 )
 
 type batch struct {
-	records []record
+	records []records.Record
 	err     error // what followed them
 	cells   []string
 	numbers []float64
@@ -35,13 +37,13 @@ type batch struct {
 	numeric []bool
 }
 
-func newAhead(s *sheet, more func(*record) error) *ahead {
-	a := &ahead{sheet: s, more: more, ready: &batch{}, pending: &batch{}}
+func newReadAhead(s *Reader, more func(*records.Record) error) *readAhead {
+	a := &readAhead{sheet: s, more: more, ready: &batch{}, pending: &batch{}}
 	a.ready.job, a.pending.job = parallel.NewJob(a.ready.parse), parallel.NewJob(a.pending.parse)
 	return a
 }
 
-func (a *ahead) next(r *record) error {
+func (a *readAhead) next(r *records.Record) error {
 	for a.taken == len(a.ready.records) {
 		if a.ready.err != nil {
 			return a.ready.err
@@ -57,53 +59,45 @@ func (a *ahead) next(r *record) error {
 }
 
 // Close waits for the other cores.
-func (a *ahead) Close() error {
+func (a *readAhead) Close() error {
 	a.pending.job.Wait()
 	return nil
 }
 
-func (a *ahead) refill(b *batch) {
+func (a *readAhead) refill(b *batch) {
 	b.records, b.cells, b.err = b.records[:0], b.cells[:0], a.pending.err
-	for r, size := new(record), 0; b.err == nil && size < batchBytes; size++ {
+	for r, size := new(records.Record), 0; b.err == nil && size < batchBytes; size++ {
 		if b.err = a.more(r); b.err != nil {
 			break
 		}
-		for _, cell := range r.cells {
+		for _, cell := range r.Cells {
 			size += len(cell) + 1
 		}
-		b.cells, b.records = append(b.cells, r.cells...), append(b.records, *r)
+		b.cells, b.records = append(b.cells, r.Cells...), append(b.records, *r)
 	}
 	b.numbers = slices.Grow(b.numbers[:0], len(b.cells))[:len(b.cells)]
 	at := 0
 	for k := range b.records {
 		r := &b.records[k]
-		end := at + len(r.cells)
-		r.cells, r.numbers, at = b.cells[at:end:end], b.numbers[at:end], end
+		end := at + len(r.Cells)
+		r.Cells, r.Numbers, at = b.cells[at:end:end], b.numbers[at:end], end
 	}
 	b.decimal, b.numeric = a.sheet.decimal, b.numeric[:0]
-	for _, c := range a.sheet.columns {
-		b.numeric = append(b.numeric, c.kind == numeric)
+	for _, c := range a.sheet.Columns {
+		b.numeric = append(b.numeric, c.Kind == Numeric)
 	}
 }
 
 func (b *batch) parse(task int) {
 	n := len(b.records)
 	for _, r := range b.records[task*n/batchTasks : (task+1)*n/batchTasks] {
-		for i, cell := range r.cells {
-			r.numbers[i] = math.NaN()
+		for i, cell := range r.Cells {
+			r.Numbers[i] = math.NaN()
 			if i < len(b.numeric) && b.numeric[i] {
-				if v, ok := parsePlain(cell, b.decimal); ok {
-					r.numbers[i] = v
+				if v, ok := parse.Plain(cell, b.decimal); ok {
+					r.Numbers[i] = v
 				}
 			}
 		}
 	}
-}
-
-// number is [parsePlain] of a cell, which may have been done ahead.
-func (r *record) number(i int, decimal rune) (float64, bool) {
-	if r.numbers != nil && !math.IsNaN(r.numbers[i]) {
-		return r.numbers[i], true
-	}
-	return parsePlain(r.cells[i], decimal)
 }

@@ -1,4 +1,4 @@
-package series
+package parse
 
 import (
 	"fmt"
@@ -10,18 +10,16 @@ import (
 	"time"
 
 	"github.com/xuri/excelize/v2"
+
+	"github.com/tarn-rc/tarn/series/internal/calendar"
 )
 
 const (
-	secondsPerDay = 86400
 	// firstShortYear starts the century of two-digit years. Tables are of the past.
 	firstShortYear = 1940
 	// Layouts beside those of package time.
-	quarterLayout = "quarter"
-	weekLayout    = "week"
-	serialLayout  = "serial" // a spreadsheet's count of days
-	clockOnly     = "clock"
-	dottedMonth   = "2006.01"
+	serialLayout = "serial" // a spreadsheet's count of days
+	dottedMonth  = "2006.01"
 )
 
 // dateLayouts are the spellings of a date once plainDate has dropped its
@@ -29,19 +27,20 @@ const (
 var dateLayouts = []string{
 	"2006 1 2", "2 1 2006", "2 1 06", "2006 1", "1 2006", "2006 M 1",
 	"2 Jan 2006", "2 Jan 06", "Jan 2 2006", "Jan 2 06", "2006 Jan 2", "Jan 2006", "2006 Jan", "Jan 06",
-	quarterLayout, weekLayout,
+	calendar.QuarterLayout, calendar.WeekLayout,
 }
 
 var (
 	dateWords = regexp.MustCompile(`\d+|\pL+`)
-	dateShape = regexp.MustCompile(`^(?:\pL+\.?,? )?(?:\d{1,4}[-/.]\d\d?(?:[-/.]\d{1,4})?|\d\d?/\d{4}|` +
+	DateShape = regexp.MustCompile(`^(?:\pL+\.?,? )?(?:\d{1,4}[-/.]\d\d?(?:[-/.]\d{1,4})?|\d\d?/\d{4}|` +
 		`(?:\d{1,4}(?:st|nd|rd|th|\.)?[- /]?)?(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?(?:[- /]?\d{1,4}(?:st|nd|rd|th)?)?(?:,? \d{4})?|` +
 		`\d{4}[- ]?[QWM]\d\d?|Q\d[- /]\d{4}|\d{4}年\d\d?月(?:\d\d?日)?)?(?:[T ,_]*\d\d?:\d\d[\d:.]* ?(?i:[ap]m)? ?(?:[A-Z]{1,4}|[-+][\d:]+)?)?$`)
-	fillers = strings.Fields("mon tue wed thu fri sat sun monday tuesday wednesday thursday friday saturday sunday st nd rd th of t 年 月 日")
+	Fillers = strings.Fields("mon tue wed thu fri sat sun monday tuesday wednesday thursday friday saturday sunday st nd rd th of t 年 月 日")
 	months  = strings.Fields("january february march april may june july august september october november december")
 )
 
-func looksLikeDate(cell string) bool { return countDigits(cell) > 1 && dateShape.MatchString(cell) }
+// LooksLikeDate reports whether a cell has the shape of a date or a time of day.
+func LooksLikeDate(cell string) bool { return CountDigits(cell) > 1 && DateShape.MatchString(cell) }
 
 // respellings move a time of day to the end of its cell, and give it colons.
 var respellings = map[*regexp.Regexp]string{
@@ -51,8 +50,8 @@ var respellings = map[*regexp.Regexp]string{
 	regexp.MustCompile(`^(\d.*:\d\d[\d.]*) ([-+]\d{4}) [A-Z]{3,5}$`):                                "$1$2",               // 09:30:00 +0100 CET
 }
 
-// respell returns a cell in a spelling that a dateReader takes.
-func respell(cell string) string {
+// Respell returns a cell in a spelling that a DateReader takes.
+func Respell(cell string) string {
 	for form, usual := range respellings { // no cell has two of the forms
 		if form.MatchString(cell) {
 			return form.ReplaceAllString(cell, usual)
@@ -61,8 +60,8 @@ func respell(cell string) string {
 	return cell
 }
 
-// monthNumber returns 1 to 12 for a month's name or its abbreviation, or else 0.
-func monthNumber(word string) int {
+// MonthNumber returns 1 to 12 for a month's name or its abbreviation, or else 0.
+func MonthNumber(word string) int {
 	word = strings.ToLower(word)
 	return 1 + slices.IndexFunc(months, func(month string) bool { return len(word) >= 3 && strings.HasPrefix(month, word) })
 }
@@ -71,21 +70,21 @@ func monthNumber(word string) int {
 func plainDate(date string) string {
 	var words []string
 	for _, word := range dateWords.FindAllString(date, -1) {
-		if month := monthNumber(word); month > 0 {
+		if month := MonthNumber(word); month > 0 {
 			word = months[month-1][:3]
 		}
-		if !slices.Contains(fillers, strings.ToLower(word)) {
+		if !slices.Contains(Fillers, strings.ToLower(word)) {
 			words = append(words, word)
 		}
 	}
 	return strings.Join(words, " ")
 }
 
-// parseDate reads a date in one layout.
-func parseDate(layout, date string) (time.Time, bool) {
+// Date reads a date in one layout.
+func Date(layout, date string) (time.Time, bool) {
 	var year, part int
 	switch layout {
-	case clockOnly:
+	case calendar.ClockOnly:
 		return time.Unix(0, 0).UTC(), date == ""
 	case serialLayout:
 		days, err := strconv.ParseFloat(date, 64)
@@ -94,7 +93,7 @@ func parseDate(layout, date string) (time.Time, bool) {
 		}
 		t, err := excelize.ExcelDateToTime(days, false)
 		return t, err == nil
-	case quarterLayout:
+	case calendar.QuarterLayout:
 		_, err := fmt.Sscanf(plainDate(date)+"\n", "%d Q %d\n", &year, &part)
 		if err != nil {
 			_, err = fmt.Sscanf(plainDate(date)+"\n", "Q %d %d\n", &part, &year)
@@ -103,8 +102,8 @@ func parseDate(layout, date string) (time.Time, bool) {
 	case dottedMonth:
 		t, err := time.Parse(layout, date)
 		return t, err == nil
-	case weekLayout:
-		if len(date) == 6 && countDigits(date) == 6 {
+	case calendar.WeekLayout:
+		if len(date) == 6 && CountDigits(date) == 6 {
 			date = date[:4] + "W" + date[4:]
 		}
 		_, err := fmt.Sscanf(plainDate(date)+"\n", "%d W %d\n", &year, &part)
@@ -137,38 +136,40 @@ func splitClock(cell string) (date, clock string) {
 	if at < 0 {
 		return cell, ""
 	}
-	for least := max(at-2, 0); at > least && isDigit(cell[at-1]); {
+	for least := max(at-2, 0); at > least && IsDigit(cell[at-1]); {
 		at--
 	}
 	return strings.TrimRight(cell[:at], "T ,_"), cell[at:]
 }
 
-// dateReader reads the cells of one column, all in one layout.
-type dateReader struct {
-	layout string
-	// other is the month-first twin of the layout while every date has fitted both.
-	other string
-	order DateOrder // once it is known
-	// swapped is the line before which the dates were read in the wrong order.
-	swapped int
-	first   CellError // the first cell that has two meanings
+// DateReader reads the cells of one column, all in one layout.
+type DateReader struct {
+	Layout string
+	// Other is the month-first twin of the layout while every date has fitted both.
+	Other string
+	Order DateOrder // once it is known
+	// Swapped is the line before which the dates were read in the wrong order.
+	Swapped int
+	// DoubtLine and doubtCell are the first cell that has two meanings.
+	DoubtLine int
+	DoubtCell string
 
 	clock  string // the layout that last fitted
-	format stampFormat
+	Format calendar.Format
 
 	lastDate string
 	lastDay  float64
 	days     map[string]float64 // of the dates so far, which each series of a long table repeats
 }
 
-// newDateReader returns a reader for the layout that most cells fit, or nil.
-func newDateReader(name string, cells []string, order DateOrder) *dateReader {
-	layouts := slices.Concat(dateLayouts, []string{clockOnly})
-	if !slices.ContainsFunc(cells, looksLikeDate) {
+// NewDateReader returns a reader for the layout that most cells fit, or nil.
+func NewDateReader(name string, cells []string, order DateOrder) *DateReader {
+	layouts := slices.Concat(dateLayouts, []string{calendar.ClockOnly})
+	if !slices.ContainsFunc(cells, LooksLikeDate) {
 		layouts = nil
 	}
 	var numeric []string
-	if isTimeName(name) || name == "" {
+	if IsTimeName(name) || name == "" {
 		numeric = numericDateLayouts(name, cells)
 	}
 	best, most := "", len(cells)/2
@@ -176,11 +177,11 @@ func newDateReader(name string, cells []string, order DateOrder) *dateReader {
 		fits := 0
 		for _, cell := range cells {
 			date, clock := splitClock(cell)
-			_, ok := parseDate(layout, date)
+			_, ok := Date(layout, date)
 			if twin := monthFirst(layout); !ok && twin != "" {
-				_, ok = parseDate(twin, date)
+				_, ok = Date(twin, date)
 			}
-			if ok && (clock == "" || looksLikeDate(cell) || isDigit(clock[0])) && (looksLikeDate(date) || layout == clockOnly || slices.Contains(numeric, layout)) {
+			if ok && (clock == "" || LooksLikeDate(cell) || IsDigit(clock[0])) && (LooksLikeDate(date) || layout == calendar.ClockOnly || slices.Contains(numeric, layout)) {
 				fits++
 			}
 		}
@@ -192,14 +193,14 @@ func newDateReader(name string, cells []string, order DateOrder) *dateReader {
 		return nil
 	}
 	if order == YearFirst && best == "2 1 06" {
-		return &dateReader{layout: "06 1 2", order: order, clock: clockLayouts[0], format: formatOf(best, cells[0])}
+		return &DateReader{Layout: "06 1 2", Order: order, clock: clockLayouts[0], Format: formatOf(best, cells[0])}
 	}
-	d := &dateReader{layout: best, other: monthFirst(best), clock: clockLayouts[0], format: formatOf(best, cells[0])}
+	d := &DateReader{Layout: best, Other: monthFirst(best), clock: clockLayouts[0], Format: formatOf(best, cells[0])}
 	if order == "" && strings.Count(cells[0], ".") >= 2 {
 		order = DayFirst // nobody writes the month first with dots
 	}
-	if d.other != "" && order != "" && order != YearFirst {
-		d.settle(order)
+	if d.Other != "" && order != "" && order != YearFirst {
+		d.Settle(order)
 	}
 	return d
 }
@@ -214,10 +215,10 @@ func numericDateLayouts(name string, cells []string) []string {
 		})
 	}
 	fit := func(layout string) bool {
-		return !slices.ContainsFunc(cells, func(cell string) bool { _, ok := parseDate(layout, cell); return !ok && isNumber(cell) })
+		return !slices.ContainsFunc(cells, func(cell string) bool { _, ok := Date(layout, cell); return !ok && IsNumber(cell) })
 	}
-	if strings.EqualFold(name, "week") && within(1800_00, 2100_00) && fit(weekLayout) {
-		return []string{weekLayout}
+	if strings.EqualFold(name, "week") && within(1800_00, 2100_00) && fit(calendar.WeekLayout) {
+		return []string{calendar.WeekLayout}
 	}
 	if calendarName.MatchString(name) && within(1800, 2100) && fit(dottedMonth) {
 		return []string{dottedMonth}
@@ -241,45 +242,46 @@ func monthFirst(layout string) string {
 	return ""
 }
 
-func (d *dateReader) settle(order DateOrder) {
+// Settle fixes whether the day or the month comes first.
+func (d *DateReader) Settle(order DateOrder) {
 	if order == MonthFirst {
-		d.layout = d.other
+		d.Layout = d.Other
 	}
-	d.other, d.order, d.lastDate, d.days = "", order, "", nil
+	d.Other, d.Order, d.lastDate, d.days = "", order, "", nil
 }
 
-// read returns the stamp in a tidy cell. Its offset is NaN if it gives none.
-func (d *dateReader) read(cell string, line int) (stamp, bool) {
+// Read returns the stamp in a tidy cell. Its offset is NaN if it gives none.
+func (d *DateReader) Read(cell string, line int) (calendar.Stamp, bool) {
 	date, clock := splitClock(cell)
 	if date != d.lastDate || date == "" {
 		day, ok := d.days[date]
 		if !ok {
 			if day, ok = d.readDay(date, cell, line); !ok {
-				return stamp{}, false
+				return calendar.Stamp{}, false
 			}
 		}
 		d.lastDate, d.lastDay = date, day
 	}
 	if clock == "" {
-		return stamp{d.lastDay, math.NaN()}, true
+		return calendar.At(d.lastDay), true
 	}
 	s, ok := d.readClock(clock)
-	s.wall += d.lastDay
+	s.Wall += d.lastDay
 	return s, ok
 }
 
 // readDay parses a cell's date, and learns from it whether the day comes first.
-func (d *dateReader) readDay(date, cell string, line int) (float64, bool) {
-	t, ok := parseDate(d.layout, date)
-	if d.other != "" {
-		switch twin, fits := parseDate(d.other, date); {
+func (d *DateReader) readDay(date, cell string, line int) (float64, bool) {
+	t, ok := Date(d.Layout, date)
+	if d.Other != "" {
+		switch twin, fits := Date(d.Other, date); {
 		case ok && !fits:
-			d.settle(DayFirst)
+			d.Settle(DayFirst)
 		case fits && !ok:
-			d.settle(MonthFirst)
-			t, ok, d.swapped = twin, true, line
-		case ok && d.first.Line == 0 && !twin.Equal(t):
-			d.first = CellError{Line: line, Cell: cell}
+			d.Settle(MonthFirst)
+			t, ok, d.Swapped = twin, true, line
+		case ok && d.DoubtLine == 0 && !twin.Equal(t):
+			d.DoubtLine, d.DoubtCell = line, cell
 		}
 	}
 	if d.days == nil {
@@ -293,10 +295,10 @@ func (d *dateReader) readDay(date, cell string, line int) (float64, bool) {
 
 const mostDays = 40_000
 
-func (d *dateReader) readClock(clock string) (stamp, bool) {
+func (d *DateReader) readClock(clock string) (calendar.Stamp, bool) {
 	if seconds, ok := plainClock(clock); ok {
-		d.format.clock, d.format.seconds = true, true
-		return stamp{seconds, math.NaN()}, true
+		d.Format.Clock, d.Format.Seconds = true, true
+		return calendar.At(seconds), true
 	}
 	t, err := time.ParseInLocation(d.clock, clock, time.UTC)
 	days := 0.0
@@ -309,19 +311,19 @@ func (d *dateReader) readClock(clock string) (stamp, bool) {
 	}
 	for i := 0; err != nil; i++ {
 		if i == len(clockLayouts) {
-			return stamp{}, false
+			return calendar.Stamp{}, false
 		}
 		d.clock = clockLayouts[i]
 		t, err = time.ParseInLocation(d.clock, clock, time.UTC)
 	}
 	hour, minute, second := t.Clock()
-	s := stamp{days*secondsPerDay + float64(3600*hour+60*minute+second) + float64(t.Nanosecond())/1e9, math.NaN()}
+	s := calendar.At(days*calendar.SecondsPerDay + float64(3600*hour+60*minute+second) + float64(t.Nanosecond())/1e9)
 	if strings.Contains(d.clock, "Z") {
 		_, offset := t.Zone()
-		s.offset, d.format.offset = float64(offset), true
+		s.Offset, d.Format.Offset = float64(offset), true
 	}
-	d.format.clock = true
-	d.format.seconds = d.format.seconds || strings.Contains(d.clock, ":05")
+	d.Format.Clock = true
+	d.Format.Seconds = d.Format.Seconds || strings.Contains(d.clock, ":05")
 	return s, true
 }
 
@@ -332,17 +334,49 @@ func plainClock(clock string) (seconds float64, ok bool) {
 		return 0, false
 	}
 	for i := 0; i < 8; i += 3 {
-		if !isDigit(clock[i]) || clock[i] > '5' || !isDigit(clock[i+1]) {
+		if !IsDigit(clock[i]) || clock[i] > '5' || !IsDigit(clock[i+1]) {
 			return 0, false
 		}
 		seconds = 60*seconds + float64(10*(clock[i]-'0')+clock[i+1]-'0')
 	}
-	return seconds, seconds < secondsPerDay
+	return seconds, seconds < calendar.SecondsPerDay
 }
 
-// swapDayAndMonth returns a wall time as the other order of its date gives it.
-func swapDayAndMonth(wall float64) float64 {
-	day := math.Floor(wall/secondsPerDay) * secondsPerDay
-	t := wallTime(day)
+// SwapDayAndMonth returns a wall time as the other order of its date gives it.
+func SwapDayAndMonth(wall float64) float64 {
+	day := math.Floor(wall/calendar.SecondsPerDay) * calendar.SecondsPerDay
+	t := calendar.WallTime(day)
 	return float64(time.Date(t.Year(), time.Month(t.Day()), int(t.Month()), 0, 0, 0, 0, time.UTC).Unix()) + wall - day
+}
+
+var (
+	timeName     = regexp.MustCompile(`(?i)^(?:t|ts|ds|dt|time|timestamp|datetime|date|datum|fecha|zeit|epoch|period|year|jahr|quarter|month|week|day|hour|minute|sec(?:ond)?s?|elapsed)$|^(?:time|timestamp|date|t)[ _]*[(\[]|^(?:time|timestamp)_(?:s|ms|us|ns|sec|utc)$|[_ ](?:date|time|timestamp)$|^date[_ ]|^unix`)
+	calendarName = regexp.MustCompile(`(?i)date|datum|fecha|month`)
+)
+
+// IsTimeName reports whether a column of that name is likely to hold times.
+func IsTimeName(name string) bool { return timeName.MatchString(name) }
+
+// DateOrder says what comes first in a date.
+type DateOrder string
+
+// The orders of a date.
+const (
+	DayFirst   DateOrder = "dmy"
+	MonthFirst DateOrder = "mdy"
+	YearFirst  DateOrder = "ymd" // needed only for a year of two digits
+)
+
+func formatOf(layout, cell string) calendar.Format {
+	f := calendar.Format{Date: time.DateOnly, Between: " "}
+	switch layout {
+	case calendar.QuarterLayout, calendar.WeekLayout, calendar.ClockOnly:
+		f.Date = layout
+	case "2006 1", "1 2006", "2006 M 1", "Jan 2006", "2006 Jan", "Jan 06", "200601", dottedMonth:
+		f.Date = "2006-01"
+	}
+	if date, clock := splitClock(cell); clock != "" && cell[len(date)] == 'T' {
+		f.Between = "T"
+	}
+	return f
 }

@@ -1,0 +1,272 @@
+// Package sheet gives each column of a file a kind, and turns its rows into numbers.
+package sheet
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tarn-rc/tarn/internal/option"
+	"github.com/tarn-rc/tarn/internal/phrase"
+	"github.com/tarn-rc/tarn/series/internal/parse"
+	"github.com/tarn-rc/tarn/series/internal/records"
+)
+
+// Limits on the different texts of a column.
+const (
+	MaxSeries     = 1_000_000
+	MaxCategories = 1000
+)
+
+// Options say what cannot be seen in the cells.
+type Options struct {
+	records.Options
+	// UsualDecimal is the mark to assume if Decimal is 0 and no cell settles it.
+	Decimal, UsualDecimal rune
+	DateOrder             parse.DateOrder
+	EmptyLines            EmptyLines
+	// These report whether a column's role settles what it holds.
+	IsText, IsTime, IsNumeric func(name string) bool
+	// NamesFor returns the names for a table that has no header, or nil.
+	NamesFor func(width int) ([]string, error)
+}
+
+// The options that errors name.
+var (
+	optSeparator  = option.New("Options.Separator", "--separator")
+	optDecimal    = option.New("Options.Decimal", "--decimal")
+	optGaps       = option.New("Options.Gaps", "--na")
+	optEmptyLines = option.New("Options.EmptyLines", "--empty-lines")
+)
+
+// Reader reads the body of a table as rows of numbers. Slot 0 of a row is its
+// line, and the columns say where the rest are.
+type Reader struct {
+	Options            *Options
+	Columns            []*Column
+	Width              int // of a parsed row
+	Named              bool
+	separator, decimal rune
+	gapValues          []float64 // the options' Gaps that are numbers
+	Notices            []string
+	closers            []io.Closer
+	// Next parses a row, or returns io.EOF.
+	Next func(row []float64) error
+}
+
+// Open recognises a file by its first bytes.
+func (s *Reader) Open(r io.Reader) error {
+	o := s.Options
+	s.decimal = o.Decimal
+	if o.Decimal != 0 && parse.NumberForms[o.Decimal] == nil {
+		return fmt.Errorf("the decimal mark is %q; want '.' or ','", o.Decimal)
+	}
+	for _, gap := range o.Gaps {
+		if v, ok := parse.Plain(strings.Replace(gap, ",", ".", 1), '.'); ok {
+			s.gapValues = append(s.gapValues, v)
+		}
+	}
+	in := bufio.NewReaderSize(r, records.BufferBytes)
+	if _, err := in.Peek(1); err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	start, _ := in.Peek(in.Buffered())
+	starts := func(magic string) bool { return bytes.HasPrefix(start, []byte(magic)) }
+	var src *records.Source
+	var err error
+	switch {
+	case starts("\x93NUMPY"):
+		return s.openArray(in)
+	case starts("PK\x03\x04"):
+		src, err = records.OpenWorkbook(in, &o.Options)
+	case starts("\xd0\xcf\x11\xe0"), starts("PAR1"), starts("%PDF"), starts("\x89HDF"):
+		return errors.New("it is an .xls, Parquet, HDF5, PDF or password-protected file; save it as CSV, .xlsx or .npy")
+	case starts("\x1f\x8b"):
+		var unzipped io.Reader
+		if unzipped, err = gzip.NewReader(in); err == nil {
+			src, err = records.OpenText(bufio.NewReader(unzipped), &o.Options)
+		}
+	default:
+		src, err = records.OpenText(in, &o.Options)
+	}
+	if err != nil {
+		return err
+	}
+	s.Notices, s.closers = src.Notices, src.Closers
+	return s.begin(src)
+}
+
+// Close releases what the file's format holds.
+func (s *Reader) Close() (err error) {
+	for _, closer := range slices.Backward(s.closers) {
+		err = errors.Join(err, closer.Close())
+	}
+	return err
+}
+
+// Notice records something that was skipped or assumed.
+func (s *Reader) Notice(format string, args ...any) {
+	s.Notices = append(s.Notices, fmt.Sprintf(format, args...))
+}
+
+// begin finds the header and the kinds of the columns.
+func (s *Reader) begin(src *records.Source) error {
+	header, first, width, err := records.FindTable(src, &s.Options.Options)
+	if err != nil {
+		return err
+	}
+	s.separator = src.Separator
+	rows := src.Sample[first:]
+	if err := s.checkCommas(header, rows, width); err != nil {
+		return err
+	}
+	var names []string
+	if header != nil {
+		if len(header.Cells) == width-1 && s.separator != 0 { // R names no column of row names
+			names = append(names, "")
+		}
+		for i := range header.Cells {
+			names = append(names, strings.Join(strings.Fields(header.Cell(i)), " "))
+		}
+	}
+	if err := s.name(names, max(width, len(names))); err != nil {
+		return err
+	}
+	skipped := slices.DeleteFunc(slices.Clone(src.Sample[:first]), func(r records.Record) bool {
+		return header != nil && r.Line == header.Line || len(r.Filled()) == 0
+	})
+	if len(skipped) > 0 {
+		s.Notice("skipped %s above the data, from line %d: %s", phrase.Count(len(skipped), "line"), skipped[0].Line, skipped[0].Text())
+	}
+	s.inferKinds(rows)
+	if err := s.checkAcross(cmp.Or(header, &src.Sample[min(first, len(src.Sample)-1)])); err != nil {
+		return err
+	}
+	if s.decimal == 0 {
+		if s.decimal, err = chooseDecimal(s.Columns, rows, s.separator, s.Options.UsualDecimal); err != nil {
+			return err
+		}
+	}
+	spaced := len(rows) > 2 && !slices.ContainsFunc(rows[1:], func(r records.Record) bool { return !r.AfterBlank() && len(r.Filled()) > 0 })
+	b := &body{Reader: s, queue: rows, more: src.Next, spaced: spaced}
+	if !s.Options.Live {
+		early := newReadAhead(s, src.Next)
+		b.more, s.closers = early.next, append(s.closers, early)
+	}
+	s.Next = b.next
+	return nil
+}
+
+// checkAcross refuses a table without a time axis whose top row is one: dates,
+// or year after year.
+func (s *Reader) checkAcross(top *records.Record) error {
+	const fewest = 3
+	cells := top.Filled()
+	if len(cells) < fewest || s.Options.HeaderLine > 0 || slices.ContainsFunc(s.Columns, func(c *Column) bool { return c.Kind == Dated }) {
+		return nil
+	}
+	cells = cells[len(cells)-fewest:]
+	year, _ := strconv.Atoi(cells[0])
+	for i, cell := range cells {
+		if (year < 1700 || year > 2100 || cell != strconv.Itoa(year+i)) && (parse.IsNumber(cell) || !parse.LooksLikeDate(cell)) {
+			return nil
+		}
+	}
+	return fmt.Errorf("line %d has times across it (%s); rows must be time and columns channels, so transpose the table or, if these are names, give %s",
+		top.Line, phrase.QuoteAll(cells), records.OptHeaderLine.Is(top.Line))
+}
+
+var (
+	halfNumber  = regexp.MustCompile(`^[-+]?\d+(,\d+)?$`)
+	leadingZero = regexp.MustCompile(`,0\d`)
+)
+
+// checkCommas refuses what could be two columns or one with decimal commas.
+func (s *Reader) checkCommas(header *records.Record, rows []records.Record, width int) error {
+	if s.separator != ',' || s.Options.Separator != 0 || s.decimal != 0 || width > 2 {
+		return nil
+	}
+	var doubt *records.Record
+	for i, r := range rows {
+		line := strings.Join(r.Cells, ",")
+		if !halfNumber.MatchString(line) {
+			return nil
+		}
+		if len(r.Cells) == 2 && doubt == nil && (header != nil && len(header.Cells) == 1 || header == nil && leadingZero.MatchString(line)) {
+			doubt = &rows[i]
+		}
+	}
+	if doubt == nil {
+		return nil
+	}
+	return fmt.Errorf("line %d: %s could be two columns or one number with a decimal comma; give %s or %s",
+		doubt.Line, phrase.Quote(strings.Join(doubt.Cells, ",")), optSeparator.Is(','), optDecimal.Is(','))
+}
+
+// name makes the columns. Without names, they take a schema's or their places.
+func (s *Reader) name(names []string, width int) (err error) {
+	if width > records.MaxColumns {
+		return records.TooWide(width)
+	}
+	if s.Named = names != nil; !s.Named {
+		if names, err = s.Options.NamesFor(width); err != nil {
+			return err
+		}
+		if names != nil && names[0] != placeName(0) {
+			s.Notice("there is no header, so the columns are taken as %s", phrase.QuoteAll(names))
+		}
+	}
+	for i := range width {
+		c := &Column{Name: placeName(i), Unnamed: true, Index: i, Slot: i + 1, Kind: Numeric, Limit: 10 * MaxCategories}
+		if i < len(names) && names[i] != "" && names[i] != placeName(i) {
+			c.Name, c.Unnamed = names[i], false
+		}
+		s.Columns = append(s.Columns, c)
+	}
+	s.Width = width + 1
+	return nil
+}
+
+// inferKinds gives each column its kind and its slot.
+func (s *Reader) inferKinds(rows []records.Record) {
+	s.Width = 1
+	rows = slices.DeleteFunc(slices.Clone(rows), func(r records.Record) bool {
+		return r.IsComment() || !slices.ContainsFunc(r.Cells, func(cell string) bool { return parse.IsData(parse.Tidy(cell)) })
+	})
+	for _, c := range s.Columns {
+		var cells []string
+		for _, r := range rows {
+			if cell := r.Cell(c.Index); !s.Options.IsGap(cell) {
+				cells = append(cells, cell)
+			}
+		}
+		if c.asked = s.Options.IsText(c.Name); c.asked {
+			c.Kind, c.Limit = Textual, MaxTexts
+		} else {
+			c.inferKind(cells, s.Options)
+		}
+		if c.Slot, s.Width = s.Width, s.Width+1; c.Kind == Dated {
+			s.Width++
+		}
+	}
+}
+
+// EmptyLines says how to read an empty line that could be an empty cell.
+type EmptyLines string
+
+// The readings of an empty line.
+const (
+	EmptyIsGap EmptyLines = "gap"
+	SkipEmpty  EmptyLines = "skip"
+)
+
+// placeName is the name of a column that has none.
+func placeName(index int) string { return fmt.Sprint("x", index+1) }
