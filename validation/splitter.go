@@ -24,6 +24,9 @@ type Extent struct {
 // Split calls a splitter and checks its folds. Each must have rows to train on
 // and rows to test on, all within the sequences, and no row may serve as both.
 func Split(splitter Splitter, sequences []Extent) (Folds, error) {
+	if splitter == nil {
+		return nil, errors.New("validation: there is no splitter")
+	}
 	folds, err := splitter.Split(slices.Clone(sequences))
 	if err != nil {
 		return nil, err

@@ -18,6 +18,7 @@ import (
 	"github.com/tarn-rc/tarn/graph"
 	"github.com/tarn-rc/tarn/sweep"
 	"github.com/tarn-rc/tarn/sweep/cluster"
+	"github.com/tarn-rc/tarn/validation"
 )
 
 func TestTheSameStudyLocallyAndWithOneOrThreeWorkers(t *testing.T) {
@@ -26,6 +27,7 @@ func TestTheSameStudyLocallyAndWithOneOrThreeWorkers(t *testing.T) {
 	s.Recipe = sweep.Recipe{Factory: "power_augmented", Set: sweep.Params{{Name: "reservoir_size", Value: "20"}}}
 	s.Space = sweep.Space{sweep.Linear("exponent", 1, 3), sweep.Log("readout_alpha", 1e-8, 1)}
 	s.Trials, s.Prune, s.Scoring.Seeds = 40, true, 2
+	s.Scoring.Splitter = validation.Blocks{0.4, 0.7, 1}
 	want := locally(t, s)
 	for _, count := range []int{1, 3} {
 		joined := make(chan string, count)
