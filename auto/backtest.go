@@ -13,15 +13,15 @@ import (
 type backtest struct {
 	*dataset
 	folds        []*fold
-	skipDiverged bool // see [scorer]
+	skipDiverged bool // as in [scorer]
 }
 
-// newBacktest leaves a model that many rows to synchronise on, as far as it can.
-func newBacktest(d *dataset, reach, horizon, steps int) backtest {
-	const longest = 1000 // without a horizon to go by
+// newBacktest starts its first fold after the washout, where the data is long enough.
+func newBacktest(d *dataset, washout, horizon, steps int) backtest {
+	const defaultHorizon = 1000
 	rows := d.longest()
-	from := min(max(float64(reach+1)/float64(rows), 0.25), 0.55)
-	horizon, middle := min(cmp.Or(horizon, longest), rows), (from+tuningCut)/2
+	from := min(max(float64(washout+1)/float64(rows), 0.25), 0.55)
+	horizon, middle := min(cmp.Or(horizon, defaultHorizon), rows), (from+tuningCut)/2
 	return backtest{dataset: d, folds: []*fold{
 		newFold(d, from, middle).withForecasts(horizon, steps),
 		newFold(d, middle, tuningCut).withForecasts(horizon, steps),
@@ -47,8 +47,8 @@ func (b backtest) run(ctx context.Context, fit func(*fold) (*graph.Model, error)
 }
 
 // each visits every window with its residuals.
-func (b backtest) each(errs []residuals, visit func(window, graph.Block)) {
-	for k, list := range errs {
+func (b backtest) each(byFold []residuals, visit func(window, graph.Block)) {
+	for k, list := range byFold {
 		for i, block := range list {
 			visit(b.folds[k].windows[i], block)
 		}
@@ -56,9 +56,9 @@ func (b backtest) each(errs []residuals, visit func(window, graph.Block)) {
 }
 
 // meanError is the mean absolute error, in deviations of the columns.
-func (b backtest) meanError(errs []residuals) float64 {
+func (b backtest) meanError(byFold []residuals) float64 {
 	sum, count := 0.0, 0.0
-	b.each(errs, func(w window, block graph.Block) {
+	b.each(byFold, func(w window, block graph.Block) {
 		for i, residual := range block.Data {
 			if known(residual) {
 				sum, count = sum+math.Abs(residual)/w.scale[i%b.width], count+1
@@ -70,10 +70,10 @@ func (b backtest) meanError(errs []residuals) float64 {
 
 // loss is [fold.loss] over all of the folds, up to a horizon. It is 1 if there
 // is nothing to score.
-func (b backtest) loss(errs []residuals, horizon int) float64 {
+func (b backtest) loss(byFold []residuals, horizon int) float64 {
 	pooled := &fold{dataset: b.dataset, horizon: max(horizon, 1)}
 	var list residuals
-	b.each(errs, func(w window, block graph.Block) {
+	b.each(byFold, func(w window, block graph.Block) {
 		pooled.windows, list = append(pooled.windows, w), append(list, block.Resized(min(block.Rows, horizon)))
 	})
 	if loss := pooled.loss(list); !math.IsInf(loss, 1) {

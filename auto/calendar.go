@@ -13,10 +13,11 @@ type calendar struct {
 	cycles      []float64
 }
 
-// newCalendar sorts out the seasons given, or else detects them.
+// newCalendar divides the given seasons into a short one, a long one and smooth
+// cycles. If none is given, it detects them.
 func newCalendar(d *dataset, o Options) calendar {
 	if len(o.Seasons) == 0 {
-		found := metrics.DetectSeasons(d.estimated()...)
+		found := metrics.DetectSeasons(d.withoutDrivers()...)
 		c := calendar{short: found.Short, long: found.Long}
 		if c.short == 0 && o.Likely > 1 {
 			c.short = o.Likely

@@ -31,7 +31,11 @@ func Calibrate(ctx context.Context, model *graph.Model, options Options, trainin
 	if err != nil {
 		return nil, err
 	}
-	if model == nil || model.OutputWidth() != d.width || len(model.Plan().Feeds) == 0 {
+	var fed []int
+	if model != nil {
+		fed, _ = model.Plan().Columns()
+	}
+	if len(fed) != d.width || slices.Max(fed) >= d.width || model.OutputWidth() != d.width {
 		return nil, fmt.Errorf("auto: intervals need a forecaster whose outputs are the first %d columns", d.width)
 	}
 	d = d.recent(CalibrationRows)
@@ -66,7 +70,8 @@ func (b backtest) spreads(missed []residuals, season int) []Spread {
 			typical += s.volatility(table, c) / float64(len(b.tables))
 			change += Spread{Lag: 1, Rows: s.Rows}.volatility(table, c) / float64(len(b.tables))
 		}
-		if s.Floor = floorShare * typical; typical == 0 {
+		s.Floor = floorShare * typical
+		if typical == 0 {
 			s.Floor = 1
 		}
 		s.Rows = min(max(b.longest()/5, 2*s.Lag, 12), 1000+s.Lag)
@@ -86,7 +91,7 @@ func (b backtest) spreads(missed []residuals, season int) []Spread {
 			s.Lost = max(s.Lost, w.scale[c]/volatility)
 		})
 		s.Size, s.Ratios = summarise(errs, min(most, 399))
-		s.Independent = max(1, 2*(b.folds[0].separateWindows()+b.folds[1].separateWindows())) // a forecast's first errors say little of its last
+		s.Independent = max(1, 2*(b.folds[0].independentWindows()+b.folds[1].independentWindows())) // a forecast's first errors say little of its last
 		if typical > 0 {
 			s.floorAtRandomWalk(change / typical)
 		}

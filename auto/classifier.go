@@ -28,13 +28,13 @@ func Classifier(ctx context.Context, options Options, tables []mat.Matrix, label
 	if err != nil {
 		return nil, err
 	}
-	some := all.sample(5 * t.searchRows)
-	s := &search{tuner: t, try: some.try, rows: some.rows()}
-	if err := cmp.Or(s.run(ctx, some.candidates(t.budget)), s.refine(ctx)); err != nil {
+	subset := all.sample(5 * t.searchRows)
+	s := &search{tuner: t, try: subset.try, rows: subset.rows()}
+	if err := cmp.Or(s.run(ctx, subset.candidates(t.budget)), s.refine(ctx)); err != nil {
 		return nil, err
 	}
 	// If every trial failed, the fit of any recipe says why.
-	best := append(s.done, trial{Recipe: some.candidates(t.budget)[0].Recipe})[0]
+	best := append(s.done, trial{Recipe: subset.candidates(t.budget)[0].Recipe})[0]
 	const members = 5
 	best.Seed = t.Seed
 	factory := all.factory(best.Recipe)
@@ -153,7 +153,8 @@ func (l labelled) try(ctx context.Context, c candidate) trial {
 				return math.Inf(1)
 			}
 		}
-		if t.loss, t.wrong = t.loss/count, t.wrong/count; t.loss < best.loss {
+		t.loss, t.wrong = t.loss/count, t.wrong/count
+		if t.loss < best.loss {
 			best = t
 		}
 		return t.loss

@@ -28,7 +28,7 @@ type dataset struct {
 // summary describes the values of a column.
 type summary struct {
 	least, most, mean float64
-	faintest          float64 // the least above zero, or 1
+	leastPositive     float64 // or 1, if no value is positive
 }
 
 // newDataset checks some tables, and drops their rows before every column has
@@ -47,8 +47,8 @@ func newDataset(tables []mat.Matrix, drivers int, regression bool) (*dataset, er
 			return nil, fmt.Errorf("auto: table %d has %d columns; want as many as the others, and more than the %d drivers", i, rows.Cols, drivers)
 		}
 		for r := range rows.Rows {
-			if c := slices.IndexFunc(linalg.Row(rows, r), func(v float64) bool { return math.Abs(v) > largest }); c >= 0 {
-				return nil, fmt.Errorf("auto: table %d, row %d, column %d is %v; want a number within ±%g, or NaN for a gap", i, r, c, linalg.Row(rows, r)[c], largest)
+			if c := slices.IndexFunc(linalg.Row(rows, r), func(v float64) bool { return math.Abs(v) > maxMagnitude }); c >= 0 {
+				return nil, fmt.Errorf("auto: table %d, row %d, column %d is %v; want a number within ±%g, or NaN for a gap", i, r, c, linalg.Row(rows, r)[c], maxMagnitude)
 			}
 		}
 		if first, end := d.observed(rows); first < end {
@@ -64,9 +64,11 @@ func newDataset(tables []mat.Matrix, drivers int, regression bool) (*dataset, er
 	return d, nil
 }
 
-// largest is the size of value whose squares can still be summed.
-const largest = 1e140
+// maxMagnitude limits the data, so that sums of squares cannot overflow.
+const maxMagnitude = 1e140
 
+// observed returns the rows from the first by which every column has had a
+// value, to the last that has a value to estimate.
 func (d *dataset) observed(table linalg.Matrix) (first, end int) {
 	for c := range table.Cols {
 		r := 0
@@ -84,25 +86,27 @@ func (d *dataset) observed(table linalg.Matrix) (first, end int) {
 func known(v float64) bool { return !math.IsNaN(v) }
 
 func (d *dataset) summarise(column int) summary {
-	s, count := summary{least: largest, most: -largest, faintest: math.Inf(1)}, 0.0
+	s, count := summary{least: maxMagnitude, most: -maxMagnitude, leastPositive: math.Inf(1)}, 0.0
 	for _, table := range d.tables {
 		for r := range table.Rows {
 			if v := linalg.Row(table, r)[column]; known(v) {
 				count++
-				if s.least, s.most, s.mean = min(s.least, v), max(s.most, v), s.mean+(v-s.mean)/count; v > 0 {
-					s.faintest = min(s.faintest, v)
+				s.least, s.most = min(s.least, v), max(s.most, v)
+				s.mean += (v - s.mean) / count
+				if v > 0 {
+					s.leastPositive = min(s.leastPositive, v)
 				}
 			}
 		}
 	}
 	if s.most <= 0 {
-		s.faintest = 1
+		s.leastPositive = 1
 	}
 	return s
 }
 
-// each returns a number for each column to estimate.
-func (d *dataset) each(number func(summary) float64) []float64 {
+// perColumn returns a number for each column to estimate.
+func (d *dataset) perColumn(number func(summary) float64) []float64 {
 	list := make([]float64, d.width)
 	for c, s := range d.columns {
 		list[c] = number(s)
@@ -110,22 +114,22 @@ func (d *dataset) each(number func(summary) float64) []float64 {
 	return list
 }
 
-func (d *dataset) means() []float64 { return d.each(func(s summary) float64 { return s.mean }) }
+func (d *dataset) means() []float64 { return d.perColumn(func(s summary) float64 { return s.mean }) }
 
 // recent returns about that many rows: the ends of evenly spread sequences.
 func (d dataset) recent(rows int) *dataset {
 	if d.rows <= rows {
 		return &d
 	}
-	const fewest = 4
+	const minSequences = 4
 	all := d.tables
-	count := min(max(rows*len(all)/d.rows, fewest), len(all))
+	count := min(max(rows*len(all)/d.rows, minSequences), len(all))
 	d.tables, d.rows = nil, 0
 	for k := range count {
 		table := all[k*len(all)/count]
 		kept := min(table.Rows, (rows-d.rows)/(count-k))
-		if count > fewest { // they fit on average, so only one that is far longer is cut
-			kept = min(table.Rows, rows/fewest)
+		if count > minSequences { // they fit on average, so only one that is far longer is cut
+			kept = min(table.Rows, rows/minSequences)
 		}
 		d.tables, d.rows = append(d.tables, linalg.View(table, table.Rows-kept, 0, kept, table.Cols)), d.rows+kept
 	}
@@ -152,8 +156,9 @@ func (d *dataset) longest() int {
 	return slices.MaxFunc(d.tables, func(a, b linalg.Matrix) int { return a.Rows - b.Rows }).Rows
 }
 
-// wanders reports whether each change is as good as unrelated to the one before.
-func (d *dataset) wanders() bool {
+// isRandomWalk reports whether, in every column, successive changes have no
+// significant correlation.
+func (d *dataset) isRandomWalk() bool {
 	for c := range d.width {
 		var before, after []float64
 		for _, table := range d.tables {
@@ -171,7 +176,7 @@ func (d *dataset) wanders() bool {
 	return true
 }
 
-// alpha is ridge's penalty for a penalty on each row.
+// alpha converts a penalty for each row into ridge's alpha.
 func (d *dataset) alpha(penalty float64) float64 { return rounded(penalty * float64(d.rows)) }
 
 // rounded keeps three digits, which is all that a backtest can tell.
@@ -192,8 +197,8 @@ func (d *dataset) sequence(table linalg.Matrix, open bool) trainers.Sequence {
 	}
 }
 
-// estimated returns the tables without their drivers.
-func (d *dataset) estimated() (tables []mat.Matrix) {
+// withoutDrivers returns the columns to estimate, of each table.
+func (d *dataset) withoutDrivers() (tables []mat.Matrix) {
 	for _, table := range d.tables {
 		tables = append(tables, linalg.Dense(linalg.View(table, 0, 0, table.Rows, d.width)))
 	}

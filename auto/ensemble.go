@@ -16,7 +16,8 @@ func (d *dataset) fitEach(ctx context.Context, recipes []Recipe, data func(open 
 	models, reports, errs := make([]*graph.Model, len(recipes)), make([]*trainers.Report, len(recipes)), make([]error, len(recipes))
 	parallel.For(len(recipes), func(k int) {
 		r := recipes[k]
-		if models[k], errs[k] = r.build(d); errs[k] == nil {
+		models[k], errs[k] = r.build(d)
+		if errs[k] == nil {
 			models[k], reports[k], errs[k] = trainers.Fit(ctx, models[k], data(r.Open), d.fitOptions(r))
 		}
 	})
@@ -46,7 +47,7 @@ func join(seed uint64, groups ...[]*graph.Model) (*graph.Model, error) {
 		input, estimates := graph.Ref(inputNode+suffix(k)), []graph.Ref{}
 		for _, member := range members {
 			count++
-			estimates = append(estimates, graft(g, member.Plan(), fmt.Sprint("m", count, "_"), input))
+			estimates = append(estimates, addMember(g, member.Plan(), fmt.Sprint("m", count, "_"), input))
 		}
 		y := estimates[0]
 		if len(members) > 1 {
@@ -56,7 +57,8 @@ func join(seed uint64, groups ...[]*graph.Model) (*graph.Model, error) {
 		if err != nil {
 			return nil, err
 		}
-		if y = g.Add(outputNode+suffix(k), limits, y); len(members[0].Plan().Feeds) > 0 {
+		y = g.Add(outputNode+suffix(k), limits, y)
+		if len(members[0].Plan().Feeds) > 0 {
 			g.Feed(y, input)
 		}
 		g.Output(y)
@@ -64,9 +66,9 @@ func join(seed uint64, groups ...[]*graph.Model) (*graph.Model, error) {
 	return g.Compile()
 }
 
-// graft adds the nodes between a member's ends, with their weights, and returns
-// the one that its output reads.
-func graft(g *graph.Graph, plan *graph.Plan, prefix string, input graph.Ref) (estimate graph.Ref) {
+// addMember copies a member's nodes and weights into a graph, except its inputs
+// and its output. It returns the node that the member's output reads.
+func addMember(g *graph.Graph, plan *graph.Plan, prefix string, input graph.Ref) (estimate graph.Ref) {
 	refs := make([]graph.Ref, len(plan.Nodes))
 	for i, v := range plan.Nodes {
 		var in []graph.Ref

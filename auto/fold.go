@@ -117,9 +117,9 @@ const stages = 4
 // of the horizon, of the mean absolute error: that is close to the mean absolute
 // error itself for noisy data, and still rewards precision in chaos, where the
 // last stage is lost whatever the model.
-func (f *fold) loss(m residuals) float64 {
+func (f *fold) loss(all residuals) float64 {
 	var sums, counts [stages]float64
-	for k, block := range m {
+	for k, block := range all {
 		for i, residual := range block.Data {
 			size, stage := math.Abs(residual)/f.windows[k].scale[i%f.width], i/f.width*stages/f.horizon
 			if f.regression {
@@ -133,7 +133,7 @@ func (f *fold) loss(m residuals) float64 {
 	var means []float64
 	for stage, count := range counts {
 		if count > 0 {
-			means = append(means, max(sums[stage]/count, rounding*rounding))
+			means = append(means, max(sums[stage]/count, minLoss*minLoss))
 		}
 	}
 	switch {
@@ -142,14 +142,14 @@ func (f *fold) loss(m residuals) float64 {
 	case f.regression:
 		return math.Sqrt(means[0])
 	}
-	return max(stat.GeometricMean(means, nil), rounding)
+	return max(stat.GeometricMean(means, nil), minLoss)
 }
 
-// rounding is the loss below which models are equally good.
-const rounding = 1e-14
+// minLoss is the size of rounding errors. Below it, models are equally good.
+const minLoss = 1e-14
 
-// separateWindows counts the windows as if they had been laid end to end.
-func (f *fold) separateWindows() (count float64) {
+// independentWindows counts the windows, with overlapping ones as fractions.
+func (f *fold) independentWindows() (count float64) {
 	for k, w := range f.windows {
 		share := 1.0
 		if k > 0 && f.windows[k-1].Sequence == w.Sequence {
@@ -160,14 +160,15 @@ func (f *fold) separateWindows() (count float64) {
 	return count
 }
 
-// luck is about the ratio of two losses that the choice of windows could explain.
-func (f *fold) luck() float64 {
+// chanceRatio is about the largest ratio of two losses that the choice of windows
+// alone could explain.
+func (f *fold) chanceRatio() float64 {
 	if f.regression { // every row is a test of its own
 		return 1
 	}
-	return 1 + 3/max(f.separateWindows(), 1)
+	return 1 + 3/max(f.independentWindows(), 1)
 }
 
 // margin is the ratio within which two losses count as alike. It also allows for
-// the luck of the best among many trials.
-func (f *fold) margin() float64 { return max(f.luck(), 1.5) }
+// the best of many trials looking better than it is.
+func (f *fold) margin() float64 { return max(f.chanceRatio(), 1.5) }

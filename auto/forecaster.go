@@ -24,7 +24,7 @@ func Forecaster(ctx context.Context, options Options, tables ...mat.Matrix) (*Re
 	if err != nil {
 		return nil, err
 	}
-	// The least readout has as many features as targets, and keeps two Gram matrices of both.
+	// The smallest readout has as many features as targets, and keeps two Gram matrices of both.
 	if err := memory.Check(fmt.Sprintf("auto: tuning %d columns together", all.width), 8*float64(all.width)*float64(all.width)); err != nil {
 		return nil, err
 	}
@@ -35,7 +35,7 @@ func Forecaster(ctx context.Context, options Options, tables ...mat.Matrix) (*Re
 	}
 	result := &Result{Report: Report{Effort: t.Effort, Seed: t.Seed, Trials: t.trials, Horizon: groups[0].fold.horizon}, Intervals: &Intervals{}}
 	for _, g := range groups {
-		if err := t.check(ctx, g); err != nil {
+		if err := t.backtestGroup(ctx, g); err != nil {
 			return nil, err
 		}
 		result.Report.Groups = append(result.Report.Groups, g.Group)
@@ -52,47 +52,47 @@ func newTuner(options Options) (*tuner, error) {
 // group is the tuning of some columns that are forecast together.
 type group struct {
 	Group
-	fold      *fold
-	calendar  calendar
-	gain      float64 // see [search.gain]
-	chosen    ensemble
-	intervals []Spread
+	fold           *fold
+	calendar       calendar
+	reservoirRatio float64 // see [search.reservoirRatio]
+	chosen         ensemble
+	intervals      []Spread
 }
 
 const (
 	// tuningCut is the share of the rows that come before those that tuning scores.
 	tuningCut = 0.75
-	// mostLead bounds the steps of a forecast that tuning scores.
-	mostLead = 300
-	// mostMembers keeps the model of a wide table within what a file can hold.
-	mostMembers = 300
+	// maxLead bounds the steps of a forecast that tuning scores.
+	maxLead = 300
+	// maxMembers keeps the model of a wide table within what a file can hold.
+	maxMembers = 300
 )
 
 // chooseGroups tunes the columns together and, unless that shows them to be one
 // nonlinear system, each by itself.
 func (t *tuner) chooseGroups(ctx context.Context, d *dataset) ([]*group, error) {
 	joint, err := t.choose(ctx, d, t.members)
-	if err != nil || d.width == 1 || d.width > mostMembers || joint.chosen.model == nil || joint.gain < 0.5 {
+	if err != nil || d.width == 1 || d.width > maxMembers || joint.chosen.model == nil || joint.reservoirRatio < 0.5 {
 		return []*group{joint}, err
 	}
 	var groups []*group
-	apart := make(residuals, len(joint.fold.windows))
+	separate := make(residuals, len(joint.fold.windows))
 	for k, w := range joint.fold.windows {
-		apart[k] = graph.NewBlock(w.Len(), d.width)
+		separate[k] = graph.NewBlock(w.Len(), d.width)
 	}
 	for c := range d.width {
-		g, err := t.choose(ctx, d.column(c), min(t.members, mostMembers/d.width))
+		g, err := t.choose(ctx, d.column(c), min(t.members, maxMembers/d.width))
 		if err != nil || g.chosen.model == nil {
 			return []*group{joint}, err
 		}
 		g.Columns, groups = []int{c}, append(groups, g)
 		for k, block := range g.chosen.residuals {
 			for r, residual := range block.Data {
-				apart[k].Row(r)[c] = residual
+				separate[k].Row(r)[c] = residual
 			}
 		}
 	}
-	if joint.chosen.loss < joint.fold.loss(apart) {
+	if joint.chosen.loss < joint.fold.loss(separate) {
 		return []*group{joint}, nil
 	}
 	return groups, nil
@@ -100,7 +100,7 @@ func (t *tuner) chooseGroups(ctx context.Context, d *dataset) ([]*group, error) 
 
 // choose searches for an ensemble. It finds none if the rows are too few.
 func (t *tuner) choose(ctx context.Context, d *dataset, members int) (g *group, err error) {
-	horizon := min(cmp.Or(t.Horizon, min(max(d.longest()/15, 1), 100)), mostLead)
+	horizon := min(cmp.Or(t.Horizon, min(max(d.longest()/15, 1), 100)), maxLead)
 	g = &group{fold: newFold(d, tuningCut, 1).withForecasts(horizon, t.steps), calendar: newCalendar(d, t.Options)}
 	g.Seasons = g.calendar.periods()
 	s := &search{tuner: t, try: g.fold.try, rows: d.rows}
@@ -111,40 +111,41 @@ func (t *tuner) choose(ctx context.Context, d *dataset, members int) (g *group, 
 	if err := s.run(ctx, general); err != nil {
 		return nil, err
 	}
-	if s.gain() < 0.01 { // no season explains as much as these dynamics
+	if s.reservoirRatio() < 0.01 { // no season explains as much as these dynamics
 		seasonal = nil
 	}
-	if err = s.run(ctx, seasonal); err == nil && s.gain() < 0.95 { // more than luck
+	err = s.run(ctx, seasonal)
+	if err == nil && s.reservoirRatio() < 0.95 { // a reservoir helps by more than chance
 		err = s.refine(ctx)
 	}
 	if err != nil {
 		return nil, err
 	}
-	g.gain = s.gain()
+	g.reservoirRatio = s.reservoirRatio()
 	g.chosen, err = g.fold.assemble(ctx, s.shortlist(members, g.fold.margin()))
 	return g, err
 }
 
-// check backtests the ensemble and the baselines on rows that tuning has not
-// scored. It keeps a baseline that is no worse over those rows and tuning's.
-func (t *tuner) check(ctx context.Context, g *group) error {
+// backtestGroup backtests the ensemble and the baselines on rows that tuning has not
+// scored. It prefers a baseline that is no worse over both sets of rows.
+func (t *tuner) backtestGroup(ctx context.Context, g *group) error {
 	d := g.fold.dataset
 	var contenders []ensemble
 	for _, r := range g.calendar.baselines(d) {
 		contenders = append(contenders, ensemble{recipes: []Recipe{r}, loss: g.fold.try(ctx, candidate{Recipe: r}).loss})
 	}
-	baselines, reach := len(contenders), 0
+	baselines, washout := len(contenders), 0
 	if g.chosen.model != nil {
 		contenders = append(contenders, g.chosen)
 	}
 	for _, e := range contenders {
 		for _, r := range e.recipes {
-			reach = max(reach, *d.fitOptions(r).Washout+1)
+			washout = max(washout, *d.fitOptions(r).Washout+1)
 		}
 	}
-	test, least := newBacktest(d, reach, t.Horizon, t.steps), math.Inf(1)
+	test, bestLoss := newBacktest(d, washout, t.Horizon, t.steps), math.Inf(1)
 	for k, e := range contenders {
-		errs, err := test.run(ctx, func(f *fold) (*graph.Model, error) {
+		byFold, err := test.run(ctx, func(f *fold) (*graph.Model, error) {
 			members, _, err := d.fitEach(ctx, e.recipes, f.training)
 			if err != nil {
 				return nil, err
@@ -153,18 +154,18 @@ func (t *tuner) check(ctx context.Context, g *group) error {
 		})
 		if err != nil && (k == 0 || ctx.Err() != nil) {
 			return err
-		} else if err != nil { // it cannot spare the rows, so it cannot be trusted
+		} else if err != nil { // a model that cannot be fitted without those rows is not chosen
 			continue
 		}
 		if k < baselines {
-			g.Baselines = append(g.Baselines, Baseline{e.recipes[0].Baseline, test.meanError(errs)})
+			g.Baselines = append(g.Baselines, Baseline{e.recipes[0].Baseline, test.meanError(byFold)})
 		}
-		loss := e.loss * test.loss(errs, g.fold.horizon)
-		if k == 0 && d.wanders() { // nothing beats the last value of a random walk but by luck
-			loss /= g.fold.luck()
+		loss := e.loss * test.loss(byFold, g.fold.horizon)
+		if k == 0 && d.isRandomWalk() { // nothing beats the last value of a random walk except by chance
+			loss /= g.fold.chanceRatio()
 		}
-		if loss < least || k == 0 {
-			least, g.Members, g.Error, g.intervals = loss, e.recipes, test.meanError(errs), test.spreads(errs, g.calendar.short)
+		if loss < bestLoss || k == 0 {
+			bestLoss, g.Members, g.Error, g.intervals = loss, e.recipes, test.meanError(byFold), test.spreads(byFold, g.calendar.short)
 		}
 	}
 	return nil

@@ -51,11 +51,11 @@ func (e Effort) Rows() int { return budgets[cmp.Or(e, Normal)].finalRows }
 // budget is what an effort allows.
 type budget struct {
 	searchRows, finalRows int
-	steps                 int // forecast in the windows of a trial
+	steps                 int // the total length of a trial's forecasts
 	smallUnits, bigUnits  int
-	rounds, neighbours    int // of refining a reservoir
+	rounds, neighbours    int // rounds of refining a reservoir, and trials in each
 	members               int
-	oneTransform          bool // for each recipe, in turns
+	oneTransform          bool // try each recipe with one transform, not all
 }
 
 var budgets = map[Effort]budget{

@@ -12,8 +12,8 @@ var (
 	precisePowers = []float64{-2, -4.5, -7}
 )
 
-// mostFeatures bounds what a readout sees beside its reservoir.
-const mostFeatures = 600
+// maxFeatures bounds what a readout sees beside its reservoir.
+const maxFeatures = 600
 
 // upTo returns the lags from 1 to n, and those around each season.
 func upTo(n int, seasons ...int) []int {
@@ -36,8 +36,8 @@ func reservoir(units int, radius, leak, input, bias float64) Reservoir {
 // polynomial of the last rows, which suits clean dynamics, to slow and strongly
 // nonlinear ones.
 func dynamicRecipes(units int) []Recipe {
-	steadied := reservoir(units, 0.8, 1, 1, 0.5)
-	steadied.Noise = 0.02
+	noisy := reservoir(units, 0.8, 1, 1, 0.5)
+	noisy.Noise = 0.02
 	return []Recipe{
 		{Lags: upTo(1), Reservoir: reservoir(units, 0.1, 1, 0.3, 1)},
 		{Lags: upTo(1), Reservoir: reservoir(units, 0.5, 1, 0.4, 1)},
@@ -45,7 +45,7 @@ func dynamicRecipes(units int) []Recipe {
 		{Lags: upTo(1), Reservoir: reservoir(units, 0.9, 0.7, 0.8, 0.5)},
 		{Lags: upTo(2), Reservoir: reservoir(units, 0.95, 0.2, 0.4, 0.5)},
 		{Lags: upTo(1), Reservoir: reservoir(units, 1, 0.08, 1, 0.5)},
-		{Reservoir: steadied},
+		{Reservoir: noisy},
 	}
 }
 
@@ -119,7 +119,7 @@ func cyclicRecipes(units, short int, periods []float64) []Recipe {
 		seasons, profiles = []int{short}, []Profile{{short, 0.05}}
 	}
 	return []Recipe{
-		{Lags: upTo(min(int(1.1*periods[0]), 200), seasons...)}, // for a cycle that wanders
+		{Lags: upTo(min(int(1.1*periods[0]), 200), seasons...)}, // for a cycle that drifts
 		{Lags: upTo(1, seasons...), Reservoir: reservoir(2*units, 1, min(16/periods[0], 1), 0.7, 0.5)},
 		{Lags: upTo(2, seasons...), Profiles: profiles, Cycles: cycles(2)},
 		{Lags: upTo(7, seasons...), Profiles: append([]Profile{{1, 0.05}}, profiles...), Cycles: cycles(3)},
@@ -128,34 +128,36 @@ func cyclicRecipes(units, short int, periods []float64) []Recipe {
 	}
 }
 
-// allows reports whether the data has the rows, and a readout the room, for a recipe.
+// allows reports whether the data has enough rows for a recipe's lags, and
+// whether its features are few enough.
 func (d *dataset) allows(r Recipe) bool {
 	features := len(r.Lags) + 3*len(r.Profiles)
 	for _, c := range r.Cycles {
 		features += 2 * c.Harmonics
 	}
-	return r.reach() <= max(d.longest()/2, 1) && (features <= 2 || features*d.width <= min(mostFeatures, d.rows/2))
+	return r.lookback() <= max(d.longest()/2, 1) && (features <= 2 || features*d.width <= min(maxFeatures, d.rows/2))
 }
 
 // forecastCandidates is the recipes that every forecaster's search begins with,
 // and those that make use of seasons.
 func forecastCandidates(d *dataset, c calendar, b budget) (general, seasonal []candidate) {
 	units := b.searchUnits(d.rows)
-	helper := min(units, 48) // beside seasonal terms, a reservoir only corrects
+	auxiliaryUnits := min(units, 48) // beside seasonal terms, a reservoir only corrects
 	if 2*(c.long+c.short+2) > d.longest() {
 		c.long = 0
 	}
 	var recipes []Recipe
 	if c.short > 0 && 2*c.short <= d.longest() {
-		recipes = seasonalRecipes(helper, c.short, c.long)
+		recipes = seasonalRecipes(auxiliaryUnits, c.short, c.long)
 	}
-	if c.cycles = slices.DeleteFunc(slices.Clone(c.cycles), func(p float64) bool { return 2*p > float64(d.longest()) }); len(c.cycles) > 0 {
-		recipes = append(recipes, cyclicRecipes(helper, c.short, c.cycles)...)
+	c.cycles = slices.DeleteFunc(slices.Clone(c.cycles), func(p float64) bool { return 2*p > float64(d.longest()) })
+	if len(c.cycles) > 0 {
+		recipes = append(recipes, cyclicRecipes(auxiliaryUnits, c.short, c.cycles)...)
 	}
 	for _, r := range c.baselines(d) {
 		general = append(general, candidate{Recipe: r})
 	}
-	general = slices.Concat(general, d.candidates(plainRecipes(helper), noisyPowers, b), d.candidates(dynamicRecipes(units), precisePowers, b))
+	general = slices.Concat(general, d.candidates(plainRecipes(auxiliaryUnits), noisyPowers, b), d.candidates(dynamicRecipes(units), precisePowers, b))
 	return general, d.candidates(recipes, noisyPowers, b)
 }
 
@@ -167,7 +169,8 @@ func (d *dataset) candidates(recipes []Recipe, powers []float64, b budget) (list
 			transforms = transforms[k%len(transforms):][:1]
 		}
 		for _, r.Transform = range transforms {
-			if r.DriverLags = d.driverLags(r); d.allows(r) {
+			r.DriverLags = d.driverLags(r)
+			if d.allows(r) {
 				list = append(list, candidate{r, powers})
 			}
 		}
@@ -217,7 +220,7 @@ func regressionCandidates(d *dataset, b budget) []candidate {
 			if !open { // its own estimates are less to be trusted than its inputs
 				r.Lags, r.Reservoir.InputScale = upTo(min(taps, 2)), s.InputScale/2
 			}
-			if taps == 1 || d.allows(r) && taps*d.drivers <= min(mostFeatures, d.rows/2) {
+			if taps == 1 || d.allows(r) && taps*d.drivers <= min(maxFeatures, d.rows/2) {
 				list = append(list, candidate{r, precisePowers})
 			}
 		}

@@ -12,8 +12,8 @@ import (
 // never change.
 //
 // The columns are transformed. An anchor, made of Differences and Base, gives a
-// first estimate of the next row, and a ridge readout learns what that misses.
-// The signal is the anchor's past misses, or the columns if there is no anchor.
+// first estimate of the next row, and a ridge readout learns its error.
+// The signal is the anchor's past errors, or the columns if there is no anchor.
 // The readout sees lags, profiles and phases of the signal, and a reservoir
 // that it drives.
 type Recipe struct {
@@ -76,9 +76,9 @@ type Reservoir struct {
 	Noise float64 `json:"noise,omitempty"`
 }
 
-// reach is the number of rows before the anchor, lags and profiles all read
+// lookback is the number of rows before the anchor, lags and profiles all read
 // observed values.
-func (r Recipe) reach() int {
+func (r Recipe) lookback() int {
 	rows := slices.Max(slices.Concat([]int{r.Baseline}, r.Lags, r.DriverLags))
 	for _, p := range r.Profiles {
 		rows = max(rows, p.Period+1)

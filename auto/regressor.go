@@ -14,7 +14,7 @@ import (
 )
 
 // Regressor tunes and fits a map from the rows of each table of inputs to those
-// of its targets, which it may remember its own estimates of. NaN marks a gap.
+// of its targets. The model may feed its own estimates back. NaN marks a gap.
 // Of the options, Horizon, Seasons and Drivers do not apply.
 func Regressor(ctx context.Context, options Options, inputs, targets []mat.Matrix) (*Result, error) {
 	t, err := newTuner(options)
@@ -39,9 +39,9 @@ func Regressor(ctx context.Context, options Options, inputs, targets []mat.Matri
 			return nil, err
 		}
 	}
-	open, badOpen := f.assemble(ctx, searches[true].shortlist(t.members, f.margin()))
-	closed, badClosed := f.assemble(ctx, searches[false].shortlist(t.members, f.margin()))
-	if err := errors.Join(badOpen, badClosed); err != nil {
+	open, openErr := f.assemble(ctx, searches[true].shortlist(t.members, f.margin()))
+	closed, closedErr := f.assemble(ctx, searches[false].shortlist(t.members, f.margin()))
+	if err := errors.Join(openErr, closedErr); err != nil {
 		return nil, err
 	}
 	result := Result{Report: Report{Effort: t.Effort, Seed: t.Seed, Trials: t.trials}}

@@ -11,7 +11,7 @@ import (
 	"github.com/tarn-rc/tarn/internal/parallel"
 )
 
-// tuner is one call of tuning.
+// tuner holds the options and the count of trials of one call, such as [Forecaster].
 type tuner struct {
 	Options
 	budget
@@ -34,13 +34,15 @@ func (s *search) run(ctx context.Context, candidates []candidate) error {
 		if c.Reservoir.Units > 0 {
 			c.Seed = uint64(graph.Seed(s.Seed).Derive("trial")) + uint64(s.trials+k)
 		}
-		if trials[k].loss = math.Inf(1); ctx.Err() == nil {
+		trials[k].loss = math.Inf(1)
+		if ctx.Err() == nil {
 			trials[k] = s.try(ctx, c)
 		}
 	})
 	s.done = append(s.done, slices.DeleteFunc(trials, func(t trial) bool { return math.IsInf(t.loss, 1) })...)
 	slices.SortStableFunc(s.done, byLoss)
-	if s.trials += len(candidates); s.Progress != nil {
+	s.trials += len(candidates)
+	if s.Progress != nil {
 		s.Progress(s.trials)
 	}
 	return ctx.Err()
@@ -56,15 +58,15 @@ func (s *search) best(test func(trial) bool) trial {
 
 func hasReservoir(t trial) bool { return t.Reservoir.Units > 0 }
 
-// gain is the best loss with a reservoir as a share of the best without.
-func (s *search) gain() float64 {
+// reservoirRatio is the best loss with a reservoir over the best without one.
+func (s *search) reservoirRatio() float64 {
 	return s.best(hasReservoir).loss / s.best(func(t trial) bool { return !hasReservoir(t) }).loss
 }
 
 // refine tries neighbours of the best reservoir, ever nearer, and then larger
 // reservoirs like the best ones.
 func (s *search) refine(ctx context.Context) error {
-	if !slices.ContainsFunc(s.done, hasReservoir) || s.done[0].loss <= rounding {
+	if !slices.ContainsFunc(s.done, hasReservoir) || s.done[0].loss <= minLoss {
 		return nil
 	}
 	for round := range s.rounds {
@@ -77,7 +79,7 @@ func (s *search) refine(ctx context.Context) error {
 	for _, t := range s.done {
 		if hasReservoir(t) && len(larger) < 2*s.rounds && 2*units >= 3*t.Reservoir.Units {
 			t.Reservoir.Units = units
-			larger = append(larger, t.again())
+			larger = append(larger, t.asCandidate())
 		}
 	}
 	if err := s.run(ctx, larger); err != nil || s.best(hasReservoir).loss > 0.8*small.loss {
@@ -86,36 +88,36 @@ func (s *search) refine(ctx context.Context) error {
 	return s.explore(ctx, s.neighbours*3/4, 0.5)
 }
 
-// again returns a candidate that starts from the penalty that a trial found.
-func (t trial) again() candidate {
+// asCandidate returns a candidate that starts from the penalty that a trial found.
+func (t trial) asCandidate() candidate {
 	power := math.Log10(t.Penalty)
 	step := max(1, -power/10)
 	return candidate{t.Recipe, []float64{power + step, power, power - step}}
 }
 
-// explore tries reservoirs around the best. A reach of 1 takes in a few times
-// more or less of each setting.
-func (s *search) explore(ctx context.Context, count int, reach float64) error {
+// explore tries reservoirs around the best. At a spread of 1, each setting may be
+// a few times larger or smaller.
+func (s *search) explore(ctx context.Context, count int, spread float64) error {
 	parent := s.best(hasReservoir)
 	best := parent.Reservoir
 	// around maps a coordinate from 0 to 1 onto a range about a centre, evenly in its logarithm.
-	around := func(u, centre, factor, least, most float64) float64 {
-		centre, factor = min(max(centre, least), most), math.Pow(factor, reach)
+	around := func(u, centre, factor, lower, upper float64) float64 {
+		centre, factor = min(max(centre, lower), upper), math.Pow(factor, spread)
 		low, high := math.Log(centre/factor), math.Log(centre*factor)
 		// Twelve digits hide how a machine rounds an exponential.
 		x, _ := strconv.ParseFloat(strconv.FormatFloat(math.Exp(low+u*(high-low)), 'g', 12, 64), 64)
 		return min(max(x, centre/factor), centre*factor)
 	}
-	// A radius matters most near 1, so it moves by its odds against this.
-	const mostRadius = 1.4
+	// A radius r matters most near 1, so the search varies r / (maxRadius - r).
+	const maxRadius = 1.4
 	points := halton.Points(count, 6, graph.Seed(s.Seed+uint64(s.trials)).Derive("sampler").Rand("halton"))
 	candidates := make([]candidate, count)
 	for k := range candidates {
 		u := points.RawRowView(k)
-		odds := around(u[0], best.SpectralRadius/(mostRadius-best.SpectralRadius), 3, 0.01, 10)
+		odds := around(u[0], best.SpectralRadius/(maxRadius-best.SpectralRadius), 3, 0.01, 10)
 		r := Reservoir{
 			Units:          best.Units,
-			SpectralRadius: mostRadius / (1 + 1/odds),
+			SpectralRadius: maxRadius / (1 + 1/odds),
 			InputScale:     around(u[1], best.InputScale, 4, 1e-4, 5),
 			LeakRate:       min(around(u[2], best.LeakRate, 2, 0.01, 1), 1),
 			BiasScale:      around(u[3], best.BiasScale, 2, 0.02, 2),
@@ -126,20 +128,20 @@ func (s *search) explore(ctx context.Context, count int, reach float64) error {
 		if best.Noise > 0 {
 			r.Noise = around(u[5], best.Noise, 10, 1e-9, 0.1)
 		}
-		candidates[k] = parent.again()
+		candidates[k] = parent.asCandidate()
 		candidates[k].Reservoir = r
 	}
 	return s.run(ctx, candidates)
 }
 
 // shortlist returns the best trials, as far as they are nearly as good as the first.
-func (s *search) shortlist(most int, margin float64) []trial {
-	const fewest = 3 // for a median to outvote a wild one
-	size := min(most, len(s.done))
-	for size > fewest && s.done[size-1].loss > margin*s.done[0].loss {
+func (s *search) shortlist(limit int, margin float64) []trial {
+	const minMembers = 3 // so that the median can ignore one outlier
+	size := min(limit, len(s.done))
+	for size > minMembers && s.done[size-1].loss > margin*s.done[0].loss {
 		size--
 	}
-	if size > 0 && s.done[0].loss <= rounding {
+	if size > 0 && s.done[0].loss <= minLoss {
 		size = 1
 	}
 	return s.done[:size]
@@ -153,10 +155,10 @@ type ensemble struct {
 	loss      float64
 }
 
-// assemble returns the ensemble of the best trials. One fold ranks them with
-// much luck, so a larger one is kept unless a smaller does clearly better.
+// assemble returns the ensemble of the best trials. One fold ranks them
+// noisily, so a larger one is kept unless a smaller does clearly better.
 func (f *fold) assemble(ctx context.Context, trials []trial) (best ensemble, err error) {
-	clearly := 1 / f.margin()
+	threshold := 1 / f.margin()
 	best.loss = math.Inf(1)
 	for size := len(trials); size > 0; size /= 3 {
 		var e ensemble
@@ -170,7 +172,8 @@ func (f *fold) assemble(ctx context.Context, trials []trial) (best ensemble, err
 		if e.residuals, err = (&scorer{fold: f}).residuals(ctx, e.model); err != nil {
 			return best, err
 		}
-		if e.loss = f.loss(e.residuals); e.loss < clearly*best.loss {
+		e.loss = f.loss(e.residuals)
+		if e.loss < threshold*best.loss {
 			best = e
 		}
 	}

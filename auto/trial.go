@@ -30,7 +30,7 @@ func byLoss(a, b trial) int { return cmp.Compare(a.loss, b.loss) }
 const mostPower = 3
 
 func (d *dataset) fitOptions(r Recipe) trainers.Options {
-	washout := max(r.reach()-1, 0)
+	washout := max(r.lookback()-1, 0)
 	if r.Reservoir.Units > 0 {
 		washout = max(washout, d.washout())
 	}

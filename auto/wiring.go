@@ -18,7 +18,7 @@ const (
 	outputNode  = "output"
 )
 
-// wiring is the graph of one recipe in the making.
+// wiring builds the graph of one recipe.
 type wiring struct {
 	*graph.Graph
 	recipe Recipe
@@ -37,11 +37,12 @@ func (r Recipe) build(d *dataset) (*graph.Model, error) {
 	}
 	var y graph.Ref
 	if r.Baseline > 0 {
-		y = w.back("last", x, r.Baseline)
+		y = w.lagged("last", x, r.Baseline)
 	} else {
 		y = w.estimate(x, drivers)
 	}
-	if y = w.Add(outputNode, w.limits(), y); !r.Open {
+	y = w.Add(outputNode, w.limits(), y)
+	if !r.Open {
 		w.Feed(y, x)
 	}
 	w.Output(y)
@@ -51,7 +52,7 @@ func (r Recipe) build(d *dataset) (*graph.Model, error) {
 // limits keeps a forecast of a column that has never been negative from going
 // below zero.
 func (w wiring) limits() nodes.Clamp {
-	floors := w.data.each(func(s summary) float64 {
+	floors := w.data.perColumn(func(s summary) float64 {
 		if s.least < 0 {
 			return -math.MaxFloat64
 		}
@@ -63,33 +64,35 @@ func (w wiring) limits() nodes.Clamp {
 	return nodes.Clamp{Min: floors}
 }
 
+// estimate adds the nodes from the inputs to the estimate of the next row, in the
+// order that [Recipe] describes.
 func (w wiring) estimate(x, drivers graph.Ref) graph.Ref {
 	r := w.recipe
 	switch r.Transform {
 	case Log: // a later history may hold a zero
-		floors := w.data.each(func(s summary) float64 { return max(s.faintest/100, math.SmallestNonzeroFloat64) })
+		floors := w.data.perColumn(func(s summary) float64 { return max(s.leastPositive/100, math.SmallestNonzeroFloat64) })
 		x = w.Add("log", nodes.Log{}, w.Add("positive", nodes.Clamp{Min: floors}, x))
 	case Sqrt:
 		x = w.Add("sqrt", nodes.Sqrt{}, x)
 	}
 	var anchors []graph.Ref
-	takeOff := func(name string, anchor graph.Ref) {
+	subtract := func(name string, anchor graph.Ref) {
 		anchors = append(anchors, anchor)
-		x = w.Add(name, nodes.Add{Weights: []float64{1, -1}}, x, w.back(name+"_from", anchor, 2))
+		x = w.Add(name, nodes.Add{Weights: []float64{1, -1}}, x, w.lagged(name+"_from", anchor, 2))
 	}
 	if len(r.Differences) > 0 {
-		takeOff("change", w.undifference(x))
+		subtract("change", w.undifference(x))
 	}
 	if p := r.Base; p != nil {
-		takeOff("anomaly", w.back("base_next", w.Add("base", nodes.Smooth{Period: p.Period, Rate: &p.Rate}, x), p.Period))
+		subtract("anomaly", w.lagged("base_next", w.Add("base", nodes.Smooth{Period: p.Period, Rate: &p.Rate}, x), p.Period))
 	}
-	y := w.readOut(w.features(x, drivers))
+	y := w.readout(w.features(x, drivers))
 	if anchors != nil {
 		y = w.Add("level", nodes.Add{}, append(anchors, y)...)
 	}
 	switch r.Transform {
 	case Log: // steady growth stops at a million times the data
-		ceilings := w.data.each(func(s summary) float64 { return math.Log(1e6 * max(s.most, s.faintest)) })
+		ceilings := w.data.perColumn(func(s summary) float64 { return math.Log(1e6 * max(s.most, s.leastPositive)) })
 		y = w.Add("exp", nodes.Exp{}, w.Add("finite", nodes.Clamp{Max: ceilings}, y))
 	case Sqrt:
 		y = w.Add("square", nodes.Square{}, y)
@@ -97,9 +100,9 @@ func (w wiring) estimate(x, drivers graph.Ref) graph.Ref {
 	return y
 }
 
-// back returns x at some lags from the row that is estimated. x is itself a
+// lagged returns x at some lags from the row that is estimated. x is itself a
 // row behind.
-func (w wiring) back(name string, x graph.Ref, lags ...int) graph.Ref {
+func (w wiring) lagged(name string, x graph.Ref, lags ...int) graph.Ref {
 	if slices.Equal(lags, []int{1}) {
 		return x
 	}
@@ -122,7 +125,7 @@ func (w wiring) undifference(x graph.Ref) graph.Ref {
 	var sum nodes.Add
 	var taps []graph.Ref
 	for _, lag := range slices.Sorted(maps.Keys(terms))[1:] {
-		sum.Weights, taps = append(sum.Weights, -terms[lag]), append(taps, w.back(fmt.Sprint("back_", lag), x, lag))
+		sum.Weights, taps = append(sum.Weights, -terms[lag]), append(taps, w.lagged(fmt.Sprint("back_", lag), x, lag))
 	}
 	if len(taps) == 1 {
 		return taps[0]
@@ -138,12 +141,12 @@ func (w wiring) features(signal, drivers graph.Ref) graph.Ref {
 		signal = w.Add("scaled", nodes.Standardize{}, signal)
 	}
 	if len(r.Lags) > 0 {
-		features = append(features, w.back("lags", signal, r.Lags...))
+		features = append(features, w.lagged("lags", signal, r.Lags...))
 	}
 	for k, p := range r.Profiles {
 		mean := w.Add(fmt.Sprint("mean_", k+1), nodes.Smooth{Period: p.Period, Rate: &p.Rate}, signal)
 		if p.Period > 1 { // what is usual for the next row, and was for the two before
-			mean = w.back(fmt.Sprint("usual_", k+1), mean, p.Period, p.Period+1, p.Period+2)
+			mean = w.lagged(fmt.Sprint("usual_", k+1), mean, p.Period, p.Period+1, p.Period+2)
 		}
 		features = append(features, mean)
 	}
@@ -182,10 +185,10 @@ func (s Reservoir) layer(columns int) nodes.ESNLayer {
 		InputScale: new(rounded(s.InputScale / math.Sqrt(float64(columns)))), BiasScale: new(rounded(s.BiasScale)), InputNoise: rounded(s.Noise)}
 }
 
-// readOut adds the readout and, in a closed loop, what keeps it from running
+// readout adds the readout and, in a closed loop, what keeps it from running
 // away. A linear readout extrapolates soundly, so it gets more room, and most
 // if drivers may take it somewhere new.
-func (w wiring) readOut(features graph.Ref) graph.Ref {
+func (w wiring) readout(features graph.Ref) graph.Ref {
 	r := w.recipe
 	readout := nodes.Readout{Width: w.data.width, Objective: solvers.Ridge{Alpha: new(w.data.alpha(r.Penalty))}}
 	if r.Open {
@@ -193,7 +196,8 @@ func (w wiring) readOut(features graph.Ref) graph.Ref {
 	}
 	margin := 0.25
 	if r.Reservoir.Units == 0 {
-		if margin = 3; w.data.drivers > 0 {
+		margin = 3
+		if w.data.drivers > 0 {
 			margin = 10
 		}
 	}

@@ -132,7 +132,7 @@ func (r *run) do(ctx context.Context) error {
 		}
 		for _, family := range families {
 			for k := range r.folds {
-				r.sit(ctx, family, seed, k)
+				r.runFold(ctx, family, seed, k)
 			}
 		}
 	}
@@ -144,13 +144,13 @@ func (r *run) do(ctx context.Context) error {
 	return nil
 }
 
-// sit fits and scores a family's trials on one fold.
-func (r *run) sit(ctx context.Context, f family, seed, fold int) {
+// runFold fits and scores a family's trials on one fold.
+func (r *run) runFold(ctx context.Context, f family, seed, fold int) {
 	f = slices.DeleteFunc(slices.Clone(f), func(v variant) bool { return v.trial.Status != "" })
 	if len(f) == 0 {
 		return
 	}
-	for k, m := range r.examine(ctx, f, r.folds[fold]) {
+	for k, m := range r.fitAndScore(ctx, f, r.folds[fold]) {
 		t := f[k].trial
 		if m.err != nil {
 			t.fail(m.err)
@@ -173,13 +173,14 @@ func (r *run) sit(ctx context.Context, f family, seed, fold int) {
 
 var errNothingScored = errors.New("a fold has nothing to score, because its truth is missing or never varies; for a constant, use rmse or mae")
 
-// examine returns the marks of each member of a family.
-func (e *evaluator) examine(ctx context.Context, f family, fold fold) []marks {
-	all := make([]marks, len(f))
+// fitAndScore fits each member of a family to a fold, and returns its scores.
+func (e *evaluator) fitAndScore(ctx context.Context, f family, fold fold) []foldScores {
+	all := make([]foldScores, len(f))
 	outcomes, err := e.fit(ctx, f, fold.training)
-	var fitted []*marks
+	var fitted []*foldScores
 	for k, o := range outcomes {
-		if all[k].model, all[k].err = o.Model, o.Err; o.Err == nil && err == nil {
+		all[k].model, all[k].err = o.Model, o.Err
+		if o.Err == nil && err == nil {
 			fitted = append(fitted, &all[k])
 		}
 	}

@@ -15,8 +15,8 @@ import (
 	"github.com/tarn-rc/tarn/validation"
 )
 
-// marks is the scores of one model within a fold, or what stopped it.
-type marks struct {
+// foldScores is the scores of one model within a fold, or what stopped it.
+type foldScores struct {
 	model  *graph.Model
 	scores []float64
 	err    error
@@ -32,7 +32,7 @@ type testSet struct {
 
 // score adds the scores of fitted models that differ only in their final readouts.
 // Each sequence gives its own, but labelled sequences give one between them.
-func (e *evaluator) score(ctx context.Context, f fold, all []*marks) error {
+func (e *evaluator) score(ctx context.Context, f fold, all []*foldScores) error {
 	pairing, err := trainers.Pair(all[0].model, e.Data[0])
 	if err != nil {
 		return err
@@ -134,7 +134,7 @@ func (t *testSet) rescaler() func(scale []float64) metrics.Metric {
 }
 
 // score adds a model's score on all of the windows, or one for each.
-func (t *testSet) score(ctx context.Context, m *marks, separately bool) error {
+func (t *testSet) score(ctx context.Context, m *foldScores, separately bool) error {
 	estimates, err := t.scorer.Estimates(ctx, m.model)
 	if err != nil {
 		return err

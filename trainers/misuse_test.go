@@ -55,9 +55,6 @@ func TestMissingArgumentsAreErrors(t *testing.T) {
 	require.NoError(t, err)
 	_, err = trainers.Warmup(t.Context(), tapped, table, 10)
 	require.ErrorContains(t, err, "first columns")
-	pairing, err := trainers.Pair(model, trainers.Sequence{})
-	require.NoError(t, err)
-	require.True(t, pairing.Hide(nil).IsEmpty())
 }
 
 func TestOnlineBridgesGapsAsFitDoesWithExplicitTargets(t *testing.T) {

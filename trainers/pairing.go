@@ -10,7 +10,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/tarn-rc/tarn/graph"
-	"github.com/tarn-rc/tarn/internal/linalg"
 )
 
 // Pairing matches a model's estimates with the data's truth as [Fit] does, so
@@ -94,20 +93,4 @@ func (p *Pairing) readTruth(truth graph.Block, rows graph.Span, from piece) erro
 // gaps returns a block of NaN.
 func gaps(rows, columns int) graph.Block {
 	return graph.Block{Rows: rows, Cols: columns, Data: slices.Repeat([]float64{math.NaN()}, rows*columns)}
-}
-
-// Hide returns a copy of a table with gaps for its fed columns, over which the
-// pass closes the loop.
-func (p *Pairing) Hide(table mat.Matrix) *mat.Dense {
-	if linalg.Rows(table) == 0 {
-		return &mat.Dense{}
-	}
-	hidden := mat.DenseCopyOf(table)
-	fed, _ := p.plan.Columns()
-	for r := range hidden.RawMatrix().Rows {
-		for _, column := range fed {
-			hidden.Set(r, column, math.NaN())
-		}
-	}
-	return hidden
 }
