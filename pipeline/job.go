@@ -47,7 +47,7 @@ func newForecastFitter(t *series.Table, o Options, horizon int) (*fitter, error)
 
 // NewJob prepares what [Model.Forecast] does.
 func (m *Model) NewJob(t *series.Table, o ForecastOptions) (*Job, error) {
-	switch err := o.Check(); {
+	switch err := cmp.Or(o.Check(), m.checkReading(&t.Schema)); {
 	case err != nil:
 		return nil, err
 	case m.Task() != Forecaster:

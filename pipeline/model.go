@@ -1,8 +1,10 @@
 package pipeline
 
 import (
+	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tarn-rc/tarn/auto"
 	"github.com/tarn-rc/tarn/graph"
@@ -17,8 +19,8 @@ import (
 type Model struct {
 	// Graph works on rows that are already laid out and scaled.
 	Graph *graph.Model
-	// Schema is the table's columns and how they were read. Read later tables with
-	// series.Options{Schema: m.Schema}. If it is nil, columns are taken in order.
+	// Schema is the table's columns and how they were read. Read later tables under it,
+	// as [Model.ReadFile] does. If it is nil, columns are taken in order.
 	Schema *series.Schema
 	// History and Intervals are a forecaster's. Intervals may be nil.
 	History   History
@@ -70,6 +72,37 @@ func (m *Model) Task() Task {
 }
 
 func (m *Model) forecasts() bool { return len(m.Graph.Plan().Feeds) > 0 && m.start == nil }
+
+// ReadFile reads a table as the model's own was read: the same columns in the same
+// order, with the same marks for gaps and decimals. The caller closes it.
+func (m *Model) ReadFile(ctx context.Context, path string) (*series.Table, error) {
+	return series.ReadFile(ctx, path, series.Options{Schema: m.Schema})
+}
+
+// checkReading refuses a table whose numbers would not mean what the model's did.
+func (m *Model) checkReading(table *series.Schema) error {
+	own, differs := m.Schema, ""
+	sameDriver := func(a, b series.Driver) bool {
+		return strings.EqualFold(a.Name, b.Name) && slices.Equal(a.Categories, b.Categories)
+	}
+	switch {
+	case own == nil:
+	case !slices.EqualFunc(own.Columns, table.Columns, strings.EqualFold):
+		differs = "columns"
+	case !slices.EqualFunc(own.Drivers, table.Drivers, sameDriver):
+		differs = "drivers"
+	case own.Step != nil && table.Step != nil && !table.Step.SameAs(own.Step):
+		differs = "time step"
+	case own.Decimal != "" && table.Decimal == "":
+		differs = "decimal mark"
+	case slices.ContainsFunc(own.Gaps, func(gap string) bool { return !slices.Contains(table.Gaps, gap) }):
+		differs = "marks for gaps"
+	}
+	if differs != "" {
+		return fmt.Errorf("the table was not read with the model's %s; read it with Model.ReadFile, or under the model's Schema", differs)
+	}
+	return nil
+}
 
 // graphFor checks that the graph reads rows of that schema, and returns it with
 // a forecaster's fed columns as its outputs.

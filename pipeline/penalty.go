@@ -8,6 +8,7 @@ import (
 	"github.com/tarn-rc/tarn/graph"
 	"github.com/tarn-rc/tarn/nodes"
 	"github.com/tarn-rc/tarn/solvers"
+	"github.com/tarn-rc/tarn/trainers"
 )
 
 // penalty is what a readout's objective says of its penalty.
@@ -38,7 +39,7 @@ func (f *fitter) choosesPenalty(g *graph.Model) bool {
 	if f.ChoosePenalty != nil {
 		return *f.ChoosePenalty
 	}
-	return f.design.factory != nil && !slices.ContainsFunc(penalties(g), func(p penalty) bool { return p.fixed })
+	return f.design.factory != nil && trainers.PenaltyUnset(g)
 }
 
 // changesPenalty reports whether any of the settings would give the design other

@@ -84,7 +84,7 @@ type track struct {
 // NewPredictor returns a predictor for the rows of a table or a stream with that schema.
 func (m *Model) NewPredictor(schema *series.Schema) (*Predictor, error) {
 	g, err := m.graphFor(schema)
-	if err != nil {
+	if err := cmp.Or(m.checkReading(schema), err); err != nil {
 		return nil, err
 	}
 	p := &Predictor{Columns: slices.Clone(schema.Columns), model: m, schema: schema, byID: map[string]*track{}, in: gaps(g.InputWidth()), gaps: gaps(g.InputWidth())}
