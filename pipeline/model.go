@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tarn-rc/tarn/auto"
 	"github.com/tarn-rc/tarn/graph"
@@ -83,11 +82,11 @@ func (m *Model) ReadFile(ctx context.Context, path string) (*series.Table, error
 func (m *Model) checkReading(table *series.Schema) error {
 	own, differs := m.Schema, ""
 	sameDriver := func(a, b series.Driver) bool {
-		return strings.EqualFold(a.Name, b.Name) && slices.Equal(a.Categories, b.Categories)
+		return series.SameName(a.Name, b.Name) && slices.Equal(a.Categories, b.Categories)
 	}
 	switch {
 	case own == nil:
-	case !slices.EqualFunc(own.Columns, table.Columns, strings.EqualFold):
+	case !slices.EqualFunc(own.Columns, table.Columns, series.SameName):
 		differs = "columns"
 	case !slices.EqualFunc(own.Drivers, table.Drivers, sameDriver):
 		differs = "drivers"

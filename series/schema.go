@@ -64,6 +64,10 @@ type Driver struct {
 	Categories []string `json:"categories,omitempty"`
 }
 
+// SameName reports whether two names match the same column: case, spacing and the
+// form of accents do not count.
+func SameName(a, b string) bool { return parse.SameName(a, b) }
+
 // DriverWidth returns the number of values that the drivers take in a row.
 func (s *Schema) DriverWidth() int {
 	width := 0

@@ -181,6 +181,11 @@ func TestGoRefusesWhatTheCommandRefuses(t *testing.T) {
 	_, err = pipeline.FitForecast(t.Context(), one, pipeline.Options{}, o)
 	assert.ErrorContains(t, err, "one row is too few")
 
+	f.write("capitals.csv", table("B,A", 300, row))
+	m, capitals := f.readFor("m.tarn", "capitals.csv")
+	_, err = m.Forecast(t.Context(), capitals, o)
+	assert.NoError(t, err)
+
 	swapped, err := series.ReadFile(t.Context(), f.path("ba.csv"), series.Options{})
 	require.NoError(t, err)
 	_, err = m.Predict(t.Context(), swapped)
