@@ -141,7 +141,7 @@ func (l labelled) try(ctx context.Context, c candidate) trial {
 		}
 		defer paths[k].Close()
 	}
-	descend(c.powers, -12, func(power float64) float64 {
+	c.searchPenalty(-12, func(power float64) float64 {
 		t, count := trial{Recipe: c.Recipe}, float64(len(l.sequences))
 		t.Penalty = math.Pow(10, power)
 		for k, path := range paths {

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"slices"
 
 	"github.com/tarn-rc/tarn/graph"
+	"github.com/tarn-rc/tarn/internal/decades"
 	"github.com/tarn-rc/tarn/trainers"
 )
 
@@ -64,7 +64,7 @@ func (f *fold) try(ctx context.Context, c candidate) trial {
 	if err != nil {
 		return best
 	}
-	descend(c.powers, max(math.Log10(3*least/f.alpha(1)), -40), func(power float64) float64 {
+	c.searchPenalty(max(math.Log10(3*least/f.alpha(1)), -40), func(power float64) float64 {
 		model, err := path.At(ctx, f.alpha(math.Pow(10, power)))
 		loss := score(model, err)
 		if loss < best.loss {
@@ -75,29 +75,9 @@ func (f *fold) try(ctx context.Context, c candidate) trial {
 	return best
 }
 
-// descend calls loss at some powers, largest first. While the best is at an end
-// and clearly better than its neighbour, it goes on past that end, in longer
-// strides.
-func descend(powers []float64, leastPower float64, loss func(power float64) float64) {
-	const clearly = 0.97
-	powers = slices.Clone(powers)
-	for k, power := range powers {
-		powers[k] = max(power, leastPower)
-	}
-	powers = slices.Compact(powers)
-	var losses []float64
-	for _, power := range powers {
-		losses = append(losses, loss(power))
-	}
-	for range 2 {
-		for n := len(powers); n > 1 && losses[n-1] == slices.Min(losses) && losses[n-1] < clearly*losses[n-2]; n++ {
-			next := min(max(powers[n-1]+1.5*(powers[n-1]-powers[n-2]), leastPower), mostPower)
-			if next == powers[n-1] {
-				break
-			}
-			powers, losses = append(powers, next), append(losses, loss(next))
-		}
-		slices.Reverse(powers)
-		slices.Reverse(losses)
-	}
+// searchPenalty calls loss at the candidate's powers of ten, and at others beyond
+// them while that pays.
+func (c candidate) searchPenalty(leastPower float64, loss func(power float64) float64) {
+	try := func(power float64) (decades.Trial, error) { return decades.Trial{Error: loss(power)}, nil }
+	_ = decades.Search{Least: leastPower, Most: mostPower, Start: c.powers, Try: try}.Run() // try never fails
 }

@@ -146,6 +146,10 @@ func (c *compiler) build(d *declaration, in []int) (v Vertex, err error) {
 	for _, i := range in {
 		v.Ports = append(v.Ports, c.plan.Nodes[i].Port)
 	}
+	if w := lent(&v); w != nil && !carries {
+		v.Op, v.Traits, v.digest, v.drawn = w.Op, w.Traits, w.digest, true
+		return v, c.plan.typeCheck(&v)
+	}
 	if v.Op, err = build(slices.Clone(v.Ports), v.Seed); err != nil {
 		return v, err
 	}
@@ -160,6 +164,7 @@ func (c *compiler) build(d *declaration, in []int) (v Vertex, err error) {
 	if err := v.readOp(); err != nil {
 		return v, err
 	}
+	v.drawn = !carries && v.Traits.Weighted != nil && v.Traits.Learner == nil
 	if len(digest) > 0 {
 		v.digest = func() []byte { return digest }
 	}

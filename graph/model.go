@@ -117,6 +117,6 @@ func (v *Vertex) replace(with Built) (err error) {
 	if port, values := with.Op.Port(), len(with.Op.Init()); port != v.Op.Port() || values != v.State.Len() {
 		return fmt.Errorf("has width %d and %d state values, and its replacement %d and %d", v.Port.Width, v.State.Len(), port.Width, values)
 	}
-	v.Op, v.Guard = with.Op, with.Guard
+	v.Op, v.Guard, v.drawn = with.Op, with.Guard, false
 	return v.readOp()
 }

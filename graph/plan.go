@@ -33,6 +33,7 @@ type Vertex struct {
 	Columns Span // for an input, its columns of a table
 
 	digest func() []byte
+	drawn  bool // its weights are those that its settings and seed give; see [Model.Lend]
 }
 
 // Feed is a one-step delay from a node to an input.

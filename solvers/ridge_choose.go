@@ -102,7 +102,10 @@ func (f *ridgeFit) choose(ctx context.Context, estimate estimator) (Predictor, R
 	case high == 0: // constant features, for which every penalty is alike
 		_, err = try(1)
 	default:
-		err = decades.Search{Low: low, High: 100 * high, Try: try, Best: choice.best}.Run(1, 0.5)
+		err = decades.Search{
+			Least: decades.Exponent(low), Most: decades.Exponent(100 * high), Best: choice.best,
+			Try: func(exponent float64) (decades.Trial, error) { return try(decades.Power(exponent)) },
+		}.Run(1, 0.5)
 	}
 	if err == nil && len(choice.Scores) == 0 {
 		err = fmt.Errorf("solvers: choose=%s could judge no penalty; give more rows or larger alphas", choice.Criterion)

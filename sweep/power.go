@@ -47,7 +47,7 @@ func (e *evaluator) holdForm(model *graph.Model, p Params) (*graph.Model, error)
 	changes := map[string]graph.Built{}
 	for _, v := range model.Plan().Nodes {
 		power, with := powerOf(v.Settings)
-		if with != nil && power.SignPreserving == nil && !power.Signed() && slices.Contains(e.signedPowers(p), v.Name) {
+		if with != nil && power.SignPreserving == nil && !power.Signed() && slices.Contains(e.signedPowers(p, *power.Exponent), v.Name) {
 			power.SignPreserving = new(true)
 			changes[v.Name] = graph.Built{Settings: with(power)}
 		}
@@ -58,14 +58,19 @@ func (e *evaluator) holdForm(model *graph.Model, p Params) (*graph.Model, error)
 	return model.Replace(changes)
 }
 
-// signedPowers names the powers that are sign-preserving once every parameter
-// that can be fractional is. Only a build can tell, since a recipe may be any function.
-func (e *evaluator) signedPowers(p Params) []string {
-	p = slices.Clone(p)
-	for i, d := range e.Space {
-		if value, ok := d.fraction(); ok {
+// signedPowers names the powers that are sign-preserving once the parameters that
+// equal an exponent are made fractional, where the space allows. Only a build can
+// tell whether they are that exponent or equal it by chance.
+func (e *evaluator) signedPowers(trial Params, exponent float64) []string {
+	p := slices.Clone(trial)
+	for _, d := range e.Space {
+		i := slices.IndexFunc(p, func(param Param) bool { return param.Name == d.Name })
+		if value, ok := d.fraction(); ok && i >= 0 && p.Float(d.Name) == exponent {
 			p[i].Value = value
 		}
+	}
+	if slices.Equal(p, trial) {
+		return nil
 	}
 	if known, ok := e.signed.Load(p.String()); ok {
 		names, _ := known.([]string)

@@ -116,22 +116,15 @@ func TestTheSameStudyOnAnyNumberOfWorkers(t *testing.T) {
 	}
 }
 
-func TestReadoutTrialsShareABuildAndScoreAsAlone(t *testing.T) {
-	var builds atomic.Int32
+func TestReadoutTrialsScoreAsAlone(t *testing.T) {
 	s := small(sweep.Values("radius", 0.5, 0.9), sweep.Values("alpha", 1e-6, 1e-4, 1e-2, 0))
-	for factor, want := range map[float64]int32{1: 2, 2: 10} {
-		s.Recipe = sweep.Recipe{Build: func(p sweep.Params, seed uint64) (*graph.Model, error) {
-			builds.Add(1)
-			return smallModel(p.Float("radius"), factor*p.Float("alpha"), seed)
-		}}
-		s.Space[1].Readout = false
-		alone := run(t, s)
-		builds.Store(0)
-		s.Space[1].Readout = true
-		for k, trial := range run(t, s).Trials {
-			assert.InDelta(t, alone.Trials[k].Score, trial.Score, 1e-7)
-		}
-		assert.Equal(t, want, builds.Load())
+	s.Recipe = sweep.Recipe{Build: func(p sweep.Params, seed uint64) (*graph.Model, error) {
+		return smallModel(p.Float("radius"), 2*p.Float("alpha"), seed)
+	}}
+	alone := run(t, s)
+	s.Space[1].Readout = true
+	for k, trial := range run(t, s).Trials {
+		assert.InDelta(t, alone.Trials[k].Score, trial.Score, 1e-7)
 	}
 	// A parameter that is wrongly marked costs only time.
 	s.Space[0].Readout = true

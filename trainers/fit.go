@@ -25,7 +25,11 @@ type Options struct {
 	// the table supplies the targets, and otherwise in open loop. With a head that
 	// is read at the end, a fifth of the sequences of each class is held out instead.
 	// The result is fitted to all of the rows, which are accumulated only once.
+	// Each head gets its own penalty, unless they share a loop or a target.
 	ChoosePenalty bool
+	// KeepPenalty keeps the default penalty even if it leaves a loop unstable.
+	// Otherwise Fit then chooses one; see [Report.DefaultDiverged].
+	KeepPenalty bool
 	// Horizon is the length of the forecasts that choose the penalty.
 	Horizon int `setting:"horizon" default:"100" min:"1"`
 	// States asks for [Report.States].
@@ -54,6 +58,9 @@ func Fit(ctx context.Context, model *graph.Model, data Source, options Options) 
 		return nil, nil, err
 	}
 	err = f.stages(ctx, nil)
+	if err == nil {
+		err = f.stabilise(ctx, data)
+	}
 	if err == nil && options.States {
 		err = f.finalStates(ctx)
 	}
@@ -107,7 +114,8 @@ type fit struct {
 	options      Options
 	routing      *routing
 	report       *Report
-	partialHeads []*partialHead // for Options.Partial
+	partialHeads []*partialHead       // for Options.Partial
+	ends         map[int]*graph.State // see statesToProbe; nil if the penalty stays as it is
 }
 
 func newFit(ctx context.Context, model *graph.Model, data Source, options Options) (*fit, error) {

@@ -43,16 +43,17 @@ func (h *holdout) continuation(plan *graph.Plan, steps int) *continuation {
 
 var errImplausible = errors.New("the forecast is not plausible")
 
-// steady reports whether a model makes the forecast without diverging or leaving its bounds.
-func (c *continuation) steady(ctx context.Context, model *graph.Model) (bool, error) {
+// steady reports whether a model makes the forecast without diverging, and with
+// some heads within their bounds.
+func (c *continuation) steady(ctx context.Context, model *graph.Model, heads []int) (bool, error) {
 	err := model.Stream(ctx, c.pass, c.sequences, func(tile *graph.Tile) error {
 		if tile.Err != nil {
 			return errImplausible
 		}
 		rows, _ := c.sequences[tile.Sequence].Rows.Dims()
 		left := 0
-		for _, tap := range tile.Taps {
-			for r := max(rows-c.steps-tile.Row, 0); r < tap.Rows && c.bounds != nil; r++ {
+		for head, tap := range tile.Taps {
+			for r := max(rows-c.steps-tile.Row, 0); r < tap.Rows && c.bounds != nil && slices.Contains(heads, head); r++ {
 				for column, v := range tap.Row(r) {
 					if b := c.bounds[tile.Sequence][left+column]; !(v >= b.low && v <= b.high) {
 						return errImplausible

@@ -2,7 +2,6 @@ package trainers
 
 import (
 	"cmp"
-	"context"
 	"math"
 	"slices"
 
@@ -39,23 +38,12 @@ func errorScales(truths []mat.Matrix) []float64 {
 	return scales
 }
 
-// score returns a model's error over all of the heads.
-func (h *holdout) score(ctx context.Context, model *graph.Model) (Candidate, error) {
-	estimates, err := h.scorer.Estimates(ctx, model)
-	if err != nil {
-		return Candidate{}, err
-	}
-	return h.loss(estimates), nil
-}
-
-// loss returns the error of the scorer's estimates for some heads together, or
-// for all if none is given. A window that diverged counts against every head.
-func (h *holdout) loss(estimates []validation.Estimate, heads ...int) (c Candidate) {
+// loss returns the error of the scorer's estimates for some heads together.
+// A window that diverged counts against every head.
+func (h *holdout) loss(estimates []validation.Estimate, heads []int) (c Candidate) {
 	var columns []graph.Span
-	for head := range h.Pass.Taps {
-		if len(heads) == 0 || slices.Contains(heads, head) {
-			columns = append(columns, h.columns(head))
-		}
+	for _, head := range heads {
+		columns = append(columns, h.columns(head))
 	}
 	var errs []float64
 	for k, estimate := range estimates {
@@ -91,6 +79,3 @@ func (h *holdout) windowError(w window, estimate validation.Estimate, columns []
 	}
 	return math.Sqrt(squares / count)
 }
-
-// warm has nothing left to do: the scorer warms its states with the first model.
-func (h *holdout) warm(context.Context, *graph.Model) error { return nil }

@@ -25,6 +25,7 @@ type learner struct {
 	fed         linalg.Range      // see newFedRange
 	targets     linalg.Range      // for a supervised learner that is not a Readout, which keeps its own
 	counts      RowCounts
+	validation  *Validation // how its penalty was chosen, if other heads chose theirs apart
 	weights     []float64
 }
 

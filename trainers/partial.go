@@ -233,7 +233,7 @@ func (p *Partial) Fit(ctx context.Context, model *graph.Model) (*graph.Model, *R
 			return nil, nil, &graph.NodeError{Node: v.Name, Err: err}
 		}
 		fitted[v.Name] = fittedNode(v, graph.Built{Op: solved}, head.fed)
-		report.Heads = append(report.Heads, HeadReport{v.Name, head.counts, own.fit.Report})
+		report.Heads = append(report.Heads, HeadReport{Name: v.Name, Rows: head.counts, Fit: own.fit.Report})
 	}
 	model, err := model.Replace(fitted)
 	return model, &report, err

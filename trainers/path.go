@@ -3,15 +3,25 @@ package trainers
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/tarn-rc/tarn/graph"
+	"github.com/tarn-rc/tarn/solvers"
 )
 
 // Path is a fit that has read its data and waits for a penalty, so that one
 // pass of the reservoirs serves any number. Its user closes it.
 type Path struct {
-	fit      *fit
-	learners []*learner
+	fit   *fit
+	heads []*learner
+	// solved holds each head's latest solution, until more rows arrive.
+	solved map[*learner]solution
+}
+
+// solution is a readout that is fitted with a penalty.
+type solution struct {
+	penalty float64
+	node    graph.Built
 }
 
 // NewPath is [Fit] up to the solution of the final readouts, whose objectives
@@ -24,38 +34,123 @@ func NewPath(ctx context.Context, model *graph.Model, data Source, options Optio
 	if err := f.stages(ctx, finalReadouts(model.Plan())); err != nil {
 		return nil, err
 	}
-	p := &Path{fit: f}
-	for _, i := range f.model.Plan().Where(func(v *graph.Vertex) bool { return !v.Ready() }) {
-		one, err := f.startLearner(i, true)
-		if err == nil {
-			if p.learners = append(p.learners, one); one.penalised() == nil {
-				err = one.nodeError(errors.New("has no penalty to vary"))
-			}
-		}
-		if err != nil {
-			p.Close()
-			return nil, err
-		}
+	p, err := f.startPath(f.model.Plan().Where(func(v *graph.Vertex) bool { return !v.Ready() }), true)
+	if err != nil {
+		return nil, err
 	}
-	if err := f.accumulate(ctx, p.learners, reading{}); err != nil {
+	if err = p.checkTunable(); err == nil {
+		err = p.accumulate(ctx, reading{})
+	}
+	if err != nil {
 		p.Close()
 		return nil, err
 	}
 	return p, nil
 }
 
+// startPath returns a path without rows for some nodes. anyPenalty asks for sums
+// that stay accurate at every penalty, so that none needs a second pass.
+func (f *fit) startPath(indices []int, anyPenalty bool) (*Path, error) {
+	p := &Path{fit: f, solved: map[*learner]solution{}}
+	for _, i := range indices {
+		head, err := f.startLearner(i, anyPenalty)
+		if err != nil {
+			p.Close()
+			return nil, err
+		}
+		p.heads = append(p.heads, head)
+	}
+	return p, nil
+}
+
+// penalised returns the learner's solver if it serves many penalties, or else nil.
+func (p *learner) penalised() solvers.Penalised {
+	if p.readout == nil || tunableOf(p.vertex) == nil {
+		return nil
+	}
+	solver, _ := p.readout.Solver.(solvers.Penalised)
+	return solver
+}
+
+func (p *Path) checkTunable() error {
+	for _, head := range p.heads {
+		if head.penalised() == nil {
+			return head.nodeError(errors.New("has no penalty to vary; a penalty is chosen only for readouts that have one, such as ridge, lasso and logistic; give this objective its own settings instead"))
+		}
+	}
+	return nil
+}
+
+// accumulate adds the rows of a reading to every head's sums.
+func (p *Path) accumulate(ctx context.Context, r reading) error {
+	clear(p.solved)
+	return p.fit.accumulate(ctx, p.heads, r)
+}
+
 // Penalties returns the range in which the penalty makes a difference.
-func (p *Path) Penalties() (low, high float64, err error) { return penaltyRange(p.learners) }
+func (p *Path) Penalties() (low, high float64, err error) { return penaltyRange(p.heads) }
+
+// penaltyRange returns the penalties that all of the heads' solvers can tell apart.
+func penaltyRange(heads []*learner) (low, high float64, err error) {
+	low, high = 1e-300, 1e-300
+	for _, head := range heads {
+		least, most, err := head.penalised().Penalties()
+		if err != nil {
+			return 0, 0, head.nodeError(err)
+		}
+		low, high = max(low, least), max(high, most)
+	}
+	return low, high, nil
+}
 
 // At returns the model that is fitted with a penalty.
 func (p *Path) At(ctx context.Context, penalty float64) (*graph.Model, error) {
-	model, _, err := p.fit.modelWith(ctx, p.learners, penalty)
-	return model, err
+	return p.modelAt(ctx, slices.Repeat([]float64{penalty}, len(p.heads)))
+}
+
+// modelAt is At with a penalty for each head.
+func (p *Path) modelAt(ctx context.Context, penalties []float64) (*graph.Model, error) {
+	fitted := map[string]graph.Built{}
+	for k, head := range p.heads {
+		latest, ok := p.solved[head]
+		if !ok || latest.penalty != penalties[k] {
+			node, err := p.fit.solveWith(ctx, head, penalties[k])
+			if err != nil {
+				return nil, err
+			}
+			latest = solution{penalties[k], node}
+			p.solved[head] = latest
+		}
+		fitted[head.vertex.Name] = latest.node
+	}
+	return p.fit.model.Replace(fitted)
+}
+
+// solveWith solves one head, after another pass if its solver asks for one. A
+// head that has no penalty to vary is solved as its settings say.
+func (f *fit) solveWith(ctx context.Context, head *learner, penalty float64) (node graph.Built, err error) {
+	for {
+		if head.penalised() != nil {
+			node, err = head.readout.FinishWith(ctx, penalty)
+		} else {
+			node.Op, err = head.accumulator.Finish(ctx)
+		}
+		if err == nil {
+			return head.fitted(node), nil
+		}
+		if !errors.Is(err, solvers.ErrAnotherPass) {
+			return node, head.nodeError(err)
+		}
+		head.counts = RowCounts{}
+		if err := f.accumulate(ctx, []*learner{head}, reading{}); err != nil {
+			return node, err
+		}
+	}
 }
 
 // Close releases the solvers. Models that the path has returned stay valid.
 func (p *Path) Close() {
-	for _, one := range p.learners {
-		one.close()
+	for _, head := range p.heads {
+		head.close()
 	}
 }

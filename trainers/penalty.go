@@ -3,181 +3,188 @@ package trainers
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/tarn-rc/tarn/graph"
 	"github.com/tarn-rc/tarn/internal/decades"
-	"github.com/tarn-rc/tarn/nodes"
 	"github.com/tarn-rc/tarn/solvers"
 )
 
-// PenaltyUnset reports whether every readout of a model has a penalty and the
-// user gave none of them, so that [Options.ChoosePenalty] would overrule nothing.
-func PenaltyUnset(model *graph.Model) bool {
-	for _, v := range model.Plan().Nodes {
-		if readout, ok := v.Settings.(nodes.Readout); ok && !penaltyUnset(readout.Objective) {
-			return false
-		}
-	}
-	return true
+// chooser finds the penalties of a path's heads on held-out rows.
+type chooser struct {
+	*Path
+	held   *holdout
+	groups []*group
 }
 
-func penaltyUnset(objective solvers.Objective) bool {
-	tunable, ok := objective.(solvers.Tunable)
-	if !ok {
-		return false
+// choosePenalties accumulates the rows before the held-out ones and scores
+// penalties on the rest. It then adds those rows to the same sums, and returns
+// the model that is solved with the best penalties.
+func (p *Path) choosePenalties(ctx context.Context) (*graph.Model, error) {
+	if err := p.checkTunable(); err != nil {
+		return nil, err
 	}
-	_, given := tunable.Penalty()
-	return !given
-}
-
-// solveChoosing accumulates the rows before the held-out ones, scores
-// penalties, then adds the held-out rows to the same sums and solves.
-func (f *fit) solveChoosing(ctx context.Context, learners []*learner) (map[string]graph.Built, error) {
-	for _, p := range learners {
-		if p.penalised() == nil {
-			return nil, p.nodeError(errors.New("a penalty is chosen only for readouts that have one, such as ridge, lasso and logistic; give this objective its own settings instead"))
-		}
-	}
-	held, err := f.holdOut(ctx)
+	held, err := p.fit.holdOut(ctx)
 	if err != nil {
 		return nil, err
 	}
 	states := map[int]*graph.State{}
 	for sequence := range held.cuts {
-		states[sequence] = newState(f.model, sequence)
+		states[sequence] = newState(p.fit.model, sequence)
 	}
-	if err := f.accumulate(ctx, learners, reading{rows: held.before, states: states}); err != nil {
+	if err := p.accumulate(ctx, reading{rows: held.before, states: states}); err != nil {
 		return nil, err
 	}
-	v := &Validation{ClosedLoop: held.closed, Windows: len(held.windows), Horizon: held.horizon}
-	if err := f.search(ctx, learners, held, v); err != nil {
+	c := &chooser{p, held, groupHeads(p.fit.model.Plan(), p.heads, held.Pass.Taps)}
+	if err := c.prepare(ctx); err != nil {
 		return nil, err
 	}
-	if err := f.accumulate(ctx, learners, reading{rows: held.after, states: states}); err != nil {
-		return nil, err
-	}
-	f.report.Validation = v
-	return f.settle(ctx, learners, held, v)
-}
-
-// settle solves with the best penalty whose forecast from the end of the data
-// stays plausible, or with the best of all if none does.
-func (f *fit) settle(ctx context.Context, learners []*learner, held *holdout, v *Validation) (map[string]graph.Built, error) {
-	if !held.closed {
-		return finishWith(ctx, learners, v.Penalty)
-	}
-	forecast := held.continuation(f.model.Plan(), min(f.options.Horizon, maxContinuation))
-	for rest := slices.Clone(v.Candidates); len(rest) > 0; {
-		penalty := choose(rest)
-		model, fitted, err := f.modelWith(ctx, learners, penalty)
-		if err != nil {
+	for k := range c.groups {
+		if err := c.search(ctx, c.groups[k], c.groups[k+1:]); err != nil {
 			return nil, err
 		}
-		if steady, err := forecast.steady(ctx, model); steady || err != nil {
-			v.Penalty = penalty
-			return fitted, err
+	}
+	if err := p.accumulate(ctx, reading{rows: held.after, states: states}); err != nil {
+		return nil, err
+	}
+	for _, g := range c.groups {
+		if err := c.settle(ctx, g); err != nil {
+			return nil, err
 		}
-		rest = slices.DeleteFunc(rest, func(c Candidate) bool { return c.Penalty == penalty })
 	}
-	return finishWith(ctx, learners, v.Penalty)
+	p.fit.report.Validation = &c.groups[0].Validation
+	return c.model(ctx)
 }
 
-// maxContinuation bounds the steps that settle tries.
-const maxContinuation = 10000
-
-func (p *learner) penalised() solvers.Penalised {
-	if p.readout == nil {
-		return nil
-	}
-	solver, _ := p.readout.Solver.(solvers.Penalised)
-	return solver
-}
-
-func finishWith(ctx context.Context, learners []*learner, penalty float64) (map[string]graph.Built, error) {
-	fitted := map[string]graph.Built{}
-	for _, p := range learners {
-		node, err := p.readout.FinishWith(ctx, penalty)
-		if err != nil {
-			return nil, p.nodeError(err)
+// prepare readies the solvers for many penalties. Every group starts at its
+// largest, where its output is nearly constant and so disturbs no other.
+func (c *chooser) prepare(ctx context.Context) (err error) {
+	for _, g := range c.groups {
+		if g.low, g.high, err = penaltyRange(g.heads); err != nil {
+			return err
 		}
-		fitted[p.vertex.Name] = p.fitted(node)
-	}
-	return fitted, nil
-}
-
-// modelWith returns the model whose learners are solved with a penalty, and those nodes.
-func (f *fit) modelWith(ctx context.Context, learners []*learner, penalty float64) (*graph.Model, map[string]graph.Built, error) {
-	fitted, err := finishWith(ctx, learners, penalty)
-	if err != nil {
-		return nil, nil, err
-	}
-	model, err := f.model.Replace(fitted)
-	return model, fitted, err
-}
-
-// penaltyRange returns the penalties that all of the solvers can tell apart.
-func penaltyRange(learners []*learner) (low, high float64, err error) {
-	low, high = 1e-300, 1e-300
-	for _, p := range learners {
-		least, most, err := p.penalised().Penalties()
-		if err != nil {
-			return 0, 0, p.nodeError(err)
-		}
-		low, high = max(low, least), max(high, most)
-	}
-	return low, high, nil
-}
-
-// surveySolvers prepares them for many penalties.
-func surveySolvers(ctx context.Context, learners []*learner) error {
-	for _, p := range learners {
-		if solver, ok := p.penalised().(solvers.Surveyor); ok {
-			if err := solver.Survey(ctx); err != nil {
-				return p.nodeError(err)
+		g.Validation = Validation{Penalty: g.high, ClosedLoop: c.held.closed, Windows: len(c.held.windows), Horizon: c.held.horizon}
+		for _, head := range g.heads {
+			if len(c.groups) > 1 {
+				head.validation = &g.Validation
+			}
+			if solver, ok := head.penalised().(solvers.Surveyor); ok {
+				if err := solver.Survey(ctx); err != nil {
+					return head.nodeError(err)
+				}
 			}
 		}
 	}
 	return nil
 }
 
-// search scores the powers of ten that the solvers can tell apart.
-func (f *fit) search(ctx context.Context, learners []*learner, held *holdout, v *Validation) error {
-	low, high, err := penaltyRange(learners)
-	if err = cmp.Or(err, surveySolvers(ctx, learners)); err != nil {
-		return err
+// model returns the model in which each head has its group's current penalty.
+func (c *chooser) model(ctx context.Context) (*graph.Model, error) {
+	penalties := make([]float64, len(c.heads))
+	for _, g := range c.groups {
+		for _, head := range g.heads {
+			penalties[slices.Index(c.heads, head)] = g.Penalty
+		}
 	}
-	try := func(penalty float64) (trial decades.Trial, err error) {
-		model, _, err := f.modelWith(ctx, learners, penalty)
-		if err == nil && len(v.Candidates) == 0 {
-			err = held.warm(ctx, model)
-		}
-		if err != nil {
-			return trial, err
-		}
-		candidate, err := held.score(ctx, model)
-		candidate.Penalty, trial = penalty, decades.Trial{Error: candidate.Error, Condition: 1}
-		for _, p := range learners {
-			trial.Condition *= p.readout.Report.Condition
-		}
-		v.Candidates = append(v.Candidates, candidate)
-		slices.SortFunc(v.Candidates, func(a, b Candidate) int { return cmp.Compare(a.Penalty, b.Penalty) })
-		v.Penalty = choose(v.Candidates)
-		return trial, err
-	}
-	return decades.Search{Low: low, High: high, Try: try, Best: func() float64 { return v.Penalty }}.Run(1)
+	return c.modelAt(ctx, penalties)
 }
 
-// choose returns the largest penalty that is nearly as good as the best, since
-// a larger one is less likely to run away on other rows.
-func choose(candidates []Candidate) float64 {
-	const nearly = 1.02
-	best := slices.MinFunc(candidates, func(a, b Candidate) int { return cmp.Compare(a.Error, b.Error) })
-	for _, c := range slices.Backward(candidates) {
-		if c.Error <= nearly*best.Error {
-			return c.Penalty
+// search scores the powers of ten that a group's solvers can tell apart. later
+// holds the groups that have yet to search.
+func (c *chooser) search(ctx context.Context, g *group, later []*group) error {
+	try := func(exponent float64) (decades.Trial, error) {
+		penalty := decades.Power(exponent)
+		if _, known := g.scores[penalty]; !known {
+			if err := c.score(ctx, penalty, g, later); err != nil {
+				return decades.Trial{}, err
+			}
+		}
+		s := g.scores[penalty]
+		g.Candidates = append(g.Candidates, s.Candidate)
+		slices.SortFunc(g.Candidates, func(a, b Candidate) int { return cmp.Compare(a.Penalty, b.Penalty) })
+		g.Penalty = c.best(g, g.Candidates)
+		return decades.Trial{Error: s.Error, Condition: s.condition}, nil
+	}
+	steps := []float64{1, 0.5}
+	if c.coarse(g) {
+		steps = steps[:1]
+	}
+	best := func() float64 { return g.Penalty }
+	return decades.Search{Least: decades.Exponent(g.low), Most: decades.Exponent(g.high), Try: try, Best: best}.Run(steps...)
+}
+
+// score runs the held-out windows with a penalty. Groups outside any loop do not
+// affect each other, so one run scores the later ones too.
+func (c *chooser) score(ctx context.Context, penalty float64, first *group, later []*group) error {
+	scored := []*group{first}
+	for _, g := range later {
+		if !first.loop && g.low <= penalty && penalty <= 10*g.high {
+			scored = append(scored, g)
 		}
 	}
-	return best.Penalty
+	for _, g := range scored {
+		g.Penalty = penalty
+	}
+	model, err := c.model(ctx)
+	if err != nil {
+		return err
+	}
+	estimates, err := c.held.scorer.Estimates(ctx, model)
+	if err != nil {
+		return err
+	}
+	for _, g := range scored {
+		s := score{Candidate: c.held.loss(estimates, g.taps), condition: 1}
+		s.Penalty = penalty
+		for _, head := range g.heads {
+			s.condition *= head.readout.Report.Condition
+		}
+		g.scores[penalty] = s
+	}
+	return nil
+}
+
+// coarse reports whether a group's scores vary too much by chance to trust a small
+// difference: they come from a loop's own forecasts, or from one row of each sequence.
+func (c *chooser) coarse(g *group) bool { return g.loop && c.held.closed || c.held.AtEnd() }
+
+// best returns the largest penalty that is nearly as good as the best. Coarse
+// scores get some slack, since a larger penalty is safer on other rows. Other
+// scores may be mostly the targets' own noise, beside which that slack would hide
+// a large loss of accuracy.
+func (c *chooser) best(g *group, candidates []Candidate) float64 {
+	nearly := 1.0001
+	if c.coarse(g) {
+		nearly = 1.02
+	}
+	least := slices.MinFunc(candidates, func(a, b Candidate) int { return cmp.Compare(a.Error, b.Error) })
+	for _, candidate := range slices.Backward(candidates) {
+		if candidate.Error <= nearly*least.Error {
+			return candidate.Penalty
+		}
+	}
+	return least.Penalty
+}
+
+// settle gives a loop the best penalty whose forecast from the end of the data
+// stays plausible. If none does, it keeps the best of all.
+func (c *chooser) settle(ctx context.Context, g *group) error {
+	const maxSteps = 10000
+	if !g.loop || !c.held.closed {
+		return nil
+	}
+	forecast := c.held.continuation(c.fit.model.Plan(), min(c.fit.options.Horizon, maxSteps))
+	for rest := slices.Clone(g.Candidates); len(rest) > 0; {
+		g.Penalty = c.best(g, rest)
+		model, err := c.model(ctx)
+		if err != nil {
+			return err
+		}
+		if steady, err := forecast.steady(ctx, model, g.taps); steady || err != nil {
+			return err
+		}
+		rest = slices.DeleteFunc(rest, func(c Candidate) bool { return c.Penalty == g.Penalty })
+	}
+	g.Penalty = c.best(g, g.Candidates)
+	return nil
 }

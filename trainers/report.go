@@ -14,8 +14,12 @@ type Report struct {
 	// Passes counts the times that the model ran over the data.
 	Passes int          `json:"passes"`
 	Heads  []HeadReport `json:"heads"`
-	// Validation is set if the penalty was chosen.
+	// Validation is set if the penalty was chosen. If heads chose apart, it is
+	// that of the first loop, or else of the first head.
 	Validation *Validation `json:"validation,omitempty"`
+	// DefaultDiverged says that the penalty was chosen unasked, because the
+	// default left the loop unstable.
+	DefaultDiverged bool `json:"default_diverged,omitempty"`
 	// States holds, if asked for, the state at the end of each sequence, from
 	// which a forecast continues with [graph.From].
 	States []*graph.State `json:"-"`
@@ -34,6 +38,8 @@ type HeadReport struct {
 	Name string         `json:"name"`
 	Rows RowCounts      `json:"rows"`
 	Fit  solvers.Report `json:"fit"`
+	// Validation is set if the heads chose their penalties apart.
+	Validation *Validation `json:"validation,omitempty"`
 }
 
 // RowCounts says what became of the steps that reached a readout.

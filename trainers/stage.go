@@ -14,37 +14,37 @@ import (
 // stage fits learners that do not depend on each other, in one pass.
 func (f *fit) stage(ctx context.Context, indices []int, last bool) error {
 	choose := last && f.options.ChoosePenalty
-	var learners []*learner
-	for _, i := range indices {
-		p, err := f.startLearner(i, choose || f.options.Partial)
-		if err != nil {
-			return err
-		}
-		defer p.close()
-		learners = append(learners, p)
+	path, err := f.startPath(indices, choose || f.options.Partial)
+	if err != nil {
+		return err
 	}
-	solve := f.solve
+	defer path.Close()
+	if last && !choose && f.mayChoose(f.model, indices) {
+		f.ends = f.statesToProbe()
+	}
+	var model *graph.Model
 	if choose {
-		solve = f.solveChoosing
+		model, err = path.choosePenalties(ctx)
+	} else {
+		model, err = f.solve(ctx, path.heads)
 	}
-	fitted, err := solve(ctx, learners)
 	if err == nil && f.options.Partial {
-		err = f.keepPartialHeads(learners)
+		err = f.keepPartialHeads(path.heads)
 	}
 	if err != nil {
 		return err
 	}
-	for _, p := range learners {
+	for _, p := range path.heads {
 		if p.vertex.Learns(graph.Supervised) {
-			head := HeadReport{Name: p.vertex.Name, Rows: p.counts}
+			head := HeadReport{Name: p.vertex.Name, Rows: p.counts, Validation: p.validation}
 			if p.readout != nil {
 				head.Fit = p.readout.Report
 			}
 			f.report.Heads = append(f.report.Heads, head)
 		}
 	}
-	f.model, err = f.model.Replace(fitted)
-	return err
+	f.model = model
+	return nil
 }
 
 // fitScalers fits the scalers among some nodes, whose readouts must be fitted.
@@ -63,11 +63,12 @@ func (f *fit) fitScalers(ctx context.Context, among []int) error {
 	return nil
 }
 
-// solve hasTarget the learners, again for those whose solvers ask for it.
-func (f *fit) solve(ctx context.Context, learners []*learner) (map[string]graph.Built, error) {
+// solve fits the learners as their settings say, with further passes for those
+// whose solvers ask for one.
+func (f *fit) solve(ctx context.Context, learners []*learner) (*graph.Model, error) {
 	fitted := map[string]graph.Built{}
-	for len(learners) > 0 {
-		if err := f.accumulate(ctx, learners, reading{}); err != nil {
+	for r := (reading{states: f.ends}); len(learners) > 0; r.states = nil {
+		if err := f.accumulate(ctx, learners, r); err != nil {
 			return nil, err
 		}
 		var again []*learner
@@ -83,7 +84,7 @@ func (f *fit) solve(ctx context.Context, learners []*learner) (map[string]graph.
 		}
 		learners = again
 	}
-	return fitted, nil
+	return f.model.Replace(fitted)
 }
 
 // accumulate runs one pass over the data. It returns an error if a learner got

@@ -1,13 +1,10 @@
 package trainers
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"reflect"
 	"slices"
-
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/tarn-rc/tarn/graph"
 	"github.com/tarn-rc/tarn/nodes"
@@ -22,7 +19,7 @@ type Outcome struct {
 
 // FitVariants is [Fit] of a model once for each variant, with the settings of
 // that variant's final readouts in place of its own. The variants share the
-// passes over the data, and those that differ only in a penalty share the sums
+// passes over the data, and those that differ only in penalties share the sums
 // too. The error is one that stopped them all.
 func FitVariants(ctx context.Context, model *graph.Model, variants []*graph.Model, data Source, options Options) ([]Outcome, error) {
 	f, err := newFit(ctx, model, data, options)
@@ -38,149 +35,127 @@ func FitVariants(ctx context.Context, model *graph.Model, variants []*graph.Mode
 		shared = !slices.ContainsFunc(heads, f.waits)
 	}
 	outcomes := make([]Outcome, len(variants))
+	var pending []*Outcome
 	for k, variant := range variants {
 		o := &outcomes[k]
-		if o.Model, o.Err = withReadouts(f.model, variant, heads); o.Err == nil && !shared {
-			o.Model, _, o.Err = Fit(ctx, o.Model, data, options)
+		o.Model, o.Err = withReadouts(f.model, variant, heads)
+		if o.Err == nil {
+			pending = append(pending, o)
 		}
 	}
 	if shared {
-		err = f.fitTogether(ctx, heads, outcomes)
+		pending = f.fitTogether(ctx, heads, pending)
 	}
-	return outcomes, cmp.Or(err, ctx.Err())
+	for _, o := range pending {
+		o.Model, _, o.Err = Fit(ctx, o.Model, data, options)
+	}
+	return outcomes, ctx.Err()
 }
 
+// withReadouts returns the model with a variant's settings in some readouts.
 func withReadouts(model, variant *graph.Model, heads []int) (*graph.Model, error) {
 	if variant == nil {
 		return nil, errNoModel
 	}
 	readouts := map[string]graph.Built{}
-	for _, i := range heads {
-		name := model.Plan().Nodes[i].Name
-		node, err := variant.Node(name)
+	for _, head := range heads {
+		name := model.Plan().Nodes[head].Name
+		i, err := variant.Plan().Index(name)
 		if err != nil {
 			return nil, err
 		}
-		if _, ok := node.Settings.(nodes.Readout); !ok {
+		v := &variant.Plan().Nodes[i]
+		if nodes.ReadoutOf(v) == nil {
 			return nil, &graph.NodeError{Node: name, Err: errors.New("is not a readout in the variant")}
 		}
-		readouts[name] = graph.Built{Settings: node.Settings}
+		readouts[name] = graph.Built{Settings: v.Settings}
 	}
 	return model.Replace(readouts)
 }
 
-// class is one accumulation, and the readouts that are still to be solved from it.
-type class struct {
-	*learner
-	members []member
-	failure error
+// AreVariants reports whether two models differ in nothing but the final readouts
+// that [FitVariants] takes from a variant.
+func AreVariants(a, b *graph.Model) bool {
+	heads := finalReadouts(a.Plan())
+	if a.Fingerprint() != b.Fingerprint() || !slices.Equal(a.Plan().Outputs, b.Plan().Outputs) || !slices.Equal(heads, finalReadouts(b.Plan())) {
+		return false
+	}
+	// The fingerprint also leaves out other final learners, which must be alike.
+	return !slices.ContainsFunc(a.Plan().FinalReadouts(), func(i int) bool {
+		return !slices.Contains(heads, i) && !reflect.DeepEqual(a.Plan().Nodes[i].Settings, b.Plan().Nodes[i].Settings)
+	})
 }
 
-// member is one head of one variant.
-type member struct {
-	outcome  *Outcome
-	settings nodes.Readout
-	penalty  float64
+// ShareSums reports whether [FitVariants] solves two variants from the same
+// sums, because their final readouts differ in nothing but penalties.
+func ShareSums(a, b *graph.Model) bool {
+	return slices.EqualFunc(finalReadouts(a.Plan()), finalReadouts(b.Plan()), func(i, j int) bool {
+		return reflect.DeepEqual(apartFromPenalty(a.Plan().Nodes[i].Settings), apartFromPenalty(b.Plan().Nodes[j].Settings))
+	})
 }
 
-// Add keeps one objective's complaint from ending the pass for the others.
-func (c *class) Add(x, y mat.Matrix, weights []float64) error {
-	if c.failure == nil {
-		c.failure = c.readout.Add(x, y, weights)
-	}
-	return nil
-}
-
-func (c *class) Finish(ctx context.Context) (graph.Op, error) { return c.readout.Finish(ctx) }
-
-func (c *class) Close() error { return c.readout.Close() }
-
-func (f *fit) fitTogether(ctx context.Context, heads []int, outcomes []Outcome) error {
-	var classes []*class
-	for _, head := range heads {
-		classes = append(classes, f.classify(head, outcomes)...)
-	}
-	for _, c := range classes {
-		defer c.close()
-	}
-	for len(classes) > 0 {
-		var learners []*learner
-		for _, c := range classes {
-			c.counts, learners = RowCounts{}, append(learners, c.learner)
-		}
-		if err := f.accumulate(ctx, learners, reading{}); err != nil {
-			return err
-		}
-		classes = slices.DeleteFunc(classes, func(c *class) bool { return c.solve(ctx) })
-	}
-	return nil
-}
-
-// classify groups one head's variants by all but their penalty. The largest
-// penalty comes first, because a ridge fit that has once needed QR keeps to it.
-func (f *fit) classify(head int, outcomes []Outcome) []*class {
-	var members []member
-	for k, o := range outcomes {
-		if o.Err == nil {
-			readout, _ := o.Model.Plan().Nodes[head].Settings.(nodes.Readout)
-			members = append(members, member{&outcomes[k], readout, penaltyOf(readout.Objective)})
+// apartFromPenalty gives a plain readout a penalty of 1. It leaves alone other
+// nodes, and a penalty of 0, which may mean that the objective chooses its own.
+func apartFromPenalty(node graph.Node) graph.Node {
+	readout, _ := node.(nodes.Readout)
+	if objective, ok := readout.Objective.(solvers.Tunable); ok {
+		if penalty, _ := objective.Penalty(); penalty > 0 {
+			readout.Objective = objective.WithPenalty(1)
+			return readout
 		}
 	}
-	slices.SortStableFunc(members, func(a, b member) int { return cmp.Compare(b.penalty, a.penalty) })
-	var classes []*class
-	for _, m := range members {
-		if k := slices.IndexFunc(classes, func(c *class) bool { return c.serves(m) }); k >= 0 {
-			classes[k].members = append(classes[k].members, m)
+	return node
+}
+
+// penaltiesOf returns the penalty of each of some nodes, or 0 where there is none.
+func penaltiesOf(model *graph.Model, heads []int) []float64 {
+	penalties := make([]float64, len(heads))
+	for k, i := range heads {
+		if objective := tunableOf(&model.Plan().Nodes[i]); objective != nil {
+			penalties[k], _ = objective.Penalty()
+		}
+	}
+	return penalties
+}
+
+// fitTogether fits variants from one pass, with a path for each set that shares
+// its sums. It returns those that need a fit of their own: any whose default
+// penalty proves unstable, or all if one solver stopped the pass.
+func (f *fit) fitTogether(ctx context.Context, heads []int, variants []*Outcome) (alone []*Outcome) {
+	// Large penalties come first, because a ridge fit that has once needed QR keeps to it.
+	slices.SortStableFunc(variants, func(a, b *Outcome) int {
+		return slices.Compare(penaltiesOf(b.Model, heads), penaltiesOf(a.Model, heads))
+	})
+	var learners []*learner
+	paths := make([]*Path, len(variants))
+	for k, o := range variants {
+		if same := slices.IndexFunc(paths[:k], func(p *Path) bool { return ShareSums(p.fit.model, o.Model) }); same >= 0 {
+			paths[k] = paths[same]
 			continue
 		}
 		own := *f
-		own.model = m.outcome.Model
-		p, err := own.startLearner(head, false)
+		own.model = o.Model
+		path, err := own.startPath(heads, false)
 		if err != nil {
-			*m.outcome = Outcome{Err: err}
-			continue
+			return variants
 		}
-		c := &class{learner: p, members: []member{m}}
-		p.accumulator, classes = c, append(classes, c)
+		defer path.Close()
+		paths[k], learners = path, append(learners, path.heads...)
 	}
-	return classes
-}
-
-// penaltyOf returns an objective's penalty, or 0 if it has none.
-func penaltyOf(objective solvers.Objective) (penalty float64) {
-	if tunable, ok := objective.(solvers.Tunable); ok {
-		penalty, _ = tunable.Penalty()
+	var ends map[int]*graph.State
+	if slices.ContainsFunc(variants, func(o *Outcome) bool { return f.mayChoose(o.Model, heads) }) {
+		ends = f.statesToProbe()
 	}
-	return penalty
-}
-
-func (c *class) serves(m member) bool {
-	own, _ := c.vertex.Settings.(nodes.Readout)
-	if objective, ok := own.Objective.(solvers.Tunable); ok && c.penalised() != nil && !reflect.DeepEqual(own, m.settings) {
-		own.Objective = objective.WithPenalty(m.penalty)
+	if f.accumulate(ctx, learners, reading{states: ends}) != nil {
+		return variants
 	}
-	return reflect.DeepEqual(own, m.settings)
-}
-
-// solve fits the members in turn, and reports false if one needs another pass.
-func (c *class) solve(ctx context.Context) bool {
-	for ; len(c.members) > 0; c.members = c.members[1:] {
-		m, node, err := c.members[0], graph.Built{}, c.failure
-		switch {
-		case err != nil:
-		case reflect.DeepEqual(c.vertex.Settings, m.settings):
-			node.Op, err = c.Finish(ctx)
-		default:
-			node, err = c.readout.FinishWith(ctx, m.penalty)
-		}
-		switch o := m.outcome; {
-		case errors.Is(err, solvers.ErrAnotherPass):
-			return false
-		case err != nil:
-			*o = Outcome{Err: c.nodeError(err)}
-		case o.Err == nil:
-			o.Model, o.Err = o.Model.Replace(map[string]graph.Built{c.vertex.Name: c.fitted(node)})
+	for k, o := range variants {
+		model, err := paths[k].modelAt(ctx, penaltiesOf(o.Model, heads))
+		if err == nil && f.mayChoose(o.Model, heads) && f.diverges(ctx, model, ends) {
+			alone = append(alone, o)
+		} else {
+			*o = Outcome{model, err}
 		}
 	}
-	return true
+	return alone
 }

@@ -3,6 +3,7 @@ package decades
 
 import (
 	"math"
+	"slices"
 	"strconv"
 )
 
@@ -14,41 +15,90 @@ type Trial struct {
 	Condition float64
 }
 
-// Search is a walk over the penalties from High down to Low, each rounded up to
-// a power of ten.
+// Search is a walk over the exponents of a penalty.
 type Search struct {
-	Low, High float64
-	// Try scores a penalty.
-	Try func(penalty float64) (Trial, error)
-	// Best returns the choice so far, or 0 if there is none.
+	Least, Most float64
+	// Start lists the exponents to try first, largest first. The default is every
+	// other whole number from Most down to Least.
+	Start []float64
+	// Try scores an exponent.
+	Try func(exponent float64) (Trial, error)
+	// Best, if set, returns the penalty that is chosen so far, or 0 to give up.
+	// Run needs it to take steps.
 	Best func() float64
 }
 
-// Run tries every other power of ten. Then, for each step in decades, it tries
-// the two that far from the best.
+// Run tries the starting exponents, and goes on past either end of them while
+// that pays. Then, for each step in decades, it tries the two that far from the best.
 func (s Search) Run(steps ...float64) error {
-	first, last := math.Ceil(math.Log10(s.High)), math.Ceil(math.Log10(s.Low))
+	w := walk{Search: s}
 	var before Trial
-	for exponent := first; exponent >= last; exponent -= 2 {
-		trial, err := s.Try(power(exponent))
-		if err != nil || s.Best() == 0 {
+	for k, exponent := range s.start() {
+		trial, err := w.try(exponent)
+		if err != nil || s.Best != nil && s.Best() == 0 {
 			return err
 		}
 		// At the top, every penalty gives nearly no weights.
-		if exponent <= first-6 && settled(before, trial) {
+		if k >= 3 && settled(before, trial) {
 			break
 		}
 		before = trial
 	}
+	for range 2 {
+		if err := w.extend(); err != nil {
+			return err
+		}
+		slices.Reverse(w.exponents)
+		slices.Reverse(w.errors)
+	}
 	for _, step := range steps {
 		best := math.Round(math.Log10(s.Best()))
 		for _, exponent := range []float64{best - step, best + step} {
-			if exponent < last || exponent > first {
+			if exponent < s.Least || exponent > s.Most || slices.Contains(w.exponents, exponent) {
 				continue
 			}
-			if _, err := s.Try(power(exponent)); err != nil {
+			if _, err := w.try(exponent); err != nil {
 				return err
 			}
+		}
+	}
+	return nil
+}
+
+func (s Search) start() (exponents []float64) {
+	for _, exponent := range s.Start {
+		exponents = append(exponents, max(exponent, s.Least))
+	}
+	for exponent := s.Most; s.Start == nil && exponent >= s.Least; exponent -= 2 {
+		exponents = append(exponents, exponent)
+	}
+	return slices.Compact(exponents)
+}
+
+// walk is a search with what it has tried, in order.
+type walk struct {
+	Search
+	exponents, errors []float64
+}
+
+func (w *walk) try(exponent float64) (Trial, error) {
+	trial, err := w.Try(exponent)
+	w.exponents, w.errors = append(w.exponents, exponent), append(w.errors, trial.Error)
+	return trial, err
+}
+
+// extend goes on in longer strides while the last exponent is the best, and
+// clearly better than the one before.
+func (w *walk) extend() error {
+	const clearly = 0.97
+	for n := len(w.errors); n > 1 && w.errors[n-1] == slices.Min(w.errors) && w.errors[n-1] < clearly*w.errors[n-2]; n++ {
+		last := w.exponents[n-1]
+		next := min(max(last+1.5*(last-w.exponents[n-2]), w.Least), w.Most)
+		if next == last {
+			break
+		}
+		if _, err := w.try(next); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -61,8 +111,12 @@ func settled(before, now Trial) bool {
 	return now.Condition < 2*before.Condition && math.Abs(now.Error-before.Error) <= 1e-3*now.Error
 }
 
-// power is the float nearest to a whole power of ten, which math.Pow does not always give.
-func power(exponent float64) float64 {
+// Exponent returns that of the least power of ten that is not below a penalty.
+func Exponent(penalty float64) float64 { return math.Ceil(math.Log10(penalty)) }
+
+// Power returns 10^exponent. For a whole exponent that is the nearest float,
+// which math.Pow does not always give.
+func Power(exponent float64) float64 {
 	whole, fraction := math.Modf(exponent)
 	x, _ := strconv.ParseFloat("1e"+strconv.Itoa(int(whole)), 64)
 	return x * math.Pow(10, fraction)
