@@ -49,12 +49,3 @@ func TestBuildSeesOnlyATrialsOwnValues(t *testing.T) {
 	assert.Equal(t, []float64{1e-10, 1e-8}, seen)
 	assert.Len(t, reservoirs, 1, "the reservoir is drawn once")
 }
-
-func TestARecipeKnowsWhetherItsPenaltyIsGiven(t *testing.T) {
-	for name, want := range map[string]bool{"spectral_radius": true, "readout_alpha": false} {
-		s := small(sweep.Linear(name, 0.1, 0.9))
-		unset, err := s.Recipe.PenaltyUnset(s.Space, s.Data)
-		require.NoError(t, err)
-		assert.Equal(t, want, unset, name)
-	}
-}

@@ -127,28 +127,6 @@ func (r Recipe) Check(space Space) error {
 	return err
 }
 
-// PenaltyUnset is [trainers.PenaltyUnset] of the models that a factory or a spec
-// gives within a space: neither a setting nor a parameter is their penalty.
-func (r Recipe) PenaltyUnset(space Space, data trainers.Sequences) (bool, error) {
-	if err := errors.Join(space.Check(), checkData(data)); err != nil {
-		return false, err
-	}
-	configure, err := r.configurer(data)
-	if err != nil {
-		return false, err
-	}
-	if space, err = r.adapt(space, data); err != nil {
-		return false, err
-	}
-	space = slices.DeleteFunc(space, func(d Dimension) bool { return !d.Readout })
-	factory, err := configure(space.At(make([]float64, len(space))))
-	if err != nil {
-		return false, err
-	}
-	model, err := factory.Build(0)
-	return err == nil && trainers.PenaltyUnset(model), err
-}
-
 // adapt checks a space against the recipe's settings. It keeps the range of an
 // integer setting to whole numbers, and marks the settings of readouts.
 func (r Recipe) adapt(space Space, data trainers.Sequences) (Space, error) {

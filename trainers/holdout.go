@@ -56,6 +56,14 @@ func (h *holdout) after(sequence int) graph.Span {
 	return graph.Span{Start: h.before(sequence).End, End: math.MaxInt}
 }
 
+// scoredRows counts the rows of the windows that are compared with the truth.
+func (h *holdout) scoredRows() (rows int) {
+	for _, w := range h.windows {
+		rows += w.Len() - w.origin
+	}
+	return rows
+}
+
 // holdOut chooses the rows to hold out, and reads the windows among them.
 func (f *fit) holdOut(ctx context.Context) (h *holdout, err error) {
 	h = &holdout{Pairing: newPairing(f.model.Plan(), f.routing), cuts: map[int]int{}}

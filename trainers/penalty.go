@@ -3,12 +3,19 @@ package trainers
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/interp"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/tarn-rc/tarn/graph"
 	"github.com/tarn-rc/tarn/internal/decades"
 	"github.com/tarn-rc/tarn/solvers"
 )
+
+// maxForecast bounds the horizon of a forecast that only tests for stability.
+const maxForecast = 10000
 
 // chooser finds the penalties of a path's heads on held-out rows.
 type chooser struct {
@@ -100,17 +107,22 @@ func (c *chooser) search(ctx context.Context, g *group, later []*group) error {
 			}
 		}
 		s := g.scores[penalty]
-		g.Candidates = append(g.Candidates, s.Candidate)
+		g.Candidates = append(slices.DeleteFunc(g.Candidates, func(c Candidate) bool { return c.Penalty == penalty }), s.Candidate)
 		slices.SortFunc(g.Candidates, func(a, b Candidate) int { return cmp.Compare(a.Penalty, b.Penalty) })
 		g.Penalty = c.best(g, g.Candidates)
 		return decades.Trial{Error: s.Error, Condition: s.condition}, nil
 	}
-	steps := []float64{1, 0.5}
+	walk := decades.Search{Least: decades.Exponent(g.low), Most: decades.Exponent(g.high), Try: try, Best: func() float64 { return g.Penalty }}
 	if c.coarse(g) {
-		steps = steps[:1]
+		return walk.Run(1)
 	}
-	best := func() float64 { return g.Penalty }
-	return decades.Search{Least: decades.Exponent(g.low), Most: decades.Exponent(g.high), Try: try, Best: best}.Run(steps...)
+	if err := walk.Run(1, 0.5); err != nil {
+		return err
+	}
+	exponent := likelyExponent(g.Candidates, c.held.scoredRows())
+	_, err := try(exponent)
+	g.Penalty = decades.Power(exponent)
+	return err
 }
 
 // score runs the held-out windows with a penalty. Groups outside any loop do not
@@ -148,12 +160,10 @@ func (c *chooser) score(ctx context.Context, penalty float64, first *group, late
 // difference: they come from a loop's own forecasts, or from one row of each sequence.
 func (c *chooser) coarse(g *group) bool { return g.loop && c.held.closed || c.held.AtEnd() }
 
-// best returns the largest penalty that is nearly as good as the best. Coarse
-// scores get some slack, since a larger penalty is safer on other rows. Other
-// scores may be mostly the targets' own noise, beside which that slack would hide
-// a large loss of accuracy.
+// best returns the penalty with the least error. If the scores are coarse it is the
+// largest within 2% of that, since a larger penalty is safer on other rows.
 func (c *chooser) best(g *group, candidates []Candidate) float64 {
-	nearly := 1.0001
+	nearly := 1.0
 	if c.coarse(g) {
 		nearly = 1.02
 	}
@@ -166,14 +176,39 @@ func (c *chooser) best(g *group, candidates []Candidate) float64 {
 	return least.Penalty
 }
 
+// likelyExponent returns the mean exponent of the penalty, to half a decade, given
+// the candidates' errors on so many rows. With noisy targets many penalties score
+// alike, and chance decides which has the least error; their middle does better.
+//
+// An exponent x has the weight (least error / error)^(rows/6) · 10^(x/10). The first
+// factor is the Gaussian likelihood of a sixth of the rows, since neighbours
+// are not independent. The second leans to larger penalties, as the error rises
+// only slowly towards small ones. The logarithm of the error is interpolated.
+func likelyExponent(candidates []Candidate, rows int) float64 {
+	var exponents, logErrors []float64
+	for _, c := range candidates {
+		exponents = append(exponents, math.Round(2*math.Log10(c.Penalty))/2)
+		logErrors = append(logErrors, math.Log(max(c.Error, minWindowError)))
+	}
+	var logError interp.PiecewiseLinear
+	if len(candidates) == 1 || logError.Fit(exponents, logErrors) != nil {
+		return exponents[0]
+	}
+	var grid, weights []float64
+	for x, least := exponents[0], slices.Min(logErrors); x <= exponents[len(exponents)-1]; x += 0.5 {
+		grid = append(grid, x)
+		weights = append(weights, math.Exp((least-logError.Predict(x))*float64(rows)/6)*math.Pow(10, x/10))
+	}
+	return math.Round(2*stat.Mean(grid, weights)) / 2
+}
+
 // settle gives a loop the best penalty whose forecast from the end of the data
 // stays plausible. If none does, it keeps the best of all.
 func (c *chooser) settle(ctx context.Context, g *group) error {
-	const maxSteps = 10000
 	if !g.loop || !c.held.closed {
 		return nil
 	}
-	forecast := c.held.continuation(c.fit.model.Plan(), min(c.fit.options.Horizon, maxSteps))
+	forecast := c.held.continuation(c.fit.model.Plan(), min(c.fit.options.Horizon, maxForecast))
 	for rest := slices.Clone(g.Candidates); len(rest) > 0; {
 		g.Penalty = c.best(g, rest)
 		model, err := c.model(ctx)

@@ -53,14 +53,14 @@ func (f *fit) statesToProbe() map[int]*graph.State {
 	return states
 }
 
-// diverges reports whether a forecast from one of the states diverges. Drivers
-// keep their last values. A forecast is at most a fifth as long as its sequence,
-// so that following a trend does not count.
+// diverges reports whether a forecast of three horizons from one of the states
+// diverges. Drivers keep their last values. A forecast is at most a fifth as long
+// as its sequence, so that it costs little and following a trend does not count.
 func (f *fit) diverges(ctx context.Context, model *graph.Model, ends map[int]*graph.State) (diverged bool) {
 	var forecasts []graph.Sequence
 	for i, state := range ends {
 		e := f.data.extents[i]
-		if steps := min(f.options.Horizon, (e.end-e.leading)/5); steps > 0 {
+		if steps := min(3*min(f.options.Horizon, maxForecast), (e.end-e.leading)/5); steps > 0 {
 			forecasts = append(forecasts, graph.Sequence{Rows: gaps(steps, model.InputWidth()).Dense(), State: state.Clone()})
 		}
 	}
@@ -73,11 +73,27 @@ func (f *fit) diverges(ctx context.Context, model *graph.Model, ends map[int]*gr
 	return diverged
 }
 
-// stabilise fits again with a chosen penalty if the default one diverges. It
-// keeps the first fit if the data is too short to choose from, or if the chosen
-// penalty diverges too.
+// unstable reports whether the fitted loop diverges. Drivers that stand still can
+// upset a sound model, so one that has drivers must also diverge with their true values.
+func (f *fit) unstable(ctx context.Context) bool {
+	if !f.diverges(ctx, f.model, f.ends) {
+		return false
+	}
+	if _, drivers := f.model.Plan().Columns(); len(drivers) == 0 {
+		return true
+	}
+	held, err := f.holdOut(ctx)
+	if err != nil {
+		return false
+	}
+	estimates, err := held.scorer.Estimates(ctx, f.model)
+	return err == nil && held.loss(estimates, nil).Diverged > 0
+}
+
+// stabilise fits again with a chosen penalty if the default one is unstable. It
+// keeps the first fit if no penalty can be chosen, or if the chosen one diverges too.
 func (f *fit) stabilise(ctx context.Context, data Source) error {
-	if f.ends == nil || !f.diverges(ctx, f.model, f.ends) {
+	if f.ends == nil || !f.unstable(ctx) {
 		return ctx.Err()
 	}
 	options := f.options
