@@ -85,6 +85,11 @@ func TestWorkersGiveTheLocalForecastOfManySeries(t *testing.T) {
 		assert.Equal(t, f.ok(line).out, o.out)
 		assert.Len(t, o.numbers("y"), 18)
 	}
+	f.ok("fit shops.csv --id shop --drivers d --spec linear.yaml --out m.tarn")
+	f.write("future.csv", table("shop,d", 24, func(i int) []any { return []any{"abcdef"[i/4 : i/4+1], d[i]} }))
+	saved := "forecast shops.csv --model m.tarn --future future.csv --horizon 4 --level 90 --washout 0 --timezone Europe/Berlin"
+	assert.Equal(t, f.ok(saved).out, f.listen(saved).serve().out)
+
 	o := f.listen("forecast shops.csv --id shop --horizon 3 --washout 500" + small).serve()
 	assert.Equal(t, 1, o.status)
 	assert.Contains(t, o.log, `series "a": `)
