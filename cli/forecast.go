@@ -78,7 +78,7 @@ func (v *forecastVerb) run(ctx context.Context, path string) error {
 	}
 
 	began := time.Now()
-	forecast, err := v.forecast(ctx, saved, table, run)
+	forecast, err := v.forecast(saved, table, run)
 	if err != nil {
 		return err
 	}
@@ -117,7 +117,7 @@ func (v *forecastVerb) prepare() (*pipeline.Model, error) {
 	return m, nil
 }
 
-func (v *forecastVerb) forecast(ctx context.Context, saved *pipeline.Model, table *series.Table, run jobRunner) (*pipeline.Forecast, error) {
+func (v *forecastVerb) forecast(saved *pipeline.Model, table *series.Table, run jobRunner) (*pipeline.Forecast, error) {
 	bar := v.progress("forecasting")
 	defer bar.stop()
 	v.options.Progress = bar.follow()
