@@ -66,37 +66,50 @@ func (c *console) summariseFits(f *modelFlags, schema *series.Schema, models []p
 		c.summariseTuning(schema, models)
 		return
 	}
-	var reports []*trainers.Report
-	for _, m := range models {
-		reports = append(reports, m.Fit)
-	}
 	var rows trainers.RowCounts
-	var penalties []float64
-	for _, report := range reports {
-		for _, head := range report.Heads[max(len(report.Heads)-1, 0):] {
+	for _, m := range models {
+		for _, head := range m.Fit.Heads[max(len(m.Fit.Heads)-1, 0):] {
 			rows.Used, rows.Missing = rows.Used+head.Rows.Used, rows.Missing+head.Rows.Missing+head.Rows.Filled
-		}
-		if report.Validation != nil {
-			penalties = append(penalties, report.Validation.Penalty)
 		}
 	}
 	name := cmp.Or(f.options.Factory, f.options.SpecName)
 	text := fmt.Sprintf("fitted %s to %s", name, phrase.Count(rows.Used, "row"))
-	if len(reports) > 1 {
-		text = fmt.Sprintf("fitted %s %d times, to %s in all,", name, len(reports), phrase.Count(rows.Used, "row"))
+	if len(models) > 1 {
+		text = fmt.Sprintf("fitted %s %d times, to %s in all,", name, len(models), phrase.Count(rows.Used, "row"))
 	}
 	text += " in " + took
 	if rows.Missing > 0 {
 		text += fmt.Sprintf("; %s left out at gaps", phrase.Count(rows.Missing, "row"))
 	}
 	c.note("%s", text)
-	if penalties != nil {
-		chosen := fmt.Sprint(slices.Min(penalties))
-		if most := slices.Max(penalties); most != slices.Min(penalties) {
-			chosen += fmt.Sprint(" to ", most)
+	c.summarisePenalties(models...)
+}
+
+// summarisePenalties gives the range of the penalties that validation chose, if any.
+func (c *console) summarisePenalties(models ...pipeline.Reports) {
+	var penalties []float64
+	var method, reason string
+	for _, m := range models {
+		if v := m.Fit.Validation; v != nil {
+			penalties, method = append(penalties, v.Penalty), validationName(v)
 		}
-		c.note("chose the penalty readout_alpha=%s by %s", chosen, validationName(reports[0].Validation))
+		for _, head := range m.Fit.Heads {
+			if head.Validation != nil {
+				penalties = append(penalties, head.Validation.Penalty)
+			}
+		}
+		if m.Fit.DefaultDiverged {
+			reason = ", since the default left the loop unstable"
+		}
 	}
+	if penalties == nil {
+		return
+	}
+	chosen := fmt.Sprint(slices.Min(penalties))
+	if most := slices.Max(penalties); most != slices.Min(penalties) {
+		chosen += fmt.Sprint(" to ", most)
+	}
+	c.note("chose the penalty readout_alpha=%s by %s%s", chosen, method, reason)
 }
 
 func validationName(v *trainers.Validation) string {

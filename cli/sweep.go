@@ -172,9 +172,7 @@ func (v *sweepVerb) saveBest(ctx context.Context, search *pipeline.Search, resul
 	}
 	v.noteEach(m.Notices)
 	v.note("fitted the best to all the rows")
-	if chosen := m.Fit.Validation; chosen != nil {
-		v.note("chose the penalty readout_alpha=%v by %s", chosen.Penalty, validationName(chosen))
-	}
+	v.summarisePenalties(m.Reports)
 	return v.saveModel(ctx, v.out, m)
 }
 

@@ -78,6 +78,7 @@ func (f *fitter) fit(ctx context.Context, schema *series.Schema, spans []span, p
 		return nil, err
 	}
 	options := trainers.Options{Horizon: f.Horizon, Washout: f.Washout, ChoosePenalty: f.choosesPenalty(m.Graph)}
+	options.KeepPenalty = f.ChoosePenalty != nil && !*f.ChoosePenalty
 	if progress != nil {
 		options.Progress = func(p trainers.Progress) {
 			progress(Progress{"fitting, pass " + strconv.Itoa(p.Pass), p.Done, p.Total})

@@ -37,7 +37,8 @@ type Options struct {
 	// Washout is as in [trainers.Options].
 	Washout *int
 	// ChoosePenalty says whether validation chooses the readout's penalty. By
-	// default it does for a factory whose penalty is not set.
+	// default it does for a factory whose penalty is not set, and for a spec
+	// whose default penalty leaves its loop unstable.
 	ChoosePenalty *bool
 	// Backend runs a factory or a spec somewhere other than on the CPU.
 	Backend graph.Backend `json:"-"`

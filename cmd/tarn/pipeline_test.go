@@ -201,3 +201,27 @@ func TestASweepChoosesThePenaltyOnlyIfNoTrialHasItsOwn(t *testing.T) {
 		assert.Equal(t, chooses, strings.Contains(log, "each fit chose its own penalty"), param)
 	}
 }
+
+func TestAnUnstableDefaultPenaltyIsReplacedAndReported(t *testing.T) {
+	t.Parallel()
+	f, steps, at := newFolder(t), noise(3600), [3]float64{}
+	f.write("walk.csv", table("a,b,c", 1200, func(i int) []any {
+		for c := range at {
+			at[c] += steps[3*i+c]
+		}
+		return []any{at[0], at[1], at[2]}
+	}))
+	f.write("cubed.yaml", `nodes:
+  y: {type: input, width: feedback_size}
+  scaled: {type: standardize, inputs: y}
+  reservoir: {type: esn_layer, inputs: scaled, units: 500}
+  cubed: {type: power, inputs: reservoir, exponent: 3}
+  both: {type: concatenate, inputs: [scaled, cubed]}
+  output: {type: readout, inputs: both}
+feeds:
+  - {from: output, to: y}
+`)
+	const line = "forecast walk.csv --spec cubed.yaml --horizon 300"
+	assert.Contains(t, f.ok(line).log, "since the default left the loop unstable")
+	f.fails(1, line+" --choose-penalty=false", "ran away")
+}
