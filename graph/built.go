@@ -95,7 +95,7 @@ func (s Saved) clone() Node {
 	return s
 }
 
-func (b Built) guard(int) (*Guard, error) { return b.Guard, nil }
+func (b Built) guard(int) (*Guard, error) { return b.Guard, nil } //nolint:unparam // It implements carrier.
 
 func (s Saved) guard(width int) (*Guard, error) {
 	if s.Weights[guardPrefix+"target_min"] == nil {
