@@ -4,11 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"io"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -105,51 +100,4 @@ func BenchmarkLibrary(b *testing.B) {
 			})
 		}
 	}
-}
-
-// BenchmarkCommand times the built command, from its start to its exit.
-func BenchmarkCommand(b *testing.B) {
-	const (
-		named = " --factory classic_esn --set reservoir_size=37 --set readout_alpha=1"
-		fit   = "fit DATA --horizon 5 --out m.tarn" + named
-	)
-	usual, long, wide, many := table{1, 2000, 3}, table{1, 2_000_000, 3}, table{1, 2000, 500}, table{10_000, 50, 1}
-	require.NoError(b, withCommand(func(command commandBench) error {
-		for _, job := range []struct {
-			name, line string
-			tables     []table
-		}{
-			{"auto", "forecast DATA --horizon 5", []table{{1, 20, 1}, usual}},
-			{"auto-quick", "forecast DATA --horizon 5 --effort quick", []table{long, wide, {200, 50, 1}}},
-			{"forecast", "forecast DATA --horizon 5" + named, []table{long, wide, many}},
-			{"fit", fit, []table{long, wide, many}},
-			{"backtest", "backtest DATA --horizon 5 --origins 2 --season 2" + named, []table{long, wide, many}},
-			{"predict", "predict DATA --model m.tarn", []table{long, many}},
-			{"predict-pipe", "predict - --model m.tarn", []table{long}},
-			{"plot", "forecast DATA --model m.tarn --horizon 100 --plot p.png", []table{usual}},
-			{"sweep", "sweep DATA --param leak_rate=0.1:1 --sampler halton --horizon 20 --trials 500" + named, []table{usual}},
-		} {
-			for _, t := range job.tables {
-				b.Run(job.name+"/"+t.String(), func(b *testing.B) {
-					file := t.csv(b)
-					require.NoError(b, os.WriteFile(filepath.Join(command.dir, "DATA"), file, 0o600))
-					run := func(line string) {
-						args := strings.Fields(line)
-						if t.series > 1 && !slices.Contains(args, "--model") {
-							args = append(args, "--id", "id")
-						}
-						_, err := command.tarn(b.Context(), bytes.NewReader(file), io.Discard, args...)
-						require.NoError(b, err)
-					}
-					if strings.Contains(job.line, "--model") {
-						run(fit)
-					}
-					for b.Loop() {
-						run(job.line)
-					}
-				})
-			}
-		}
-		return nil
-	}))
 }

@@ -8,12 +8,8 @@
 //
 //	go run ./bench accuracy [-data FOLDER] [EXPERIMENT...]
 //
-// measures the figures of docs/accuracy.md instead, and
-//
-//	go run ./bench command [-mb SIZE] [predict|fit|read...]
-//
-// the speed and memory of the tarn binary and of its table reader. Jobs at sizes
-// that nothing was tuned to are Go benchmarks:
+// measures the figures of docs/accuracy.md instead. The command, the table reader
+// and jobs at sizes that nothing was tuned to are timed by Go benchmarks:
 //
 //	go test ./bench -run '^$' -bench PATTERN
 package main
@@ -83,9 +79,6 @@ func main() {
 func run(ctx context.Context, names []string) error {
 	if len(names) > 0 && names[0] == "accuracy" {
 		return accuracy(ctx, names[1:])
-	}
-	if len(names) > 0 && names[0] == "command" {
-		return command(ctx, names[1:])
 	}
 	var known []string
 	for _, w := range workloads {
