@@ -49,6 +49,7 @@ func SVG(w io.Writer, m *graph.Model) error {
 // PNG draws the model at 216 dots an inch, or fewer if it is very large.
 func PNG(w io.Writer, m *graph.Model) error {
 	var p painter
+	defer func() { p = painter{} }() // go-graphviz keeps every painter for ever, so leave it no canvas
 	if _, err := render(m, graphviz.PNG, &p); err != nil {
 		return err
 	}

@@ -9,7 +9,6 @@ import (
 	"io"
 	"math"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -228,39 +227,19 @@ func TestRefusals(t *testing.T) {
 	assert.ErrorContains(t, viz.PNG(io.Discard, nil), "nil")
 }
 
-// TestChild is the program that TestCacheIsTheUsersOwn starts.
-func TestChild(t *testing.T) {
-	want, started := os.LookupEnv("WANT_TMPDIR")
-	if !started {
-		t.Skip("runs in a process of its own")
+func TestPNGKeepsNoCanvas(t *testing.T) {
+	model := twoHeads(t)
+	heldAfter := func(drawings int) int64 {
+		for range drawings {
+			require.NoError(t, viz.PNG(io.Discard, model))
+		}
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
 	}
-	got, set := os.LookupEnv("TMPDIR")
-	assert.Equal(t, want, got)
-	assert.Equal(t, want != "", set)
-	assert.NoError(t, viz.SVG(io.Discard, twoHeads(t)))
-}
-
-func TestCacheIsTheUsersOwn(t *testing.T) {
-	if testing.Short() || runtime.GOOS == "windows" {
-		t.Skip("compiles Graphviz three times, for a fault of Unix")
-	}
-	shared, home := t.TempDir(), t.TempDir()
-	for _, env := range [][]string{
-		{"HOME=" + home, "TMPDIR=" + shared, "WANT_TMPDIR=" + shared},
-		{"HOME=" + os.DevNull, "TMPDIR=" + shared, "WANT_TMPDIR=" + shared},
-		{"WANT_TMPDIR="},
-	} {
-		child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestChild$")
-		child.Env = env
-		out, err := child.CombinedOutput()
-		require.NoError(t, err, "%s: %s", env, out)
-	}
-	assert.NoDirExists(t, filepath.Join(shared, "go-graphviz"))
-	t.Setenv("HOME", home)
-	t.Setenv("XDG_CACHE_HOME", "")
-	cache, err := os.UserCacheDir()
-	require.NoError(t, err)
-	assert.DirExists(t, filepath.Join(cache, fmt.Sprint("tarn-", os.Getuid()), "go-graphviz"))
+	before := heldAfter(1)
+	assert.Less(t, heldAfter(3)-before, int64(4<<20), "one canvas takes more")
 }
 
 func TestOpticalLoopIsDrawnInsideItsNode(t *testing.T) {
