@@ -50,13 +50,14 @@ type inspection struct {
 }
 
 type inspectedNode struct {
-	Name     string            `json:"name"`
-	Kind     string            `json:"kind"`
-	Width    int               `json:"width"`
-	Inputs   []string          `json:"inputs,omitempty"`
-	FedBy    string            `json:"fed_by,omitempty"`
-	Unfitted bool              `json:"unfitted,omitempty"`
-	Settings map[string]string `json:"settings,omitempty"`
+	Name       string            `json:"name"`
+	Kind       string            `json:"kind"`
+	Width      int               `json:"width"`
+	Inputs     []string          `json:"inputs,omitempty"`
+	FedBy      string            `json:"fed_by,omitempty"`
+	Unfitted   bool              `json:"unfitted,omitempty"`
+	Calibrated bool              `json:"calibrated,omitempty"`
+	Settings   map[string]string `json:"settings,omitempty"`
 
 	ordered []string // key=value
 }
@@ -72,7 +73,9 @@ func inspect(m *pipeline.Model) inspection {
 		for _, source := range v.In {
 			node.Inputs = append(node.Inputs, plan.Nodes[source].Name)
 		}
-		for _, s := range settings.Describe(v.Settings) {
+		effective, calibrated := v.Effective()
+		node.Calibrated = calibrated
+		for _, s := range settings.Describe(effective) {
 			if s.Value != "" {
 				node.Settings[s.Key], node.ordered = s.Value, append(node.ordered, s.Key+"="+s.Value)
 			}
@@ -148,6 +151,9 @@ func (n inspectedNode) text() string {
 	}
 	if n.FedBy != "" {
 		text += ", fed by " + n.FedBy
+	}
+	if n.Calibrated {
+		text += ", calibrated"
 	}
 	if n.Unfitted {
 		text += ", not fitted"

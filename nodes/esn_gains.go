@@ -3,6 +3,7 @@ package nodes
 import (
 	"errors"
 	"slices"
+	"strconv"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -39,6 +40,18 @@ func (op *ESNOp) Gains() Gains { return op.gains }
 
 // Weights implements [graph.Weighted]: the weights as drawn, and any gains.
 func (op *ESNOp) Weights() graph.Weights { return op.gains.addTo(op.drawn.Weights()) }
+
+// Effective implements [graph.Calibrated]: the gains change the spectral radius.
+func (op *ESNOp) Effective() map[string]string {
+	if op.gains.Gain == nil && op.gains.Recurrent == nil {
+		return nil
+	}
+	radius, err := weights.SpectralRadius(op.Recurrent())
+	if err != nil { // no calibration would have ended with such gains
+		return map[string]string{}
+	}
+	return map[string]string{"spectral_radius": strconv.FormatFloat(radius, 'g', 4, 64)}
+}
 
 // WithGains returns the layer with other gains in place of those it has.
 func (op *ESNOp) WithGains(g Gains) (*ESNOp, error) { return op.fold(g.addTo(graph.Weights{})) }

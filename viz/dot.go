@@ -72,7 +72,12 @@ func (d *diagram) node(id string, v *graph.Vertex) (anchors, int) {
 			return d.cluster(id, v, parts, links), len(parts)
 		}
 	}
-	d.add("%s [label=%s, %s]", id, quote(caption(v, settings.Describe(v.Settings))...), look(v))
+	effective, calibrated := v.Effective()
+	lines := caption(v, settings.Describe(effective))
+	if calibrated {
+		lines = append(lines, "calibrated")
+	}
+	d.add("%s [label=%s, %s]", id, quote(lines...), look(v))
 	return anchors{in: id, out: id}, 1
 }
 
