@@ -48,8 +48,11 @@ func registerEndpoint(cmd *cobra.Command, e *cluster.Endpoint, serverHelp string
 	flags.StringVar(&e.Server, "server", "", serverHelp)
 	flags.StringVar(&e.Queue, "queue", "tarn", "a `name` that tells apart runs on one server")
 	flags.StringVar(&e.CA, "ca", "", "a `file` of certificates that vouch for your own NATS server")
+	flags.StringVar(&e.Certificate, "cert", "", "a client certificate `file` for your own NATS server")
+	flags.StringVar(&e.Key, "key", "", "the `file` with the private key of --cert")
+	flags.BoolVar(&e.TLSFirst, "tls-first", false, "begin with the TLS handshake, if your own NATS server has handshake_first")
 	flags.StringVar(&e.Credentials, "credentials", "", "a credentials `file` for your own NATS server")
-	flags.BoolVar(&e.Plaintext, "plaintext", false, "accept your own NATS server without TLS beyond loopback")
+	flags.BoolVar(&e.Plaintext, "plaintext", false, "accept your own NATS server without TLS, and send it secrets in clear")
 	e.Token = strings.TrimSpace(os.Getenv(tokenVariable))
 }
 
@@ -59,7 +62,7 @@ type coordinatorFlags struct {
 	coordinator cluster.Coordinator
 }
 
-var coordinatorFlagNames = []string{"listen", "server", "queue", "ca", "credentials", "plaintext", "lease", "attempts"}
+var coordinatorFlagNames = []string{"listen", "server", "queue", "ca", "cert", "key", "tls-first", "credentials", "plaintext", "lease", "attempts"}
 
 func (f *coordinatorFlags) register(cmd *cobra.Command) {
 	f.cmd = cmd
@@ -83,7 +86,7 @@ func (f *coordinatorFlags) resolve(c *console) (*cluster.Coordinator, error) {
 	coordinator.Ready = func(e cluster.Endpoint) {
 		join := "tarn worker --server " + e.Server
 		if coordinator.Listen == "" {
-			join = "tarn worker and the same --server" // whose URL may hold a password
+			join = "tarn worker and the same --server and login" // whose URL may hold a password
 		}
 		if changed("queue") {
 			join += " --queue " + e.Queue

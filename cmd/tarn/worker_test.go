@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"io"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -93,4 +94,27 @@ func TestWorkersGiveTheLocalForecastOfManySeries(t *testing.T) {
 	o := f.listen("forecast shops.csv --id shop --horizon 3 --washout 500" + small).serve()
 	assert.Equal(t, 1, o.status)
 	assert.Contains(t, o.log, `series "a": `)
+}
+
+func TestTheNextForecastClearsTheTableThatAKilledOneLeft(t *testing.T) {
+	f, temporary := newFolder(t), t.TempDir()
+	t.Setenv("TMPDIR", temporary)
+	stores := func() []string {
+		names, err := filepath.Glob(filepath.Join(temporary, "tarn-queue-*"))
+		require.NoError(t, err)
+		return names
+	}
+	f.write("y.csv", twoWaves(300))
+	line := "forecast y.csv --horizon 3" + small
+	live := f.listen(line)
+	inUse := stores()
+	killed := f.listen(line)
+	require.NoError(t, killed.cmd.Process.Kill())
+	_ = killed.cmd.Wait()
+	require.Len(t, stores(), 2)
+
+	require.Zero(t, f.listen(line).serve().status)
+	assert.Equal(t, inUse, stores())
+	require.Zero(t, live.serve().status)
+	assert.Empty(t, stores())
 }

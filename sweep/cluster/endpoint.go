@@ -2,18 +2,13 @@ package cluster
 
 import (
 	"cmp"
-	"crypto/tls"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
-
-	"github.com/nats-io/nats.go"
 )
 
 // Endpoint is a server, and the right to use it.
@@ -24,14 +19,21 @@ type Endpoint struct {
 	// Queue tells apart sweeps that share a server. The default is "tarn".
 	Queue string
 
-	// These three are for a NATS cluster of the user's own.
+	// The rest are for a NATS cluster of the user's own.
 
 	// CA is a file of certificates to trust in place of the system's.
 	CA string
+	// Certificate and Key are PEM files, for a server that verifies its clients.
+	Certificate, Key string
+	// TLSFirst begins with the TLS handshake, for a server with handshake_first.
+	TLSFirst bool
 	// Credentials is a NATS credentials file.
 	Credentials string
-	// Plaintext accepts a server without TLS beyond loopback.
+	// Plaintext accepts a server without TLS. Otherwise one is accepted only on
+	// loopback, and only if there is no token, password or credentials to send.
 	Plaintext bool
+
+	timeouts timeouts
 }
 
 // ErrRefused means that a worker and a server or its coordinator will not work
@@ -51,23 +53,28 @@ func (e Endpoint) checkQueue() error {
 
 // Check refuses an endpoint that is spelt wrongly.
 func (e Endpoint) Check() error {
-	_, err := e.hosts()
+	_, _, err := e.hosts()
+	if (e.Certificate == "") != (e.Key == "") {
+		err = errors.Join(err, errors.New("cluster: a client certificate and its key go together; give both"))
+	}
 	return errors.Join(err, e.checkQueue())
 }
 
 // hosts returns each server's host and port, which unlike a URL hold no password.
-func (e Endpoint) hosts() (hosts []string, _ error) {
+// It also reports whether any URL names a user.
+func (e Endpoint) hosts() (hosts []string, hasUser bool, _ error) {
 	for server := range strings.SplitSeq(e.Server, ",") {
 		if server = strings.TrimSpace(server); !strings.Contains(server, "://") {
 			server = "nats://" + server
 		}
 		u, err := url.Parse(server)
 		if err != nil || u.Hostname() == "" || u.Scheme != "nats" && u.Scheme != "tls" {
-			return nil, errors.New("cluster: the server must be a URL such as nats://HOST:4222")
+			return nil, false, errors.New("cluster: the server must be a URL such as nats://HOST:4222")
 		}
+		hasUser = hasUser || u.User != nil
 		hosts = append(hosts, net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "4222")))
 	}
-	return hosts, nil
+	return hosts, hasUser, nil
 }
 
 func isLoopback(address string) bool {
@@ -75,58 +82,11 @@ func isLoopback(address string) bool {
 	return host == "localhost" || net.ParseIP(host).IsLoopback()
 }
 
-// allowsPlaintext reports whether the token may travel unencrypted.
+// allowsPlaintext reports whether a server without TLS is acceptable. Loopback
+// is no place for a secret, since any user of the machine may listen there.
 func (e Endpoint) allowsPlaintext() bool {
-	hosts, err := e.hosts()
-	return err == nil && (e.Plaintext || !slices.ContainsFunc(hosts, func(host string) bool { return !isLoopback(host) }))
-}
-
-// connect finds out what kind of server this is by what it offers. The token
-// is sent only once the server has passed the check for its kind.
-func (e Endpoint) connect(extra ...nats.Option) (*nats.Conn, error) {
-	options := append([]nats.Option{
-		nats.Token(e.Token), nats.Timeout(10 * time.Second), nats.PingInterval(10 * time.Second),
-		nats.MaxReconnects(-1), nats.ReconnectWait(retryPause), nats.ReconnectJitter(retryPause, retryPause),
-		nats.ReconnectBufSize(-1), // an outage fails a call, which is then tried again
-		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}),
-	}, extra...)
-	if e.Credentials != "" {
-		options = append(options, nats.UserCredentials(e.Credentials))
-	}
-	try := func(more ...nats.Option) (*nats.Conn, error) {
-		return nats.Connect(e.Server, slices.Concat(options, more)...)
-	}
-	conn, err := try(nats.Secure(pinnedTo(e.Token)))
-	switch {
-	case errors.Is(err, errNotEmbedded) && e.CA != "":
-		conn, err = try(nats.RootCAs(e.CA))
-	case errors.Is(err, errNotEmbedded):
-		conn, err = try(nats.Secure())
-	case errors.Is(err, nats.ErrSecureConnWanted) && e.Plaintext:
-		conn, err = try()
-	case errors.Is(err, nats.ErrSecureConnWanted) && e.allowsPlaintext():
-		conn, err = try(nats.IgnoreDiscoveredServers())
-	}
-	return conn, e.explain(err)
-}
-
-// explain names the cause of a failure to connect, and marks those that will last.
-func (e Endpoint) explain(err error) error {
-	hosts, _ := e.hosts()
-	server := strings.Join(hosts, ",")
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	_, badFile := errors.AsType[*fs.PathError](err)
-	switch denied := errors.Is(err, errOtherToken) || errors.Is(err, nats.ErrAuthorization); {
-	case err == nil:
-		return nil
-	case denied && e.Token == "":
-		return fmt.Errorf("%w: %s needs a token or credentials, and there is no token; set TARN_TOKEN", ErrRefused, server)
-	case denied:
-		return fmt.Errorf("%w: the token is wrong for %s; set TARN_TOKEN to the server's", ErrRefused, server)
-	case errors.Is(err, nats.ErrSecureConnWanted):
-		return fmt.Errorf("%w: %s offers no TLS; turn it on there, or allow plaintext on a network that you trust", ErrRefused, server)
-	case untrusted || badFile:
-		return fmt.Errorf("%w: %s: %w", ErrRefused, server, err)
-	}
-	return fmt.Errorf("cluster: cannot reach %s: %w", server, err)
+	hosts, hasUser, err := e.hosts()
+	secret := hasUser || e.Token != "" || e.Credentials != ""
+	remote := slices.ContainsFunc(hosts, func(host string) bool { return !isLoopback(host) })
+	return err == nil && (e.Plaintext || !secret && !remote)
 }

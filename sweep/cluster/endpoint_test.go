@@ -2,15 +2,11 @@ package cluster_test
 
 import (
 	"crypto/tls"
-	"encoding/pem"
-	"net/http/httptest"
-	"os"
-	"path/filepath"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/assert"
@@ -56,21 +52,9 @@ func TestAListenerEncryptsAndChecksTheToken(t *testing.T) {
 	assert.ErrorContains(t, err, "Error listening on port")
 }
 
-// ownServer starts a server as a user would have one.
-func ownServer(t *testing.T, options server.Options) *server.Server {
-	t.Helper()
-	options.Host, options.Port, options.NoSigs, options.StoreDir = "127.0.0.1", server.RANDOM_PORT, true, t.TempDir()
-	s, err := server.NewServer(&options)
-	require.NoError(t, err)
-	s.Start()
-	t.Cleanup(func() { s.Shutdown(); s.WaitForShutdown() })
-	require.True(t, s.ReadyForConnections(patience))
-	return s
-}
-
 func TestAUsersOwnServerIsSharedAndLeftClean(t *testing.T) {
 	t.Parallel()
-	e := cluster.Endpoint{Server: ownServer(t, server.Options{JetStream: true, Authorization: token}).ClientURL(), Token: token}
+	e := cluster.Endpoint{Server: ownServer(t, 0, fmt.Sprintf("jetstream {}, authorization { token: %q }", token)).ClientURL(), Token: token, Plaintext: true}
 	conn, err := nats.Connect(e.Server, nats.Token(token))
 	require.NoError(t, err)
 	defer conn.Close()
@@ -95,19 +79,4 @@ func TestAUsersOwnServerIsSharedAndLeftClean(t *testing.T) {
 		names = append(names, name)
 	}
 	assert.Equal(t, []string{"tarn_orders"}, names)
-}
-
-func TestAUsersOwnServerIsVerified(t *testing.T) {
-	t.Parallel()
-	issuer := httptest.NewTLSServer(nil) // for its certificate, which names loopback
-	issuer.Close()
-	e := cluster.Endpoint{Server: ownServer(t, server.Options{TLSConfig: &tls.Config{Certificates: issuer.TLS.Certificates}}).ClientURL()}
-	_, err := cluster.Coordinator{Endpoint: e}.Open(t.Context(), cluster.Work{})
-	assert.ErrorIs(t, err, cluster.ErrRefused)
-	assert.ErrorContains(t, err, "certificate")
-
-	e.CA = filepath.Join(t.TempDir(), "ca.pem")
-	require.NoError(t, os.WriteFile(e.CA, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: issuer.Certificate().Raw}), 0o600))
-	_, err = cluster.Coordinator{Endpoint: e}.Open(t.Context(), cluster.Work{})
-	assert.ErrorContains(t, err, "JetStream")
 }

@@ -20,7 +20,7 @@ import (
 const embeddedName = "tarn sweep"
 
 var (
-	errNotEmbedded = errors.New("the server is not a sweep's own")
+	errNotEmbedded = errors.New("the server is not embedded in a coordinator")
 	errOtherToken  = errors.New("the server has another token")
 )
 
@@ -31,9 +31,9 @@ var lastKey struct {
 	key   ed25519.PrivateKey
 }
 
-// keyOf is slow on purpose, since anyone who connects can test guesses at the
+// deriveKey is slow on purpose, since anyone who connects can test guesses at the
 // token against the public key.
-func keyOf(token string) (ed25519.PrivateKey, error) {
+func deriveKey(token string) (ed25519.PrivateKey, error) {
 	const rounds = 200_000
 	lastKey.Lock()
 	defer lastKey.Unlock()
@@ -48,7 +48,7 @@ func keyOf(token string) (ed25519.PrivateKey, error) {
 }
 
 func serverTLS(token string) (*tls.Config, error) {
-	key, err := keyOf(token)
+	key, err := deriveKey(token)
 	if err != nil {
 		return nil, err
 	}
@@ -57,8 +57,8 @@ func serverTLS(token string) (*tls.Config, error) {
 	return &tls.Config{MinVersion: tls.VersionTLS13, Certificates: []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: key}}}, err
 }
 
-// pinnedTo accepts only the server whose key comes from the token.
-func pinnedTo(token string) *tls.Config {
+// pinnedTLS accepts only the server whose key comes from the token.
+func pinnedTLS(token string) *tls.Config {
 	return &tls.Config{
 		InsecureSkipVerify: true, // of names and issuers; the key is checked below
 		VerifyConnection: func(state tls.ConnectionState) error {
@@ -66,7 +66,7 @@ func pinnedTo(token string) *tls.Config {
 			if leaf.Subject.CommonName != embeddedName {
 				return errNotEmbedded
 			}
-			key, err := keyOf(token)
+			key, err := deriveKey(token)
 			if public, ok := leaf.PublicKey.(ed25519.PublicKey); err == nil && (!ok || token == "" || !public.Equal(key.Public())) {
 				return errOtherToken
 			}

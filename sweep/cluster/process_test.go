@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"math"
 	"os"
@@ -45,6 +46,7 @@ type role struct {
 func TestMain(m *testing.M) {
 	var r role
 	if json.Unmarshal([]byte(os.Getenv("TARN_TEST_ROLE")), &r) != nil {
+		_ = flag.Set("test.parallel", "8") // the tests mostly wait
 		os.Exit(m.Run())
 	}
 	if err := r.play(); err != nil {

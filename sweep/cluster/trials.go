@@ -34,6 +34,15 @@ func (r remote) Evaluate(ctx context.Context, job sweep.Job) (trials []sweep.Tri
 		return nil, err
 	}
 	answer, err := r.Do(ctx, task)
+	if half := len(job.Trials) / 2; half > 0 && errors.Is(err, errTooLarge) {
+		first, second := job, job
+		first.Trials, second.Trials = job.Trials[:half], job.Trials[half:]
+		if trials, err = r.Evaluate(ctx, first); err != nil {
+			return nil, err
+		}
+		rest, err := r.Evaluate(ctx, second)
+		return append(trials, rest...), err
+	}
 	if errors.Is(err, ErrLost) {
 		return job.Fail(err), nil
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -38,7 +39,10 @@ type Kind func(ctx context.Context, setup []byte) (Handler, error)
 // Handler answers a task. Several goroutines call it at once, and a task may come twice.
 type Handler func(ctx context.Context, task []byte) ([]byte, error)
 
-var errEnded = errors.New("the work has ended")
+var (
+	errEnded             = errors.New("the work has ended")
+	errCoordinatorFailed = errors.New("cluster: the coordinator has stopped")
+)
 
 // Run works until the coordinator ends the work, and then returns nil. When its
 // context ends, it hands back the tasks that it has begun.
@@ -49,41 +53,42 @@ func (w Worker) Run(ctx context.Context) error {
 	if w.Wait < 0 || w.Local.Workers < 0 {
 		return fmt.Errorf("cluster: a wait of %v and %d workers; want at least 0 of each", w.Wait, w.Local.Workers)
 	}
-	if w.Wait = cmp.Or(w.Wait, 10*time.Minute); w.Log == nil {
+	w.Wait, w.timeouts = cmp.Or(w.Wait, 10*time.Minute), w.timeouts.orDefault()
+	if w.Log == nil {
 		w.Log = func(string) {}
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	s := &shift{Worker: w, stop: stop, slots: cmp.Or(w.Local.Workers, runtime.GOMAXPROCS(0))}
+	s := &session{Worker: w, stop: stop, slots: cmp.Or(w.Local.Workers, runtime.GOMAXPROCS(0))}
 	err := s.join(ctx)
 	if err != nil {
 		return err
 	}
 	defer s.conn.Close()
-	go s.watch(ctx)
+	go s.heartbeat(ctx)
 	for ctx.Err() == nil {
-		if n := s.notice.Load(); n == nil {
-			pause(ctx, 5*time.Millisecond)
-		} else if err := s.serve(ctx, n); errors.Is(err, ErrRefused) {
-			s.report(err.Error())
-			return err
-		} else if err != nil {
-			pause(ctx, retryPause)
+		if work := s.status.Load(); work == nil {
+			sleep(ctx, 5*time.Millisecond)
+		} else if err := s.serve(ctx, work); err != nil {
+			stop(err)
 		}
 	}
 	if err = context.Cause(ctx); errors.Is(err, errEnded) {
 		w.Log(fmt.Sprintf("%v; tasks done here: %d", err, s.done.Load()))
 		return nil
 	}
-	s.report("left")
+	if errors.Is(err, context.Canceled) || errors.Is(err, errCoordinatorFailed) {
+		s.report("left")
+	} else {
+		s.report(err.Error())
+	}
 	return err
 }
 
 // join connects, and waits for a server that is not there yet.
-func (s *shift) join(ctx context.Context) (err error) {
-	closed := nats.ClosedHandler(func(conn *nats.Conn) { s.stop(s.explain(cmp.Or(conn.LastError(), nats.ErrConnectionClosed))) })
+func (s *session) join(ctx context.Context) (err error) {
 	for deadline, first := time.Now().Add(s.Wait), true; ; first = false {
-		if s.conn, err = s.connect(closed); err == nil {
+		if s.conn, err = s.connect(s.stop); err == nil {
 			break
 		}
 		if errors.Is(err, ErrRefused) || time.Now().After(deadline) {
@@ -92,12 +97,12 @@ func (s *shift) join(ctx context.Context) (err error) {
 		if first {
 			s.Log(fmt.Sprintf("%v; trying for %v", err, s.Wait))
 		}
-		if !pause(ctx, retryPause) {
+		if !sleep(ctx, retryPause) {
 			return context.Cause(ctx)
 		}
 	}
-	if s.js, err = jetstream.New(s.conn); err == nil {
-		_, err = s.conn.Subscribe(s.queue()+tellSubject, s.hear)
+	if s.js, err = jetstream.New(s.conn, jetstream.WithDefaultTimeout(s.timeouts.call)); err == nil {
+		_, err = s.conn.Subscribe(s.queue()+tellSubject, s.receiveStatus)
 	}
 	if err != nil {
 		s.conn.Close()
@@ -105,88 +110,99 @@ func (s *shift) join(ctx context.Context) (err error) {
 	return err
 }
 
-func (s *shift) hear(m *nats.Msg) {
-	var n notice
-	if err := json.Unmarshal(m.Data, &n); n.Ended {
+func (s *session) receiveStatus(m *nats.Msg) {
+	var latest status
+	err := json.Unmarshal(m.Data, &latest)
+	switch {
+	case latest.Failure != "":
+		s.stop(fmt.Errorf("%w: %s", errCoordinatorFailed, latest.Failure))
+	case latest.Ended:
 		s.stop(errEnded)
-	} else if err == nil || n.Version != "" {
-		s.notice.Store(&n)
+	case err == nil || latest.Version != "":
+		s.status.Store(&latest)
 	}
 }
 
-// watch keeps the notice fresh, and ends the shift when nobody has answered for long.
-func (s *shift) watch(ctx context.Context) {
-	heard, present := time.Now(), true
+// heartbeat keeps the status fresh. It stops the worker when no coordinator has answered for Wait.
+func (s *session) heartbeat(ctx context.Context) {
+	heard := time.Now()
+	s.present.Store(true)
 	for {
-		reply, err := s.conn.Request(s.queue()+askSubject, nil, callTimeout)
+		reply, err := s.conn.Request(s.queue()+askSubject, nil, s.timeouts.call)
+		wasPresent, interval := s.present.Swap(err == nil), min(retryPause, s.timeouts.heartbeat)
+		var cause string
+		if !s.conn.IsConnected() {
+			cause = "; the connection to the server is lost"
+		}
 		switch {
 		case ctx.Err() != nil:
 			return
 		case err == nil:
-			s.hear(reply)
-			heard = time.Now()
+			s.receiveStatus(reply)
+			heard, interval = time.Now(), s.timeouts.heartbeat
 		case time.Since(heard) > s.Wait:
-			s.stop(fmt.Errorf("cluster: no coordinator has answered on the queue %q for %v", s.queue(), s.Wait))
-		case present:
-			s.Log(fmt.Sprintf("waiting up to %v for a coordinator", s.Wait))
+			s.stop(fmt.Errorf("cluster: no coordinator has answered on the queue %q for %v%s", s.queue(), s.Wait, cause))
+		case wasPresent:
+			s.Log(fmt.Sprintf("waiting up to %v for a coordinator%s", s.Wait, cause))
 		}
-		if present = err == nil; present {
-			pause(ctx, time.Second)
-		} else {
-			pause(ctx, retryPause)
-		}
+		sleep(ctx, interval)
 	}
 }
 
 // report tells the coordinator's user, if it can.
-func (s *shift) report(text string) {
+func (s *session) report(text string) {
 	host, _ := os.Hostname()
 	_ = s.conn.Publish(s.queue()+logSubject, fmt.Appendf(nil, "worker %d on %s: %s", os.Getpid(), host, text))
 	_ = s.conn.FlushTimeout(retryPause)
 }
 
-// prepare fetches the setup, and returns the work's handler.
-func (s *shift) prepare(ctx context.Context, n *notice) (Handler, error) {
-	kind := s.Kinds[n.Kind]
-	if n.Kind == trialsKind {
+// prepare fetches the setup, and returns the work's handler, or nil if the
+// context ends first. Its error refuses the work.
+func (s *session) prepare(ctx context.Context, work *status) (Handler, error) {
+	kind := s.Kinds[work.Kind]
+	if work.Kind == trialsKind {
 		kind = s.trials
 	}
 	switch own, err := version(); {
 	case err != nil:
 		return nil, fmt.Errorf("%w: %w", ErrRefused, err)
-	case own != n.Version:
-		return nil, fmt.Errorf("%w: the worker's version is %s, and the coordinator's is %s; run the same program on both", ErrRefused, own, n.Version)
+	case own != work.Version:
+		return nil, fmt.Errorf("%w: the worker's version is %s, and the coordinator's is %s; run the same program on both", ErrRefused, own, work.Version)
 	case kind == nil:
-		return nil, fmt.Errorf("%w: the worker does no work of the kind %q", ErrRefused, n.Kind)
+		return nil, fmt.Errorf("%w: the worker does no work of the kind %q", ErrRefused, work.Kind)
 	}
-	setup, err := s.download(ctx, n)
-	if err != nil {
-		return nil, err
+	setup, ok := s.download(ctx, work)
+	if !ok {
+		return nil, nil
 	}
 	handler, err := kind(ctx, setup)
-	if err != nil {
-		return nil, cmp.Or(ctx.Err(), fmt.Errorf("%w: %w", ErrRefused, err))
+	if ctx.Err() != nil {
+		return nil, nil //nolint:nilerr // The work was not refused.
 	}
-	text := fmt.Sprintf("joined for %s, %d at a time", n.Kind, s.slots)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrRefused, err)
+	}
+	text := fmt.Sprintf("joined for %s, %d at a time", work.Kind, s.slots)
 	s.Log(text)
 	s.report(text)
 	return handler, nil
 }
 
-// download gives up if another run takes the place of the notice's.
-func (s *shift) download(ctx context.Context, n *notice) ([]byte, error) {
-	objects, err := s.js.ObjectStore(ctx, n.Work)
-	if err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithTimeout(ctx, time.Hour)
-	defer cancel()
-	go func() {
-		for pause(ctx, retryPause) {
-			if s.notice.Load().Tasks != n.Tasks {
-				cancel()
+// download reads the setup, a message at a time. It returns false if the worker must stop.
+func (s *session) download(ctx context.Context, work *status) (setup []byte, ok bool) {
+	var stream jetstream.Stream
+	ok = s.retry(ctx, "find the data", func() (err error) {
+		stream, err = s.js.Stream(ctx, work.Setup)
+		return err
+	})
+	for sequence := uint64(1); ok && len(setup) < work.SetupSize; sequence++ {
+		ok = s.retry(ctx, "read the data", func() error {
+			chunk, err := stream.GetMsg(ctx, sequence)
+			if err == nil {
+				setup = append(slices.Grow(setup, work.SetupSize-len(setup)), chunk.Data...)
 			}
-		}
-	}()
-	return objects.GetBytes(ctx, setupObject)
+			return err
+		})
+	}
+	return setup, ok
 }
