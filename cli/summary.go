@@ -39,6 +39,9 @@ func describeTable(t *series.Table) string {
 	if t.Schema.Step != nil {
 		text += fmt.Sprint(", with a step of ", t.Schema.Step)
 	}
+	if t.Schema.Absent == series.AbsentIsZero {
+		text, absent = text+"; zeros at "+phrase.Count(absent, "absent time stamp"), 0
+	}
 	if absent+empty > 0 {
 		text += "; gaps:"
 	}

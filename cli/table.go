@@ -30,7 +30,8 @@ func (f *tableFlags) register(cmd *cobra.Command) {
 	flags.StringSliceVar(&o.Time, "time", nil, "`names` of the time columns, or none to take the rows as evenly spaced")
 	flags.StringVar(&o.ID, "id", "", "the `column` that tells many series apart")
 	flags.StringSliceVar(&o.Ignore, "ignore", nil, "`names` of columns to leave out")
-	flags.StringArrayVar(&o.Gaps, "na", nil, "another `text` that marks a gap, such as -999; may be repeated")
+	flags.StringArrayVar(&o.Gaps, "na", nil, "another `text` that marks a gap, such as -999; may be repeated; none says that far-off values are data")
+	flags.StringVar((*string)(&o.Absent), "absent", "", "read a time stamp that the table lacks as `zero` or as a gap")
 	flags.StringVar((*string)(&o.EmptyLines), "empty-lines", "", "in a table of one column, read an empty line as a `gap`, or skip it")
 	flags.IntVar(&o.HeaderLine, "header-line", 0, "the `line` with the column names (default: detected)")
 	flags.StringVar(&o.Sheet, "sheet", "", "the `name` of a workbook's sheet (default: the first)")
@@ -38,6 +39,7 @@ func (f *tableFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.decimal, "decimal", "", "the decimal `mark`, . or , (default: detected)")
 	flags.StringVar(&f.order, "date-order", "", "the `order` of 01/02/24: dmy, mdy or ymd (default: detected)")
 	flags.StringVar(&f.timezone, "timezone", "", "the `zone` of the time stamps, such as Europe/Berlin")
+	complete(cmd, "absent", string(series.AbsentIsZero), string(series.AbsentIsGap))
 	complete(cmd, "date-order", string(series.DayFirst), string(series.MonthFirst), string(series.YearFirst))
 }
 
@@ -63,6 +65,12 @@ func (f *tableFlags) resolve(schema *series.Schema) (o series.Options, err error
 	}
 	if slices.Equal(o.Time, []string{"none"}) {
 		o.Time, o.NoTime = nil, true
+	}
+	if slices.Contains(o.Gaps, "none") {
+		o.Gaps, o.NoCodes = slices.DeleteFunc(slices.Clone(o.Gaps), func(gap string) bool { return gap == "none" }), true
+	}
+	if !slices.Contains([]series.Absent{"", series.AbsentIsZero, series.AbsentIsGap}, o.Absent) {
+		return o, usagef("--absent is %q; want zero or gap", o.Absent)
 	}
 	separator := strings.NewReplacer("tab", "\t", `\t`, "\t", "space", " ").Replace(f.separator)
 	if utf8.RuneCountInString(separator) > 1 || strings.ContainsAny(separator, "\"\r\n\x00\uFFFD") {

@@ -61,7 +61,6 @@ type SeriesForecast struct {
 	Reports
 
 	series *series.Series
-	timed  bool // the table has a time step
 }
 
 // Band is the limits within which each value should lie, Level percent of the time.
@@ -71,11 +70,24 @@ type Band struct {
 }
 
 // Time returns the time stamp of a row. Without a time step, it counts from 1.
-func (s SeriesForecast) Time(row int) string {
-	if s.timed {
-		row += s.Origin
+func (s SeriesForecast) Time(row int) string { return s.series.TimeAhead(row) }
+
+// keepRows picks the rows that [series.Series.Ahead] asks for.
+func (s *SeriesForecast) keepRows(rows []int) {
+	if !s.series.Step.MeetsClockChanges() {
+		return
 	}
-	return s.series.Time(row)
+	matrices := []*mat.Dense{s.Values}
+	for _, band := range s.Bands {
+		matrices = append(matrices, band.Low, band.High)
+	}
+	for _, m := range matrices {
+		picked := mat.NewDense(len(rows), m.RawMatrix().Cols, nil)
+		for r, from := range rows {
+			picked.SetRow(r, m.RawRowView(from))
+		}
+		*m = *picked
+	}
 }
 
 // ErrNoIntervals means that levels were asked of a model that was saved without intervals.
@@ -131,7 +143,7 @@ func (m *Model) forecast(ctx context.Context, schema *series.Schema, past span, 
 	if drivers != nil {
 		options = append(options, graph.Drivers(drivers))
 	}
-	f = SeriesForecast{ID: past.ID, Origin: past.rows, Reports: m.Reports, series: past.Series, timed: schema.Step != nil}
+	f = SeriesForecast{ID: past.ID, Origin: past.rows, Reports: m.Reports, series: past.Series}
 	f.Values, err = g.Forecast(ctx, nil, horizon, options...)
 	if diverged, ok := errors.AsType[*graph.DivergenceError](err); ok {
 		return f, fmt.Errorf("the forecast ran away at row %d of %d: %w", diverged.Step-state.Step+1, horizon, err)

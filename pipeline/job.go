@@ -61,7 +61,7 @@ func (m *Model) NewJob(t *series.Table, o ForecastOptions) (*Job, error) {
 	return newJob(Job{table: t, options: o, model: m})
 }
 
-func newJob(j Job) (_ *Job, err error) {
+func newJob(j Job) (*Job, error) {
 	t, o := j.table, &j.options
 	o.Levels, j.drivers = sortedLevels(o.Levels), make([]mat.Matrix, len(t.Series))
 	if t.Schema.Drivers == nil {
@@ -71,7 +71,11 @@ func newJob(j Job) (_ *Job, err error) {
 		return &j, nil
 	}
 	for i, s := range t.Series {
-		if j.drivers[i], err = s.Future(o.Horizon, o.Future); err != nil {
+		rows, err := s.Ahead(o.Horizon)
+		if err == nil {
+			j.drivers[i], err = s.Future(slices.Max(rows)+1, o.Future)
+		}
+		if err != nil {
 			return nil, inSeries(t, i, err)
 		}
 	}
@@ -92,6 +96,10 @@ func (j *Job) Series(ctx context.Context, i int) (f SeriesForecast, err error) {
 	if past.rows == 0 {
 		return f, errNoValues
 	}
+	rows, err := past.Ahead(o.Horizon)
+	if err != nil {
+		return f, err
+	}
 	if m == nil {
 		spans := []span{past}
 		m, err = j.fitter.fit(ctx, &t.Schema, spans, soleProgress(t, o.Progress))
@@ -102,7 +110,11 @@ func (j *Job) Series(ctx context.Context, i int) (f SeriesForecast, err error) {
 			return f, err
 		}
 	}
-	return m.forecast(ctx, &t.Schema, past, o.Horizon, j.drivers[i], o.Levels)
+	f, err = m.forecast(ctx, &t.Schema, past, slices.Max(rows)+1, j.drivers[i], o.Levels)
+	if err == nil {
+		f.keepRows(rows)
+	}
+	return f, err
 }
 
 // Run forecasts every series, on all cores.
@@ -118,7 +130,7 @@ func (j *Job) Gather(ctx context.Context, atOnce int, forecast func(ctx context.
 	f.header, f.Notices = header(&t.Schema, t.TimeName(), f.Columns, bandNames(f.Columns, j.options.Levels))
 	err := eachSeries(ctx, t, max(atOnce, 1), "forecasting", j.options.Progress, func(i int) (err error) {
 		f.Series[i], err = forecast(ctx, i)
-		f.Series[i].series, f.Series[i].timed = t.Series[i], t.Schema.Step != nil
+		f.Series[i].series = t.Series[i]
 		return err
 	})
 	if err != nil {

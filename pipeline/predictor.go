@@ -71,6 +71,7 @@ type Predictor struct {
 	tracks   []*track
 	byID     map[string]*track
 	in, gaps []float64
+	absent   []float64 // the values at a time stamp that the table lacks
 }
 
 // track is what a predictor keeps of one series.
@@ -88,6 +89,8 @@ func (m *Model) NewPredictor(schema *series.Schema) (*Predictor, error) {
 		return nil, err
 	}
 	p := &Predictor{Columns: slices.Clone(schema.Columns), model: m, schema: schema, byID: map[string]*track{}, in: gaps(g.InputWidth()), gaps: gaps(g.InputWidth())}
+	p.absent = make([]float64, schema.Width())
+	schema.FillAbsent(p.absent)
 	if !m.forecasts() {
 		p.Columns, p.truthAt = slices.Clone(schema.Targets), schema.InputWidth()
 	}
@@ -124,7 +127,7 @@ func (p *Predictor) Step(row *series.Row) (_ []float64, err error) {
 		t, err = p.addTrack(row.ID)
 	}
 	for i := 0; err == nil && i < row.Absent; i++ {
-		err = p.step(t, p.gaps)
+		err = p.step(t, p.absent)
 	}
 	if err = cmp.Or(err, p.step(t, row.Values)); err != nil {
 		return nil, fmt.Errorf("line %d: %w", row.Line, err)

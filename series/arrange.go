@@ -3,6 +3,7 @@ package series
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/tarn-rc/tarn/internal/phrase"
+	"github.com/tarn-rc/tarn/series/internal/calendar"
 	"github.com/tarn-rc/tarn/series/internal/guess"
 	"github.com/tarn-rc/tarn/series/internal/sheet"
 	"github.com/tarn-rc/tarn/series/internal/store"
@@ -41,16 +43,13 @@ func (t *Table) arrange(ctx context.Context) error {
 			r.Notice("%s and %s in the column %s are read as different", phrase.Quote(a), phrase.Quote(b), phrase.Quote(c.Name))
 		}
 	}
-	for _, id := range ids {
-		t.Series = append(t.Series, &Series{ID: id, table: t})
+	width := len(r.schema.Columns)
+	lifetimes := make([]Lifetime, len(ids)*width)
+	for i, id := range ids {
+		t.Series = append(t.Series, &Series{ID: id, Lifetimes: lifetimes[i*width:][:width:width], table: t})
 	}
-	if t.lead = 1; r.clock != nil {
-		if err := t.findStep(ctx); err != nil {
-			return err
-		}
-		t.lead, t.format = 3, r.clock.format()
-	}
-	if r.isPlain() {
+	t.lead, t.extremes = 1, make([]guess.Extremes, len(r.values))
+	if len(r.schema.Columns) == len(r.values) && slices.Equal(r.values, r.Columns) { // the rows are arranged already
 		s, index := t.Series[0], 0
 		t.rows, s.Len = t.parsed, t.parsed.Rows
 		return t.rows.Each(ctx, func(row []float64) error {
@@ -59,38 +58,31 @@ func (t *Table) arrange(ctx context.Context) error {
 			return nil
 		})
 	}
-	lowest, err := t.measure(ctx)
+	if r.clock != nil {
+		if err := t.findStep(ctx); err != nil {
+			return err
+		}
+		t.lead, t.format = 3, r.clock.format()
+	}
+	walkers, err := t.measure(ctx)
 	if err != nil {
 		return err
 	}
-	t.rows = &store.Rows{Width: t.lead + len(r.values)}
-	total := 0
-	for _, s := range t.Series {
-		s.start, total = total, total+s.Len
+	found, err := t.findOwnSteps(ctx, walkers)
+	if found {
+		walkers, err = t.measure(ctx)
 	}
-	if err := t.rows.Grow(total); err != nil {
+	if err != nil {
 		return err
 	}
-	if err := t.place(ctx, lowest); err != nil {
+	t.keepOwnSteps()
+	if err := t.allot(walkers); err != nil {
 		return err
 	}
-	return t.snapLastStamps()
-}
-
-// keepLastGaps leaves the empty rows at the end of a series in its history,
-// unless they hold future drivers or time stamps show where a forecast starts.
-func (t *Table) keepLastGaps() {
-	r, told := t.roles, false
-	for _, s := range t.Series {
-		switch {
-		case s.Observed == 0 || s.Observed == s.Len || r.schema.Drivers != nil || r.schema.Targets != nil || r.label != nil:
-		case r.clock == nil:
-			s.Observed = s.Len
-		case !told:
-			told = true
-			r.Notice("a series has no values from %s on, so its forecast starts there", s.Time(s.Observed))
-		}
+	if err := t.place(ctx, walkers); err != nil {
+		return err
 	}
+	return t.finish(ctx, walkers)
 }
 
 // nearDuplicates finds two texts that differ only in case, width or a final full stop.
@@ -106,68 +98,96 @@ func nearDuplicates(texts []string) (a, b string, found bool) {
 	return "", "", false
 }
 
-// isPlain reports whether the parsed rows are arranged already: the table is
-// the schema's Columns and nothing else.
-func (r *roles) isPlain() bool {
-	return len(r.schema.Columns) == len(r.values) && slices.Equal(r.values, r.Columns)
-}
-
-// count notes the gaps among the values of one row.
+// count takes in the values of one row.
 func (s *Series) count(index int, values []float64) {
-	r := s.table.roles
+	t := s.table
 	for c, v := range values {
-		if math.IsNaN(v) && r.values[c] != nil {
-			s.Empty++
-		} else if c < len(r.schema.Columns) {
-			s.Observed = max(s.Observed, index+1)
+		if math.IsNaN(v) {
+			if t.roles.values[c] != nil {
+				s.Empty++
+			}
+			continue
+		}
+		t.extremes[c].Add(v)
+		if c < len(s.Lifetimes) {
+			life := &s.Lifetimes[c]
+			if life.To == 0 || index < life.From {
+				life.From = index
+			}
+			life.To, s.Observed = max(life.To, index+1), max(s.Observed, index+1)
 		}
 	}
 }
 
-// measure finds each series' length, label and last stamp. It returns the index
-// of each one's earliest row, in steps from its first in the file.
-func (t *Table) measure(ctx context.Context) ([]int, error) {
-	r := t.roles
-	walkers, lowest, highest := make([]walker, len(t.Series)), make([]int, len(t.Series)), make([]int, len(t.Series))
-	var widest error
-	widestJump, disordered := 1, false
+// measure finds each series' length, label and last stamp.
+func (t *Table) measure(ctx context.Context) ([]walker, error) {
+	r, walkers := t.roles, make([]walker, len(t.Series))
+	for _, s := range t.Series {
+		s.Err, s.Absent = nil, 0
+		if model := r.options.Schema; model != nil && model.Steps[s.ID] == nil {
+			s.Err = model.checkStep(s.Step)
+		}
+	}
 	err := t.parsed.Each(ctx, func(row []float64) error {
 		i, err := r.seriesOf(row)
-		if err != nil {
+		if err != nil || t.Series[i].Err != nil {
 			return err
 		}
 		s, w := t.Series[i], &walkers[i]
 		before := w.index
-		now, err := w.advance(r, row)
-		if err != nil {
-			return err
+		if err := w.advance(r, s.Step, row); err != nil {
+			if _, own := errors.AsType[offStepError](err); !own {
+				return err
+			}
+			s.Err = err
 		}
-		if jump := max(w.index-before, before-w.index); jump > widestJump {
-			widestJump, widest = jump, r.stampError(row, now, fmt.Sprintf("is %d steps (%v) from the row before it, so that most of the series would be gaps; correct it, or give %s", jump, r.schema.Step, optNoTime.Is(true)))
+		if stride := max(w.index-before, before-w.index); stride > w.widest {
+			w.widest, w.widestLine, w.widestStamp = stride, int(row[0]), w.last
 		}
-		disordered = disordered || w.index < before
-		if lowest[i] = min(lowest[i], w.index); w.index >= highest[i] {
-			highest[i], s.last = w.index, now
+		if w.index >= w.highest {
+			w.highest, s.last = w.index, w.last
 		}
+		w.lowest, w.disordered = min(w.lowest, w.index), w.disordered || w.index < before
 		s.Absent--
 		return r.readLabel(s, row)
 	})
-	if err != nil {
-		return nil, err
-	}
-	absent := 0
 	for i, s := range t.Series {
-		s.Len = highest[i] - lowest[i] + 1
+		s.Len = walkers[i].highest - walkers[i].lowest + 1
 		s.Absent += s.Len
+	}
+	return walkers, err
+}
+
+// allot makes room for each series, unless it would be nearly all gaps.
+func (t *Table) allot(walkers []walker) error {
+	r, absent, total := t.roles, 0, 0
+	zeros := r.options.Absent == AbsentIsZero
+	latest := slices.MaxFunc(t.Series, func(a, b *Series) int { return calendar.ByInstant(a.last, b.last) }).last
+	for _, s := range t.Series {
 		absent += s.Absent
 	}
-	if absent > 3*t.parsed.Rows+100 {
-		return nil, widest
+	for i, s := range t.Series {
+		w := &walkers[i]
+		sparse := absent > 3*t.parsed.Rows+100 && s.Absent > 3*(s.Len-s.Absent)
+		if s.Err == nil && sparse && (!zeros || 2*w.widest > absent || absent > 1000*t.parsed.Rows) {
+			s.Err = r.stampError(w.widestLine, w.widestStamp, fmt.Sprintf("is %d steps (%v) from the row before it, so that most of the series would be gaps; correct it, or give %s or, for counts, %s",
+				w.widest, s.Step, optNoTime.Is(true), optAbsent.Is(AbsentIsZero)))
+		}
+		if zeros && s.Step != nil && r.schema.Drivers == nil { // nothing was counted since its last row
+			if n, ok := s.Step.Between(s.last, latest); ok && n <= 1000*t.parsed.Rows/len(t.Series) {
+				s.Len, s.Absent, s.last = s.Len+n, s.Absent+n, latest
+			}
+		}
+		if s.Err != nil {
+			s.Len = 0
+		}
+		s.start, total = total, total+s.Len
 	}
-	if disordered {
+	if slices.ContainsFunc(walkers, func(w walker) bool { return w.disordered }) {
 		r.Notice("put the rows in time order")
 	}
-	return lowest, nil
+	t.rows = &store.Rows{Width: t.lead + len(r.values)}
+	return t.rows.Grow(total)
 }
 
 func (r *roles) readLabel(s *Series, row []float64) error {
@@ -186,36 +206,87 @@ func (r *roles) readLabel(s *Series, row []float64) error {
 	return nil
 }
 
-func (t *Table) place(ctx context.Context, lowest []int) error {
+// place copies each parsed row to where its stamp belongs.
+func (t *Table) place(ctx context.Context, measured []walker) error {
 	r := t.roles
 	walkers := make([]walker, len(t.Series))
 	taken := make([]uint64, t.rows.Rows/64+1)
 	out := store.Scatter{Rows: t.rows}
-	err := t.parsed.Each(ctx, func(row []float64) error {
+	err := t.parsed.Each(ctx, func(row []float64) (err error) {
 		i, _ := r.seriesOf(row) // measure has checked the rows
-		now, _ := walkers[i].advance(r, row)
-		s, index := t.Series[i], walkers[i].index-lowest[i]
-		at := s.start + index
-		if taken[at/64]&(1<<(at%64)) != 0 {
-			if err := out.Flush(); err != nil {
-				return err
-			}
-			earlier, err := t.rows.Read(at, at+1, new([]float64))
-			return cmp.Or(err, r.repeated(row, now, int(earlier[lineSlot])))
+		s, w := t.Series[i], &walkers[i]
+		if s.Err != nil {
+			return nil
 		}
-		taken[at/64] |= 1 << (at % 64)
-		dst, err := out.Row(at)
+		_ = w.advance(r, s.Step, row)
+		index := w.index - measured[i].lowest
+		at := s.start + index
+		var dst []float64
+		if taken[at/64]&(1<<(at%64)) == 0 {
+			dst, err = out.Row(at)
+		} else if err = out.Flush(); err == nil {
+			dst, err = s.repeat(at, int(row[0]), w.last)
+		}
 		if err != nil {
 			return err
 		}
-		if dst[lineSlot] = row[0]; r.clock != nil {
-			dst[wallSlot], dst[offsetSlot] = now.Wall, now.Offset
+		taken[at/64] |= 1 << (at % 64)
+		dst[lineSlot] = row[0]
+		if r.clock != nil {
+			dst[wallSlot], dst[offsetSlot] = w.last.Wall, w.last.Offset
 		}
-		if err := r.pick(dst[t.lead:], row); err != nil {
-			return err
-		}
+		err = r.pick(dst[t.lead:], row)
 		s.count(index, dst[t.lead:])
-		return nil
+		return err
 	})
 	return cmp.Or(err, out.Flush())
+}
+
+// repeat returns the memory for a row whose place is taken. That spoils the
+// series, unless the clocks went back.
+func (s *Series) repeat(at, line int, now calendar.Stamp) ([]float64, error) {
+	t := s.table
+	earlier, err := t.rows.Read(at, at+1, new([]float64))
+	again := slices.ContainsFunc(s.repeats, func(row []float64) bool { return stampOf(row) == now })
+	if err == nil && (!s.Step.MeetsClockChanges() || earlier[offsetSlot] == now.Offset || again) {
+		s.Err = t.roles.repeated(line, now, int(earlier[lineSlot]))
+	}
+	s.repeats, s.Absent = append(s.repeats, make([]float64, t.rows.Width)), s.Absent+1
+	return s.repeats[len(s.repeats)-1], err
+}
+
+// finish checks that each series' step reproduces its stamps. A few series that
+// cannot be laid out are left without rows, so that they do not stop a batch.
+func (t *Table) finish(ctx context.Context, walkers []walker) (err error) {
+	var spoilt []*Series
+	var likely calendar.MonthDay
+	for i, s := range t.Series {
+		if s.Err == nil && walkers[i].uneven {
+			err = s.checkPace(ctx)
+		}
+		if s.Err == nil && s.Step != nil {
+			err = cmp.Or(err, s.findEnd(ctx, likely))
+			likely = cmp.Or(likely, s.day)
+		}
+		if err != nil {
+			return err
+		}
+		slices.SortFunc(s.repeats, func(a, b []float64) int { return calendar.ByInstant(stampOf(a), stampOf(b)) })
+		if s.Err != nil {
+			*s = Series{ID: s.ID, Label: s.Label, Step: s.Step, Err: s.Err, Lifetimes: make([]Lifetime, len(s.Lifetimes)), table: t, last: s.last, day: likely}
+			spoilt = append(spoilt, s)
+		} else if t.roles.options.Absent == AbsentIsZero && s.Absent > 0 && t.roles.schema.Drivers == nil {
+			s.Observed = s.Len
+			for c := range s.Lifetimes {
+				s.Lifetimes[c].To = s.Len
+			}
+		}
+	}
+	if len(spoilt) > 0 && (len(t.Series) < 3 || len(spoilt) > max(len(t.Series)/10, 1)) {
+		return spoilt[0].Err
+	}
+	for _, s := range spoilt {
+		t.roles.Notice("left out the series %s: %v", phrase.Quote(s.ID), s.Err)
+	}
+	return nil
 }

@@ -9,91 +9,195 @@ import (
 
 	"github.com/tarn-rc/tarn/internal/phrase"
 	"github.com/tarn-rc/tarn/series/internal/calendar"
-	"github.com/tarn-rc/tarn/series/internal/guess"
-	"github.com/tarn-rc/tarn/series/internal/sheet"
 	"github.com/tarn-rc/tarn/series/internal/store"
 )
 
 // sampleStamps is how many stamps the step is judged from.
 const sampleStamps = 100_000
 
-// findStep sets the schema's step, and where in the month each series falls.
+// findStep sets the table's step, and gives it to each series.
 func (t *Table) findStep(ctx context.Context) error {
-	r := t.roles
+	r, model := t.roles, t.roles.options.Schema
 	if err := t.settleDateOrder(ctx); err != nil {
 		return err
 	}
-	stamps, err := t.firstStamps(ctx)
+	stamps, err := t.firstStamps(ctx, nil)
 	if err != nil {
 		return err
 	}
-	step := calendar.Infer(stamps, r.clock.hasDates())
+	if first := stamps[0][0].Wall; !r.clock.hasDates() && first > 30_000 && first < 60_000 {
+		r.Notice("%s is continued as a number; if it holds spreadsheet dates, name it date", phrase.Quote(r.clock.name()))
+	}
+	for i, s := range t.Series {
+		if model != nil && model.Steps[s.ID] != nil {
+			s.Step, stamps[i] = model.Steps[s.ID], nil
+		}
+	}
+	step := r.inferStep(stamps...)
 	if step != nil && step.Unit == Number && calendar.IsPacked(stamps[0], step.Size) {
 		return fmt.Errorf("the numbers in %s jump at every hundred, like the digits of a date or a clock; write them as 2024-01-31 or 09:30, or give %s", phrase.Quote(r.clock.name()), optNoTime.Is(true))
 	}
 	if step != nil && step.Unit == Months && step.Size == 12 && r.yearMayLead() {
 		return fmt.Errorf("the dates in %s could be years apart, or days apart with the year first; give %s, mdy or ymd", phrase.Quote(r.clock.name()), optDateOrder.Is(DayFirst))
 	}
-	if model := r.options.Schema; model != nil && model.Step != nil {
+	if model != nil && model.Step != nil {
 		if unit := model.Step.Unit; (unit == Days || unit == Months) && step != nil && step.Unit == Seconds && step.Size >= calendar.ShortestDay {
-			step = calendar.CalendarStep(stamps, slices.Concat(stamps...)) // 25 hours are a day, if the model says so
+			step = calendar.InferDays(stamps) // 25 hours are a day, if the model says so
 		}
-		if step != nil && !step.SameAs(model.Step) {
-			return fmt.Errorf("its time step is %v, and the model's is %v", step, model.Step)
+		if err := model.checkStep(step); err != nil {
+			return err
 		}
 		step = model.Step
 	}
-	if first := slices.Concat(stamps...)[0].Wall; !r.clock.hasDates() && first > 30_000 && first < 60_000 {
-		r.Notice("%s is continued as a number; if it holds spreadsheet dates, name it date", phrase.Quote(r.clock.name()))
-	}
-	if r.schema.Step = step; step != nil && step.Unit == Months {
-		shared := calendar.AnchorOf(slices.Concat(stamps...))
-		for i, s := range t.Series {
-			if s.anchor = shared; len(stamps[i]) > 1 {
-				s.anchor = calendar.AnchorOf(stamps[i])
-			}
-		}
-	}
-	return nil
-}
-
-// snapLastStamps moves a series' last stamp into step with the two before it, so
-// that one early or late row does not shift a whole forecast. Daily stamps are
-// left, since in UTC they move for good when the clocks change.
-func (t *Table) snapLastStamps() error {
-	step := t.roles.schema.Step
-	if step == nil || step.Unit == Months || step.Unit == Days && step.Size == 1 {
-		return nil
-	}
-	var buffer []float64
+	r.schema.Step = step
 	for _, s := range t.Series {
-		if s.Len < 3 {
-			continue
-		}
-		rows, err := t.rows.Read(s.start+s.Len-3, s.start+s.Len-1, &buffer)
-		if err != nil {
-			return err
-		}
-		next := rows[t.rows.Width:]
-		a, b := calendar.Stamp{Wall: rows[wallSlot], Offset: rows[offsetSlot]}, calendar.Stamp{Wall: next[wallSlot], Offset: next[offsetSlot]}
-		inStep := func(a, b calendar.Stamp) bool { return math.Abs(step.Position(b)-step.Position(a)-1) < 1e-6 }
-		if rows[lineSlot] != 0 && next[lineSlot] != 0 && inStep(a, b) && !inStep(b, s.last) && cmp.Compare(b.Offset, s.last.Offset) == 0 {
-			s.last = step.After(b, 1, s.anchor, t.roles.clock.zone)
-		}
+		s.Step = cmp.Or(s.Step, step)
 	}
 	return nil
 }
 
-// firstStamps returns the sorted stamps of each series at the top of the table.
-func (t *Table) firstStamps(ctx context.Context) ([][]calendar.Stamp, error) {
-	stamps, trails, total := make([][]calendar.Stamp, len(t.Series)), make([]lastStamp, len(t.Series)), 0
+// inferStep finds the step of sorted stamps. In a given zone, a table to forecast follows its clocks.
+func (r *roles) inferStep(stamps ...[]calendar.Stamp) *Step {
+	step := calendar.Infer(stamps, r.clock.hasDates())
+	if step != nil && r.clock.zone != nil && r.schema.Targets == nil && r.label == nil {
+		step.FollowClocks(stamps...)
+	}
+	return step
+}
+
+// findOwnSteps gives a step of its own to each series that the table's does not
+// suit, and reports whether there was one. Stamps that only skip the table's steps
+// may do so by chance, so more of them are needed where most series have gaps.
+func (t *Table) findOwnSteps(ctx context.Context, walkers []walker) (found bool, _ error) {
+	r, doubtful := t.roles, map[int]bool{}
+	for i, s := range t.Series {
+		skips := 10*s.Absent > s.Len && r.options.Absent != AbsentIsZero
+		if s.Step != nil && s.Step == r.schema.Step && (s.Err != nil || len(t.Series) > 1 && (skips || 50*math.Abs(walkers[i].drift) > float64(s.Len))) {
+			doubtful[i] = true
+		}
+	}
+	if len(doubtful) == 0 {
+		return false, nil
+	}
+	stamps, err := t.firstStamps(ctx, doubtful)
+	if err != nil {
+		return false, err
+	}
+	steps, fewest := map[int]*Step{}, 3
+	for i := range doubtful {
+		switch own := r.inferStep(stamps[i]); {
+		case own == nil:
+		case t.Series[i].Err != nil:
+			if own.Filled(stamps[i]) > 0.25 {
+				t.Series[i].Step, found = own, true
+			}
+		case own.Filled(stamps[i]) < 0.9:
+			fewest = min(fewest+3, 12)
+		case !own.SameAs(r.schema.Step) || r.options.Schema == nil && own.String() != r.schema.Step.String():
+			steps[i] = own
+		}
+	}
+	for i, own := range steps {
+		if len(stamps[i]) >= fewest {
+			t.Series[i].Step, found = own, true
+		}
+	}
+	return found, nil
+}
+
+// keepOwnSteps records the series whose step is not the table's.
+func (t *Table) keepOwnSteps() {
+	schema, own := &t.roles.schema, []string{}
+	if !slices.ContainsFunc(t.Series, func(s *Series) bool { return s.Step == schema.Step }) {
+		schema.Step = t.Series[0].Step
+	}
+	for _, s := range t.Series {
+		if s.Step != schema.Step {
+			if schema.Steps == nil {
+				schema.Steps = map[string]*Step{}
+			}
+			schema.Steps[s.ID], own = s.Step, append(own, fmt.Sprintf("%s (%v)", phrase.Quote(s.ID), s.Step))
+		}
+	}
+	if len(own) > 0 {
+		t.roles.Notice("these series have a time step of their own: %s", phrase.List(own))
+	}
+}
+
+// eachStamp visits the line and the stamp of a series' rows, from an index on.
+func (s *Series) eachStamp(ctx context.Context, from int, visit func(line int, at calendar.Stamp) error) error {
+	return s.table.rows.Range(ctx, s.start+from, s.start+s.Len, func(row []float64) error {
+		if row[lineSlot] == 0 {
+			return nil
+		}
+		return visit(int(row[lineSlot]), stampOf(row))
+	})
+}
+
+func stampOf(row []float64) calendar.Stamp {
+	return calendar.Stamp{Wall: row[wallSlot], Offset: row[offsetSlot]}
+}
+
+// checkPace refuses a series whose step changes for good, since no one step
+// reproduces its stamps. Where earlier rows only skip steps, those are gaps.
+func (s *Series) checkPace(ctx context.Context) error {
+	var pace calendar.Pace
+	before, changed := math.NaN(), false
+	err := s.eachStamp(ctx, 0, func(line int, at calendar.Stamp) error {
+		now := s.Step.Position(at)
+		changed, before = !math.IsNaN(before) && pace.Add(now-before, line), now
+		if changed {
+			return store.ErrEnough
+		}
+		return nil
+	})
+	if err == nil && (changed || pace.Slowed() && s.table.roles.options.Absent == "") {
+		s.Err = fmt.Errorf("line %d: the time step changes from %v to %v; keep the rows of one step, resample them, or give %s",
+			pace.Line, s.Step.Times(pace.Before), s.Step.Times(pace.Now), optNoTime.Is(true))
+	}
+	return err
+}
+
+// findEnd settles how a series' stamps continue: from which last stamp and, by
+// months, on which day. The likely day is that of an earlier series.
+func (s *Series) findEnd(ctx context.Context, likely calendar.MonthDay) error {
+	r, step, from := s.table.roles, s.Step, s.Len-3
+	if step.Unit == Months {
+		from = s.Len - 120
+	}
+	var stamps []calendar.Stamp
+	var lines []int
+	err := s.eachStamp(ctx, max(from, 0), func(line int, at calendar.Stamp) error {
+		stamps, lines = append(stamps, at), append(lines, line)
+		return nil
+	})
+	inStep := func(a, b calendar.Stamp) bool { return math.Abs(step.Position(b)-step.Position(a)-1) < 1e-6 }
+	switch {
+	case err != nil || len(stamps) == 0:
+	case step.Unit == Months:
+		var misfit int
+		if s.day, misfit = calendar.FindMonthDay(stamps, likely); misfit >= 0 {
+			s.Err = r.stampError(lines[misfit], stamps[misfit], "is one of many dates that keep to no day of the month; write them as 2024-01, or give "+optNoTime.Is(true))
+		}
+	case step.Unit == Days && step.Size == 1: // in UTC these move for good when the clocks change
+	case len(stamps) == 3 && inStep(stamps[0], stamps[1]) && !inStep(stamps[1], s.last) && cmp.Compare(stamps[1].Offset, s.last.Offset) == 0:
+		s.last = step.After(stamps[1], 1, s.day, r.clock.zone) // one early or late row must not shift a forecast
+	}
+	return err
+}
+
+// firstStamps returns the sorted stamps of each series at the top of the table
+// or, if only some series are wanted, the first stamps of each of those.
+func (t *Table) firstStamps(ctx context.Context, wanted map[int]bool) ([][]calendar.Stamp, error) {
+	stamps, lasts, total := make([][]calendar.Stamp, len(t.Series)), make([]lastStamp, len(t.Series)), 0
 	err := t.parsed.Each(ctx, func(row []float64) error {
 		i, err := t.roles.seriesOf(row)
-		if err != nil {
+		if err != nil || wanted != nil && (!wanted[i] || len(stamps[i]) > max(10*sampleStamps/len(wanted), 1000)) {
 			return err
 		}
-		s, err := t.roles.clock.read(row, &trails[i])
-		if stamps[i], total = append(stamps[i], s), total+1; err == nil && total == sampleStamps {
+		s, err := t.roles.clock.read(row, &lasts[i])
+		stamps[i], total = append(stamps[i], s), total+1
+		if err == nil && wanted == nil && total == sampleStamps {
 			return store.ErrEnough
 		}
 		return err
@@ -102,104 +206,4 @@ func (t *Table) firstStamps(ctx context.Context) ([][]calendar.Stamp, error) {
 		slices.SortFunc(list, calendar.ByInstant)
 	}
 	return stamps, err
-}
-
-var eitherOrder = "could have the day or the month first; give " + optDateOrder.Is(DayFirst) + " or " + optDateOrder.Is(MonthFirst)
-
-// settleDateOrder decides about dates that all fit both orders: by a schema, or
-// because only one order spaces them evenly, as with the first of each month.
-func (t *Table) settleDateOrder(ctx context.Context) error {
-	r := t.roles
-	c := r.clock.columns[0]
-	if c.Kind != sheet.Dated {
-		return nil
-	}
-	d := c.Dates
-	if d.Other != "" && d.DoubtLine > 0 {
-		var even []DateOrder
-		for _, order := range []DateOrder{DayFirst, MonthFirst} {
-			if order == MonthFirst {
-				d.Swapped = math.MaxInt
-			}
-			stamps, err := t.firstStamps(ctx)
-			if err != nil {
-				return err
-			}
-			if calendar.IsEven(stamps) {
-				even = append(even, order)
-			}
-		}
-		if model := r.options.Schema; len(even) != 1 && model != nil && model.DateOrder != "" && model.DateOrder != YearFirst {
-			even = []DateOrder{model.DateOrder}
-		}
-		if len(even) != 1 {
-			return c.ErrorAt(d.DoubtLine, d.DoubtCell, eitherOrder)
-		}
-		if d.Order = even[0]; d.Order == DayFirst {
-			d.Swapped = 0
-		}
-		r.Notice("dates such as %s are read as %s", phrase.Quote(d.DoubtCell), optDateOrder.Is(d.Order))
-	}
-	r.schema.DateOrder = d.Order
-	return nil
-}
-
-// walker follows the rows of one series along the time axis.
-type walker struct {
-	lastStamp
-	index int // of the latest row, in steps from the first
-}
-
-// advance returns a row's stamp, and moves the index to it.
-func (w *walker) advance(r *roles, row []float64) (calendar.Stamp, error) {
-	before := w.lastStamp
-	if r.clock == nil {
-		if w.started {
-			w.index++
-		}
-		w.started = true
-		return calendar.Stamp{}, nil
-	}
-	s, err := r.clock.read(row, &w.lastStamp)
-	if err != nil || r.schema.Step == nil {
-		return s, err
-	}
-	if !before.started {
-		before.last = s
-	}
-	n, ok := r.schema.Step.Between(before.last, s)
-	if w.index += n; !ok {
-		return s, r.stampError(row, s, fmt.Sprintf("is not a whole number of steps (%v) from %s; resample the table, or give %s to take the rows as evenly spaced",
-			r.schema.Step, r.clock.format().Text(before.last), optNoTime.Is(true)))
-	}
-	return s, nil
-}
-
-// yearMayLead reports whether the dates are like 24-01-31, in no given order.
-func (r *roles) yearMayLead() bool {
-	c := r.clock.columns[0]
-	return c.Kind == sheet.Dated && r.options.DateOrder == "" && (c.Dates.Layout == "2 1 06" || c.Dates.Layout == "1 2 06")
-}
-
-func (r *roles) stampError(row []float64, s calendar.Stamp, cause string) error {
-	if r.yearMayLead() {
-		cause += " (a year of two digits is taken as 1940 to 2039, and as last unless " + optDateOrder.String() + " is ymd)"
-	}
-	return &CellError{Line: int(row[0]), Column: r.clock.name(), Cell: r.clock.format().Text(s), Cause: cause}
-}
-
-// repeated is the error for a time stamp that an earlier line has.
-func (r *roles) repeated(row []float64, s calendar.Stamp, earlier int) error {
-	cause := fmt.Sprint("repeats the time stamp of line ", earlier)
-	hour := calendar.WallTime(s.Wall).Hour()
-	if at := slices.IndexFunc(r.Columns, func(c *sheet.Column) bool {
-		return r.taken[c] == "" && len(c.Texts) > 1 || r.taken[c] != "the id" && guess.IDName.MatchString(c.Name)
-	}); at >= 0 && r.id == nil {
-		cause += "; if the table holds several series, give " + guess.OptID.Is(r.Columns[at].Name)
-	} else if r.clock.zone == nil && r.clock.format().Clock && hour >= 1 && hour <= 3 {
-		cause += "; if the clocks went back, give " + optZone.String()
-	} else if r.id == nil {
-		cause += fmt.Sprintf("; give %s if a column tells several series apart, or %s to take the rows as they come", guess.OptID, optNoTime.Is(true))
-	}
-	return r.stampError(row, s, cause)
 }

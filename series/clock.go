@@ -2,19 +2,16 @@ package series
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/tarn-rc/tarn/internal/phrase"
 	"github.com/tarn-rc/tarn/series/internal/calendar"
 	"github.com/tarn-rc/tarn/series/internal/guess"
 	"github.com/tarn-rc/tarn/series/internal/parse"
 	"github.com/tarn-rc/tarn/series/internal/sheet"
-	"github.com/tarn-rc/tarn/series/internal/store"
 )
 
 // clock reads the time stamp of a row from one column or several: a number; a
@@ -24,142 +21,6 @@ type clock struct {
 	zone    *time.Location
 	unix    bool
 	ticks   float64 // to the second, as the size of the first Unix time shows
-}
-
-// findClock chooses the columns of the time axis. Without profiles, a numeric
-// one must be named.
-func (r *roles) findClock(profiles map[*sheet.Column]*guess.Profile) error {
-	o := r.options
-	names := o.Time
-	if names == nil && o.Schema != nil && !slices.ContainsFunc(o.Schema.Time, r.lacks) {
-		names = o.Schema.Time
-	}
-	if r.schema.NoTime = o.NoTime; o.NoTime {
-		for _, c := range r.likelyClock(profiles) {
-			r.taken[c] = "ignored"
-		}
-		return nil
-	}
-	if names == nil {
-		for _, c := range r.likelyClock(profiles) {
-			names = append(names, c.Name)
-			if p := profiles[c]; (c.Guessed || p != nil && p.IsUnixAxis()) && !parse.IsTimeName(c.Name) {
-				r.Notice("%s is read as the time; if it is data, name it in %s", phrase.Quote(c.Name), optColumns)
-			}
-		}
-	}
-	if names == nil {
-		return r.checkNoClock()
-	}
-	r.clock = &clock{zone: o.Zone}
-	for _, name := range names {
-		c, err := r.take(name, "the time")
-		if err != nil {
-			return err
-		}
-		if c.Kind == sheet.Textual && len(r.clock.columns) != 1 {
-			return notDate(c)
-		}
-		r.clock.columns, r.schema.Time = append(r.clock.columns, c), append(r.schema.Time, c.Name)
-	}
-	if first := r.clock.columns[0]; len(names) > len(guess.DateParts) || first.Kind == sheet.Dated && len(names) > 4 {
-		return fmt.Errorf("the time columns are %s; want a date, a date and a time, or year, month, day and so on", phrase.QuoteAll(names))
-	}
-	if first := r.clock.columns[0]; len(names) == 1 && first.Kind != sheet.Dated {
-		if o.Schema != nil && o.Schema.Step != nil {
-			r.clock.unix = o.Schema.Step.Unit != Number
-		} else if p := profiles[first]; p != nil {
-			r.clock.unix = p.Strides.Regular()
-		}
-	}
-	return nil
-}
-
-func notDate(c *sheet.Column) error {
-	return c.ErrorAt(c.FirstText.Line, c.FirstText.Cell, "is not a known spelling of a date; write it as 2024-01-31, or give "+optNoTime.Is(true))
-}
-
-// checkNoClock refuses dates that cannot be read, since the rows might be out
-// of order or have gaps.
-func (r *roles) checkNoClock() error {
-	for _, c := range r.Columns {
-		if cell := c.FirstText.Cell; c.Kind == sheet.Textual && r.isFree(c) &&
-			(parse.IsTimeName(c.Name) && parse.CountDigits(cell) > 1 || c.Index == 0 && len(c.Texts) > 1 && guess.OddDate.MatchString(cell)) {
-			return notDate(c)
-		}
-	}
-	if s := r.options.Schema; s != nil && s.Step != nil {
-		r.Notice("there is no time column, so the rows are taken to be %v apart", s.Step)
-	}
-	return nil
-}
-
-func (r *roles) likelyClock(profiles map[*sheet.Column]*guess.Profile) []*sheet.Column {
-	model := r.options.Schema
-	isOpen := func(c *sheet.Column) bool { // a model with no axis has passed over the columns that it saw
-		return r.isFree(c) && (model == nil || model.Time != nil || !model.had(c.Name))
-	}
-	first := func(test func(*sheet.Column) bool) []*sheet.Column {
-		if at := slices.IndexFunc(r.Columns, func(c *sheet.Column) bool { return test(c) && isOpen(c) }); at >= 0 {
-			return []*sheet.Column{r.Columns[at]}
-		}
-		return nil
-	}
-	part := func(i int) []*sheet.Column {
-		return first(func(c *sheet.Column) bool {
-			return guess.DateParts[i].Name.MatchString(c.Name) && (c.Kind == sheet.Numeric || i == 1 && c.Kind == sheet.Textual)
-		})
-	}
-	isDate := func(c *sheet.Column) bool { return c.Kind == sheet.Dated && c.Dates.Layout != calendar.ClockOnly }
-	times := first(func(c *sheet.Column) bool { return c.Kind == sheet.Dated && !isDate(c) })
-	var date []*sheet.Column
-	for _, test := range []func(*sheet.Column) bool{
-		func(c *sheet.Column) bool { return parse.IsTimeName(c.Name) && !c.Constant }, // not the date of the export
-		func(c *sheet.Column) bool { return parse.IsTimeName(c.Name) },
-		func(*sheet.Column) bool { return true },
-	} {
-		if date == nil {
-			date = first(func(c *sheet.Column) bool { return isDate(c) && !c.Guessed && test(c) })
-		}
-	}
-	parts := func(from int) (list []*sheet.Column) {
-		for i := from; i < len(guess.DateParts) && len(list) == i-from; i++ {
-			list = append(list, part(i)...)
-		}
-		return list
-	}
-	switch {
-	case date != nil && times != nil && !date[0].Dates.Format.Clock:
-		return append(date, times...)
-	case date != nil && date[0].Repeats && !date[0].Dates.Format.Clock:
-		return append(date, parts(3)...)
-	case date != nil:
-		return date
-	}
-	if date = parts(0); len(date) == 1 {
-		date = append(date, first(func(c *sheet.Column) bool {
-			return guess.PeriodLayouts[strings.ToLower(c.Name)] != "" && c.Kind != sheet.Empty
-		})...)
-	}
-	if len(date) > 1 {
-		return date
-	}
-	if times != nil {
-		return times
-	}
-	others := slices.ContainsFunc(r.Columns, func(c *sheet.Column) bool { return c.Kind == sheet.Numeric && !parse.IsTimeName(c.Name) })
-	if named := first(func(c *sheet.Column) bool {
-		p := profiles[c]
-		return others && c.Kind == sheet.Numeric && p != nil && (parse.IsTimeName(c.Name) && p.IsOrdered() || guess.AxisName.MatchString(c.Name) && p.Changes > 0)
-	}); named != nil {
-		return named
-	}
-	return first(func(c *sheet.Column) bool {
-		return (c.Guessed || profiles[c] != nil && profiles[c].IsUnixAxis()) &&
-			slices.ContainsFunc(r.Columns, func(other *sheet.Column) bool {
-				return other != c && (other.Kind == sheet.Numeric || other.Kind == sheet.Empty)
-			})
-	})
 }
 
 // name is the heading of the time column in results.
@@ -200,7 +61,7 @@ type lastStamp struct {
 	started, falling bool
 }
 
-// read returns the stamp of a parsed row, and moves its series' trail on.
+// read returns the stamp of a parsed row, and moves its series' last stamp on.
 func (k *clock) read(row []float64, t *lastStamp) (calendar.Stamp, error) {
 	s, err := k.combine(row)
 	if err != nil {
@@ -285,27 +146,73 @@ func (k *clock) fromParts(row []float64) (calendar.Stamp, error) {
 	return calendar.At(float64(t.Unix())), nil
 }
 
-// unixCopiesOfDate returns the columns of Unix times that agree with the date of every row.
-func (r *roles) unixCopiesOfDate(ctx context.Context, rows *store.Rows, profiles map[*sheet.Column]*guess.Profile) ([]*sheet.Column, error) {
-	const slack = calendar.SecondsPerDay + 14*3600 // a date may lack its time of day, and its zone
-	found := slices.DeleteFunc(slices.Clone(r.Columns), func(c *sheet.Column) bool {
-		return r.clock == nil || !r.clock.hasDates() || !r.isFree(c) || profiles[c] == nil || profiles[c].Strides.Ticks == 0
-	})
-	err := rows.Each(ctx, func(row []float64) error {
-		if len(found) == 0 {
-			return store.ErrEnough
+func (r *roles) stampError(line int, s calendar.Stamp, cause string) error {
+	if r.yearMayLead() {
+		cause += " (a year of two digits is taken as 1940 to 2039, and as last unless " + optDateOrder.String() + " is ymd)"
+	}
+	return &CellError{Line: line, Column: r.clock.name(), Cell: r.clock.format().Text(s), Cause: cause}
+}
+
+// repeated is the error for a time stamp that an earlier line has.
+func (r *roles) repeated(line int, s calendar.Stamp, earlier int) error {
+	cause := fmt.Sprint("repeats the time stamp of line ", earlier)
+	hour := calendar.WallTime(s.Wall).Hour()
+	if at := slices.IndexFunc(r.Columns, func(c *sheet.Column) bool {
+		return r.taken[c] == "" && len(c.Texts) > 1 || r.taken[c] != "the id" && guess.IDName.MatchString(c.Name)
+	}); at >= 0 && r.id == nil {
+		cause += "; if the table holds several series, give " + guess.OptID.Is(r.Columns[at].Name)
+	} else if r.clock.zone == nil && r.clock.format().Clock && hour >= 1 && hour <= 3 {
+		cause += "; if the clocks went back, give " + optZone.String()
+	} else if r.id == nil {
+		cause += fmt.Sprintf("; give %s if a column tells several series apart, or %s to take the rows as they come", guess.OptID, optNoTime.Is(true))
+	}
+	return r.stampError(line, s, cause)
+}
+
+// walker follows the rows of one series along the time axis.
+type walker struct {
+	lastStamp
+	position               float64
+	index, lowest, highest int     // in steps from the series' first row in the file
+	drift                  float64 // the sum of what rounding took from the strides
+	uneven, disordered     bool
+	// The widest stride, and the row that it leads to.
+	widest, widestLine int
+	widestStamp        calendar.Stamp
+}
+
+// offStepError marks a stamp that spoils only its own series.
+type offStepError struct{ error }
+
+func (e offStepError) Unwrap() error { return e.error }
+
+// advance moves the index to a row, and makes its stamp the last.
+func (w *walker) advance(r *roles, step *Step, row []float64) error {
+	before := w.lastStamp
+	if r.clock == nil {
+		if w.started && r.newestFirst {
+			w.index--
+		} else if w.started {
+			w.index++
 		}
-		if date, err := r.clock.combine(row); err == nil { // a bad stamp is refused later
-			twin := date.Wall
-			if first := r.clock.columns[0]; first.Kind == sheet.Dated && first.Dates.Other != "" {
-				twin = parse.SwapDayAndMonth(twin)
-			}
-			found = slices.DeleteFunc(found, func(c *sheet.Column) bool {
-				seconds := row[c.Slot] / profiles[c].Strides.Ticks
-				return min(math.Abs(seconds-date.Wall), math.Abs(seconds-twin)) > slack
-			})
-		}
+		w.started = true
 		return nil
-	})
-	return found, err
+	}
+	now, err := r.clock.read(row, &w.lastStamp)
+	if err != nil || step == nil {
+		return err
+	}
+	position := step.Position(now)
+	if !before.started {
+		before.last, w.position = now, position
+	}
+	stride := position - w.position
+	n, ok := step.Whole(stride)
+	if !ok {
+		return offStepError{r.stampError(int(row[0]), now, fmt.Sprintf("is not a whole number of steps (%v) from %s; resample the table, or give %s to take the rows as evenly spaced",
+			step, r.clock.format().Text(before.last), optNoTime.Is(true)))}
+	}
+	w.position, w.index, w.drift = position, w.index+n, w.drift+stride-float64(n)
+	w.uneven = w.uneven || before.started && math.Abs(math.Abs(stride)-1) > 0.02
+	return nil
 }

@@ -56,6 +56,10 @@ type Options struct {
 	Sheet string
 	// Gaps are further spellings of a missing value, such as "-999".
 	Gaps []string
+	// NoCodes says that a value far from the others is data, and no code for a gap.
+	NoCodes bool
+	// Absent says what the values are at a time stamp that the file lacks.
+	Absent Absent
 	// EmptyLines says what they mean between the rows of a table of one column.
 	EmptyLines EmptyLines
 }
@@ -66,11 +70,22 @@ var (
 	optNoTime    = option.New("Options.NoTime", "--time none")
 	optDateOrder = option.New("Options.DateOrder", "--date-order")
 	optZone      = option.New("Options.Zone", "--timezone")
+	optNoCodes   = option.New("Options.NoCodes", "--na none")
+	optAbsent    = option.New("Options.Absent", "--absent")
 	optFuture    = option.New("ForecastOptions.Future", "--future")
 )
 
 // EmptyLines says how to read an empty line that could be an empty cell.
 type EmptyLines = sheet.EmptyLines
+
+// Absent says how to read a time stamp that a file lacks.
+type Absent string
+
+// The readings of an absent stamp. Drivers are gaps in either.
+const (
+	AbsentIsGap  Absent = "gap"
+	AbsentIsZero Absent = "zero"
+)
 
 // DateOrder says what comes first in a date.
 type DateOrder = parse.DateOrder
@@ -90,6 +105,9 @@ type CellError = sheet.CellError
 // underSchema returns the options with the roles and spellings that their schema gives.
 func (o Options) underSchema() (Options, error) {
 	s := o.Schema
+	if !slices.Contains([]Absent{"", AbsentIsGap, AbsentIsZero}, o.Absent) {
+		return o, fmt.Errorf("%s is %q; want zero or gap", optAbsent, o.Absent)
+	}
 	if s == nil {
 		return o, nil
 	}
@@ -103,7 +121,7 @@ func (o Options) underSchema() (Options, error) {
 		}
 	}
 	o.Gaps = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Gaps, o.Gaps))))
-	o.EmptyLines = cmp.Or(o.EmptyLines, s.EmptyLines)
+	o.EmptyLines, o.Absent, o.NoCodes = cmp.Or(o.EmptyLines, s.EmptyLines), cmp.Or(o.Absent, s.Absent), o.NoCodes || s.NoCodes
 	o.Columns, o.Targets, o.Label, o.Drivers = s.Columns, s.Targets, s.Label, nil
 	for _, driver := range s.Drivers {
 		o.Drivers = append(o.Drivers, driver.Name)
@@ -114,7 +132,7 @@ func (o Options) underSchema() (Options, error) {
 
 // remembered returns the part of a schema that keeps the options' spellings.
 func (o *Options) remembered() Schema {
-	s := Schema{Gaps: slices.Clone(o.Gaps), EmptyLines: o.EmptyLines}
+	s := Schema{Gaps: slices.Clone(o.Gaps), EmptyLines: o.EmptyLines, Absent: o.Absent, NoCodes: o.NoCodes}
 	if mark := cmp.Or(o.Decimal, o.usualDecimal()); mark != 0 {
 		s.Decimal = string(mark)
 	}

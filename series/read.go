@@ -1,11 +1,11 @@
 package series
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"slices"
 
@@ -58,6 +58,9 @@ func Read(ctx context.Context, in io.Reader, options Options) (_ *Table, err err
 		return nil, err
 	}
 	t.Schema = r.schema
+	if err := cmp.Or(t.checkCodes(), t.checkAbsent()); err != nil {
+		return nil, err
+	}
 	t.keepLastGaps()
 	t.Notices = s.Notices
 	return t, nil
@@ -86,9 +89,7 @@ func readAll(ctx context.Context, s *sheet.Reader, rows *store.Rows) error {
 // decide gives the columns their roles, once all of the rows are known.
 func (r *roles) decide(ctx context.Context, rows *store.Rows) error {
 	for _, c := range r.Columns {
-		if c.Reconsider(); c.Filled == 0 && c.Kind == sheet.Numeric {
-			c.Kind = sheet.Empty
-		}
+		c.Reconsider()
 	}
 	profiles, err := r.profiles(ctx, rows)
 	if err != nil {
@@ -97,22 +98,23 @@ func (r *roles) decide(ctx context.Context, rows *store.Rows) error {
 	if err := r.findClock(profiles); err != nil {
 		return err
 	}
-	echoes, err := r.unixCopiesOfDate(ctx, rows, profiles)
+	copies, err := r.unixCopiesOfDate(ctx, rows, profiles)
 	if err != nil {
 		return err
 	}
+	var free []*guess.Profile
 	counters := map[*sheet.Column]bool{}
 	values := slices.DeleteFunc(slices.Clone(r.Columns), func(c *sheet.Column) bool {
 		return c.Kind != sheet.Numeric || !r.wanted[c] && (profiles[c] == nil || profiles[c].IsCounter())
 	})
 	for _, c := range r.Columns {
-		counters[c] = r.clock != nil && r.clock.hasDates() && guess.IsCalendar(c) || slices.Contains(echoes, c)
+		counters[c] = r.clock != nil && r.clock.hasDates() && guess.IsCalendar(c) || slices.Contains(copies, c)
 		if p := profiles[c]; p != nil && r.isFree(c) {
 			valued := len(values) > 1 || len(values) == 1 && values[0] != c
 			if err := p.CheckOneSeries(r.clock != nil, valued); err != nil {
 				return err
 			}
-			counters[c] = counters[c] || p.IsCounter()
+			counters[c], free = counters[c] || p.IsCounter(), append(free, p)
 		}
 	}
 	if err := r.assign(counters); err != nil {
@@ -122,47 +124,21 @@ func (r *roles) decide(ctx context.Context, rows *store.Rows) error {
 	if err := r.stray(); err != nil {
 		return err
 	}
-	return r.checkTotals(ctx, rows)
+	return cmp.Or(r.checkLevels(ctx, rows, free), r.checkTotals(rows), r.findDirection(ctx, rows))
 }
 
-// checkTotals refuses a last row that is the sum of the others and has no
-// label to say so. With a time axis, it would lack a stamp.
-func (r *roles) checkTotals(ctx context.Context, rows *store.Rows) error {
-	const fewest = 5
-	if r.clock != nil || rows.Rows < fewest || rows.File != nil {
-		return nil
+// keepLastGaps leaves the empty rows at the end of a series in its history,
+// unless they hold future drivers or time stamps show where a forecast starts.
+func (t *Table) keepLastGaps() {
+	r, told := t.roles, false
+	for _, s := range t.Series {
+		switch {
+		case s.Observed == 0 || s.Observed == s.Len || r.schema.Drivers != nil || r.schema.Targets != nil || r.label != nil:
+		case r.clock == nil:
+			s.Observed = s.Len
+		case !told:
+			told = true
+			r.Notice("a series has no values from %s on, so its forecast starts there", s.Time(s.Observed))
+		}
 	}
-	columns := slices.DeleteFunc(slices.Clone(r.values), func(c *sheet.Column) bool { return c == nil || c.Kind != sheet.Numeric })
-	sums, totals, line := make([]float64, len(columns)), 0, 0
-	err := rows.Each(ctx, func(row []float64) error {
-		total, zero := true, true
-		for i, c := range columns {
-			if v := row[c.Slot]; !math.IsNaN(v) {
-				total, zero = total && math.Abs(v-sums[i]) <= 1e-9*math.Abs(v), zero && v == 0
-				sums[i] += v
-			}
-		}
-		if line = 0; total && !zero {
-			totals, line = totals+1, int(row[0])
-		}
-		return nil
-	})
-	if err == nil && line > 0 && totals == 1 && r.varies(rows, columns) {
-		return fmt.Errorf("line %d is the sum of the rows above it; remove that row of totals", line)
-	}
-	return err
-}
-
-// varies reports whether the last row exceeds twice any other in some column,
-// which tells a total from a coincidence among a few small counts.
-func (r *roles) varies(rows *store.Rows, columns []*sheet.Column) bool {
-	last := rows.Values[(rows.Rows-1)*rows.Width:]
-	return slices.ContainsFunc(columns, func(c *sheet.Column) bool {
-		for i := range rows.Rows - 1 {
-			if 2*math.Abs(rows.Values[i*rows.Width+c.Slot]) > math.Abs(last[c.Slot]) {
-				return false
-			}
-		}
-		return true
-	})
 }

@@ -45,7 +45,7 @@ func refusal(t *testing.T, text string, options Options) string {
 	t.Helper()
 	table, err := Read(t.Context(), strings.NewReader(text), options)
 	if err == nil {
-		return "no error: " + show(t, table)
+		return fmt.Sprintf("no error: %.300s", show(t, table))
 	}
 	return err.Error()
 }
@@ -310,7 +310,7 @@ func TestTemporaryFilesHoldTheSameRows(t *testing.T) {
 	assert.Equal(t, wantLines, lines)
 	plain, _ := contents(read(t, strings.Repeat("5,7\n3,NA\n", 1000), Options{}))
 	assert.Equal(t, "[5 7 3 NaN]", fmt.Sprint(plain[3996:]))
-	assert.Contains(t, refusal(t, text.String()+"a,1,5\n", Options{ID: "k"}), "repeats the time stamp of line 29690")
+	assert.ErrorContains(t, read(t, text.String()+"a,1,5\n", Options{ID: "k"}).Series[0].Err, "repeats the time stamp of line 29690")
 }
 
 func TestASchemaReadsOtherTablesAlike(t *testing.T) {

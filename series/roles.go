@@ -21,6 +21,9 @@ type roles struct {
 	options   *Options
 	id, label *sheet.Column
 	clock     *clock // nil without a time axis
+	// ignoredClock is the axis that NoTime passes over. It only shows which way the rows run.
+	ignoredClock *clock
+	newestFirst  bool
 	// values are the columns, drivers and targets. A target that a table lacks is nil.
 	values []*sheet.Column
 	// places gives, for a text driver, the category of each of its texts, or -1 for a gap.

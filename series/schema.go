@@ -3,6 +3,8 @@ package series
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"math"
 	"slices"
 
 	"github.com/tarn-rc/tarn/internal/phrase"
@@ -26,6 +28,8 @@ type Schema struct {
 	Time   []string `json:"time,omitempty"`
 	Step   *Step    `json:"step,omitempty"`
 	NoTime bool     `json:"no_time,omitempty"`
+	// Steps has, by id, the step of each series that has its own.
+	Steps map[string]*Step `json:"steps,omitempty"`
 	// DateOrder is set if the dates could have had the other order.
 	DateOrder DateOrder `json:"date_order,omitempty"`
 
@@ -35,6 +39,8 @@ type Schema struct {
 	Decimal    string     `json:"decimal,omitempty"`
 	Zone       string     `json:"zone,omitempty"`
 	EmptyLines EmptyLines `json:"empty_lines,omitempty"`
+	Absent     Absent     `json:"absent,omitempty"`
+	NoCodes    bool       `json:"no_codes,omitempty"`
 
 	// Header is every column's name in the file's order, for reading a table
 	// that has no header. Ignored are those left out on request.
@@ -91,10 +97,31 @@ func (s *Schema) check() error {
 	if s.Decimal != "" && s.Decimal != "." && s.Decimal != "," {
 		return fmt.Errorf("the schema's decimal mark is %s; want . or ,", phrase.Quote(s.Decimal))
 	}
-	if s.Step != nil {
-		return s.Step.Check()
+	for _, step := range append(slices.Collect(maps.Values(s.Steps)), s.Step) {
+		if step != nil && step.Check() != nil {
+			return step.Check()
+		}
 	}
 	return nil
+}
+
+// checkStep refuses a step that is not the one that a model was fitted to.
+func (s *Schema) checkStep(step *Step) error {
+	if step != nil && s.Step != nil && !step.SameAs(s.Step) {
+		return fmt.Errorf("its time step is %v, and the model's is %v", step, s.Step)
+	}
+	return nil
+}
+
+// FillAbsent sets a row of values to those of a time stamp that the file lacks.
+func (s *Schema) FillAbsent(row []float64) {
+	inputs := s.InputWidth()
+	for c := range row {
+		row[c] = math.NaN()
+		if s.Absent == AbsentIsZero && (c < len(s.Columns) || c >= inputs) {
+			row[c] = 0
+		}
+	}
 }
 
 // had reports whether the table that a schema came from had a column. The

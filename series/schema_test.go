@@ -38,5 +38,5 @@ func TestASchemaRemembersHowItsTableWasSpelled(t *testing.T) {
 	berlin, err := time.LoadLocation("Europe/Berlin")
 	require.NoError(t, err)
 	autumn := "time,x\n2024-10-27 01:00,5\n2024-10-27 02:00,3\n2024-10-27 02:00,8\n2024-10-27 03:00,4\n"
-	assert.InDelta(t, 8, cell(autumn, saved(t, autumn, Options{Zone: berlin}), 2), 0)
+	assert.InDelta(t, 4, cell(autumn, saved(t, autumn, Options{Zone: berlin}), 2), 0)
 }

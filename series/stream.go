@@ -1,6 +1,7 @@
 package series
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -56,7 +57,7 @@ func NewStream(in io.Reader, options Options) (_ *Stream, err error) {
 		return nil, err
 	}
 	if model := options.Schema; model != nil && r.clock != nil {
-		r.schema.Step = model.Step
+		r.schema.Step, r.schema.Steps = model.Step, model.Steps
 		if c := r.clock.columns[0]; c.Kind == sheet.Dated && c.Dates.Other != "" && model.DateOrder != "" && model.DateOrder != YearFirst {
 			c.Dates.Settle(model.DateOrder)
 		}
@@ -135,7 +136,17 @@ func (s *Stream) fill(row *Row, parsed, picked []float64) (err error) {
 // follow sets a row's time and the number of stamps absent before it.
 func (s *Stream) follow(w *streamSeries, row *Row, parsed []float64) error {
 	r, before := s.roles, *w
-	now, err := w.advance(r, parsed)
+	step := cmp.Or(r.schema.Steps[row.ID], r.schema.Step)
+	if step.MeetsClockChanges() { // a stream answers both rows of an hour that comes twice
+		step = &Step{Unit: Seconds, Size: step.Size}
+	}
+	err := w.advance(r, step, parsed)
+	now := w.last
+	if r.ignoredClock != nil && w.index < 2 {
+		if _, bad := r.ignoredClock.read(parsed, &w.lastStamp); bad == nil && w.index == 1 && w.falling {
+			return fmt.Errorf("line %d is earlier than the row before it; a stream must be in time order", row.Line)
+		}
+	}
 	if err != nil || r.clock == nil {
 		row.Time = strconv.Itoa(w.index + 1)
 		return err
@@ -152,13 +163,13 @@ func (s *Stream) follow(w *streamSeries, row *Row, parsed []float64) error {
 	switch {
 	case !before.started:
 	case w.falling:
-		return r.stampError(parsed, now, fmt.Sprintf("is earlier than line %d; a stream must be in time order", before.line))
+		return r.stampError(row.Line, now, fmt.Sprintf("is earlier than line %d; a stream must be in time order", before.line))
 	case now.Instant() == before.last.Instant():
-		return r.repeated(parsed, now, before.line)
-	case stride == 0 && r.schema.Step != nil:
-		return r.stampError(parsed, now, fmt.Sprintf("is less than a step after line %d, and the model's time step is %v", before.line, r.schema.Step))
+		return r.repeated(row.Line, now, before.line)
+	case stride == 0 && step != nil:
+		return r.stampError(row.Line, now, fmt.Sprintf("is less than a step after line %d, and the model's time step is %v", before.line, step))
 	case stride > maxAbsent || stride > 1 && w.run == suspicious && w.index == suspicious*stride:
-		return r.stampError(parsed, now, fmt.Sprintf("is %d steps after the row before it, and the model's time step is %v", stride, r.schema.Step))
+		return r.stampError(row.Line, now, fmt.Sprintf("is %d steps after the row before it, and the model's time step is %v", stride, step))
 	}
 	return nil
 }

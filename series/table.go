@@ -5,14 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"math"
 	"strconv"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/tarn-rc/tarn/internal/memory"
-	"github.com/tarn-rc/tarn/internal/phrase"
 	"github.com/tarn-rc/tarn/series/internal/calendar"
+	"github.com/tarn-rc/tarn/series/internal/guess"
 	"github.com/tarn-rc/tarn/series/internal/store"
 )
 
@@ -28,6 +27,7 @@ type Table struct {
 	parsed, rows *store.Rows // as in the file, and as arranged
 	lead         int         // slots before the values of an arranged row
 	format       calendar.Format
+	extremes     []guess.Extremes // of each value
 }
 
 // Close removes the table's temporary files, if it needed any.
@@ -58,12 +58,24 @@ type Series struct {
 	Len, Observed int
 	// Absent counts the time stamps that the file lacks, and Empty its empty cells.
 	Absent, Empty int
+	// Lifetimes has one for each of the schema's Columns.
+	Lifetimes []Lifetime
+	// Step is the table's, unless the series has its own. It is nil if there is none.
+	Step *Step
+	// Err says why the series has no rows, if its time stamps could not be laid out.
+	Err error
 
-	table  *Table
-	start  int
-	last   calendar.Stamp
-	anchor calendar.MonthDay
+	table *Table
+	start int
+	last  calendar.Stamp
+	day   calendar.MonthDay
+	// repeats are the arranged rows of an hour that came twice, whose places were taken.
+	repeats [][]float64
 }
+
+// Lifetime is the rows from a column's first value up to, but not including, To.
+// Both are 0 if it has no value in the series.
+type Lifetime struct{ From, To int }
 
 // Values returns the rows from one index up to another, laid out as the
 // table's [Schema] says. A gap is NaN.
@@ -79,21 +91,16 @@ func (s *Series) Values(from, to int) (*mat.Dense, error) {
 		return nil, err
 	}
 	values := mat.NewDense(to-from, width, nil)
-	var buffer []float64
-	for top := from; top < to; top += t.rows.BlockRows() {
-		block, err := t.rows.Read(s.start+top, s.start+min(top+t.rows.BlockRows(), to), &buffer)
-		if err != nil {
-			return nil, err
+	r := 0
+	return values, t.rows.Range(context.Background(), s.start+from, s.start+to, func(row []float64) error {
+		if row[lineSlot] == 0 {
+			t.Schema.FillAbsent(values.RawRowView(r))
+		} else {
+			t.Schema.expand(values.RawRowView(r), row[t.lead:])
 		}
-		for r := top - from; len(block) > 0; r, block = r+1, block[t.rows.Width:] {
-			dst := values.RawRowView(r)
-			t.Schema.expand(dst, block[t.lead:t.rows.Width])
-			for c := 0; block[lineSlot] == 0 && c < width; c++ {
-				dst[c] = math.NaN()
-			}
-		}
-	}
-	return values, nil
+		r++
+		return nil
+	})
 }
 
 // Blocks yields the first rows as [Series.Values] does, a few at a time.
@@ -109,28 +116,26 @@ func (s *Series) Blocks(rows int) iter.Seq2[*mat.Dense, error] {
 }
 
 // stampAt returns the stamp of a row, as the step counts it from the last one.
-func (s *Series) stampAt(row int) (calendar.Stamp, bool) {
-	t := s.table
-	if t.roles.clock == nil || t.Schema.Step == nil {
-		return calendar.Stamp{Wall: float64(row + 1)}, false
-	}
-	return t.Schema.Step.After(s.last, row-(s.Len-1), s.anchor, t.roles.clock.zone), true
+func (s *Series) stampAt(row int) calendar.Stamp {
+	return s.Step.After(s.last, row-(s.Len-1), s.day, s.table.roles.clock.zone)
 }
 
 // Time returns the time stamp of a row, which may lie past the end. Without a
 // time axis, it is the row's number from 1.
 func (s *Series) Time(row int) string {
-	if at, ok := s.stampAt(row); ok {
-		return s.table.format.Text(at)
+	if s.Step == nil {
+		return strconv.Itoa(row + 1)
 	}
-	return strconv.Itoa(row + 1)
+	return s.table.format.Text(s.stampAt(row))
 }
 
 // Position is [Series.Time] as a number, for plots. If it is a date, that is
 // seconds from 1970 on the table's own clock.
 func (s *Series) Position(row int) (x float64, date bool) {
-	at, ok := s.stampAt(row)
-	return at.Wall, ok && s.table.roles.clock.hasDates()
+	if s.Step == nil {
+		return float64(row + 1), false
+	}
+	return s.stampAt(row).Wall, s.table.roles.clock.hasDates()
 }
 
 // Row is one row of a file. It is valid until the next is read.
@@ -151,7 +156,7 @@ type Row struct {
 // they take turns as they do in the file.
 func (t *Table) Rows(ctx context.Context) iter.Seq2[*Row, error] {
 	type cursor struct {
-		next          int
+		next, repeats int
 		block, buffer []float64
 	}
 	return func(yield func(*Row, error) bool) {
@@ -161,20 +166,33 @@ func (t *Table) Rows(ctx context.Context) iter.Seq2[*Row, error] {
 		err := t.parsed.Each(ctx, func(parsed []float64) (err error) {
 			row.Series, _ = t.roles.seriesOf(parsed)
 			s, c := t.Series[row.Series], &cursors[row.Series]
-			var stored []float64
-			for row.Absent = -1; stored == nil || stored[lineSlot] == 0; row.Absent++ {
+			if s.Err != nil {
+				return nil
+			}
+			for row.Absent = 0; c.next < s.Len; row.Absent++ {
 				if len(c.block) == 0 {
 					if c.block, err = t.rows.Read(s.start+c.next, s.start+min(c.next+ahead, s.Len), &c.buffer); err != nil {
 						return err
 					}
 				}
-				stored, c.block, c.next = c.block[:width], c.block[width:], c.next+1
+				if c.block[lineSlot] != 0 {
+					break
+				}
+				c.block, c.next = c.block[width:], c.next+1
+			}
+			stored, repeats := c.block, s.repeats[c.repeats:]
+			if len(repeats) > 0 && (c.next == s.Len || stampOf(repeats[0]).Instant() < stampOf(stored).Instant()) {
+				stored, c.repeats = repeats[0], c.repeats+1
+			} else {
+				c.block, c.next = c.block[width:], c.next+1
 			}
 			row.Line, row.ID, row.Label = int(stored[lineSlot]), s.ID, s.Label
-			if row.Time = strconv.Itoa(c.next); t.roles.clock != nil {
-				row.Time = t.format.Text(calendar.Stamp{Wall: stored[wallSlot], Offset: stored[offsetSlot]})
+			row.Time = strconv.Itoa(c.next)
+			if t.roles.clock != nil {
+				row.Time = t.format.Text(stampOf(stored))
 			}
-			if t.Schema.expand(row.Values, stored[t.lead:]); !yield(row, nil) {
+			t.Schema.expand(row.Values, stored[t.lead:width])
+			if !yield(row, nil) {
 				return store.ErrEnough
 			}
 			return nil
@@ -183,56 +201,4 @@ func (t *Table) Rows(ctx context.Context) iter.Seq2[*Row, error] {
 			yield(nil, err)
 		}
 	}
-}
-
-// Future returns the drivers of the rows that follow a series' last
-// observation. They come from a table read with [Schema.OfDrivers] or, if that
-// is nil, from the series' own trailing rows.
-func (s *Series) Future(horizon int, future *Table) (*mat.Dense, error) {
-	schema := &s.table.Schema
-	source, from, skip := s, s.Observed, len(schema.Columns)
-	if future != nil {
-		at, found := 0, true
-		if id := future.roles.id; id != nil {
-			at, found = id.Codes[s.ID]
-		}
-		if !found {
-			return nil, fmt.Errorf("the future drivers have no rows for %s", phrase.Quote(s.ID))
-		}
-		source, from, skip = future.Series[at], 0, 0
-		if len(s.table.Series) > 1 && future.Schema.ID == "" && future.roles.clock == nil && source.Len > horizon {
-			return nil, fmt.Errorf("the future drivers have %d rows for a horizon of %d, and no column %s to say which are whose", source.Len, horizon, phrase.Quote(schema.ID))
-		}
-		if first, dated := s.stampAt(s.Observed); dated && future.roles.clock != nil {
-			back, ok := schema.Step.Between(first, source.last)
-			if from = source.Len - 1 - back; !ok || from < 0 {
-				return nil, fmt.Errorf("the future drivers start at %s, and the forecast at %s", source.Time(0), s.Time(s.Observed))
-			}
-		}
-	}
-	if have := max(source.Len-from, 0); have < horizon {
-		return nil, fmt.Errorf("a horizon of %d needs the drivers of that many future rows, and there are %d; give them with %s, or as last rows whose other cells are empty", horizon, have, optFuture)
-	}
-	rows, err := source.Values(from, from+horizon)
-	if err != nil {
-		return nil, err
-	}
-	drivers := mat.DenseCopyOf(rows.Slice(0, horizon, skip, skip+schema.DriverWidth()))
-	for r := range horizon {
-		values := drivers.RawRowView(r)
-		for _, driver := range schema.Drivers {
-			if math.IsNaN(values[0]) {
-				return nil, fmt.Errorf("the driver %s has no value for future row %d (%s)", phrase.Quote(driver.Name), r+1, s.Time(s.Observed+r))
-			}
-			values = values[max(len(driver.Categories), 1):]
-		}
-	}
-	return drivers, nil
-}
-
-// OfDrivers returns the schema of a table of future drivers.
-func (s *Schema) OfDrivers() *Schema {
-	future := *s
-	future.Columns, future.Targets, future.Header = nil, nil, nil
-	return &future
 }

@@ -9,8 +9,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/tarn-rc/tarn/series/internal/calendar"
 )
 
 // stamped returns a table with these time stamps, which bars separate.
@@ -87,7 +85,7 @@ func TestTimeContinues(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			s := read(t, stamped(c.header, c.stamps), Options{Zone: c.zone}).Series[0]
-			assert.Equal(t, c.next, s.Time(s.Len)+"|"+s.Time(s.Len+1))
+			assert.Equal(t, c.next, s.TimeAhead(0)+"|"+s.TimeAhead(1))
 			assert.Equal(t, c.absent, s.Absent)
 		})
 	}
@@ -98,7 +96,7 @@ func TestTimeContinues(t *testing.T) {
 func TestSeasons(t *testing.T) {
 	for step, want := range map[*Step]int{
 		nil: 1, {Unit: Months, Size: 3}: 4, {Unit: Days, Size: 1}: 7, {Unit: Days, Size: 7}: 52, {Unit: Seconds, Size: 1800}: 48,
-		{Unit: Days, Size: 1, Weekdays: calendar.EveryDay[1:6]}: 5, {Unit: Number, Size: 1}: 1, {Unit: Days, Size: 3}: 1,
+		{Unit: Days, Size: 1, Weekdays: []time.Weekday{1, 2, 3, 4, 5}}: 5, {Unit: Number, Size: 1}: 1, {Unit: Days, Size: 3}: 1,
 	} {
 		assert.Equal(t, want, step.Season(), "%+v", step)
 	}

@@ -158,7 +158,7 @@ func TestAModelRemembersHowItsTableWasRead(t *testing.T) {
 		assert.Equal(t, want.out, f.forecastInGo("m.tarn", c.file, pipeline.ForecastOptions{Horizon: 1}))
 
 		m, _ := f.readFor("m.tarn", c.file)
-		misread, err := series.ReadFile(t.Context(), f.path(c.file), series.Options{})
+		misread, err := series.ReadFile(t.Context(), f.path(c.file), series.Options{NoCodes: true})
 		require.NoError(t, err)
 		_, err = m.Forecast(t.Context(), misread, pipeline.ForecastOptions{Horizon: 1})
 		assert.ErrorContains(t, err, "Model.ReadFile")

@@ -1,10 +1,10 @@
 package calendar
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
-	"time"
 )
 
 // ShortestDay is the one on which the clocks go forward.
@@ -18,30 +18,45 @@ func Infer(series [][]Stamp, dates bool) *Step {
 		return nil
 	}
 	size := usualStride(elapsed)
-	switch all := slices.Concat(series...); {
+	all := slices.Concat(series...)
+	s := &Step{Unit: Seconds, Size: max(math.Round(size*1e6), 1) / 1e6}
+	switch exact := len(elapsed) > 2 && size == elapsed[0] && size == elapsed[len(elapsed)/2]; {
 	case !dates:
 		return &Step{Unit: Number, Size: size}
-	case size < ShortestDay, len(elapsed) > 2 && math.Mod(size, SecondsPerDay) != 0 && size == elapsed[0] && size == elapsed[len(elapsed)/2]:
-		s := &Step{Unit: Seconds, Size: max(math.Round(size*1e6), 1) / 1e6}
-		if math.Mod(SecondsPerDay, s.Size) == 0 {
-			s.Weekdays, s.Hours = weekdaysOf(all), hoursOf(all, s.Size)
-		}
-		return s
-	default:
-		return CalendarStep(series, all)
+	case size < ShortestDay:
+		s.Size = cmp.Or(timetableStep(all, size), s.Size)
+	case !exact || math.Mod(size, SecondsPerDay) == 0:
+		return InferDays(series)
 	}
+	s.findPattern(all)
+	return s
 }
 
-// CalendarStep finds a step of a day or more.
-func CalendarStep(series [][]Stamp, all []Stamp) *Step {
+// timetableStep returns the largest step that reaches every stamp, if each day has
+// the same few times and they are not size apart, such as 07:00 and 20:00. Else it is 0.
+func timetableStep(all []Stamp, size float64) float64 {
+	times, days, stamps, step := map[float64]bool{}, map[float64]bool{}, map[float64]bool{}, SecondsPerDay
+	for i := 0; i < min(len(all), 1000) && size >= 1800; i++ {
+		wall := all[i].Wall
+		times[wall-midnight(wall)], days[midnight(wall)], stamps[wall] = true, true, true
+		for rest := int(math.Abs(wall - all[0].Wall)); rest != 0; { // Euclid's algorithm
+			step, rest = rest, step%rest
+		}
+	}
+	if len(days) < 3 || 4*len(times)*len(days) > 5*len(stamps) || float64(step) >= size || step < 60 {
+		return 0
+	}
+	return float64(step)
+}
+
+// InferDays finds a step of a day or more.
+func InferDays(series [][]Stamp) *Step {
 	days := differences(series, func(t Stamp) float64 { return math.Round(t.Wall/SecondsPerDay*24) / 24 })
 	if len(days) == 0 {
 		return nil
 	}
+	all := slices.Concat(series...)
 	s := &Step{Unit: Days, Size: max(math.Round(usualStride(days)), 1)}
-	if s.Size == 1 {
-		s.Weekdays = weekdaysOf(all)
-	}
 	uneven := slices.ContainsFunc(days, func(d float64) bool { return math.Mod(math.Round(d), s.Size) != 0 })
 	first := WallTime(all[0].Wall).Day()
 	oneDay := !slices.ContainsFunc(all, func(t Stamp) bool { return WallTime(t.Wall).Day() != first })
@@ -49,8 +64,13 @@ func CalendarStep(series [][]Stamp, all []Stamp) *Step {
 	if s.Size >= 27 && (uneven || oneDay || monthEnds) {
 		month := Step{Unit: Months, Size: 1}
 		if months := differences(series, month.Position); len(months) > 0 {
-			return &Step{Unit: Months, Size: math.Round(usualStride(months))}
+			s = &Step{Unit: Months, Size: math.Round(usualStride(months))}
 		}
+	} else if s.Size < 27 && days[0] < 3.5 && slices.ContainsFunc(days, func(d float64) bool { _, ok := s.Whole(d / s.Size); return !ok }) {
+		s.Size = 1 // most days are absent
+	}
+	if s.Unit == Months || s.Size == 1 {
+		s.findPattern(all)
 	}
 	return s
 }
@@ -93,58 +113,6 @@ func usualStride(sorted []float64) float64 {
 	return mean
 }
 
-func spanInDays(all []Stamp) float64 {
-	return (slices.MaxFunc(all, ByInstant).Wall - slices.MinFunc(all, ByInstant).Wall) / SecondsPerDay
-}
-
-// weekdaysOf returns the days of the week that have stamps, if the others are
-// absent too regularly to be gaps.
-func weekdaysOf(all []Stamp) []time.Weekday {
-	var seen [7]bool
-	for _, t := range all {
-		seen[WallTime(t.Wall).Weekday()] = true
-	}
-	days := slices.DeleteFunc(slices.Clone(EveryDay), func(day time.Weekday) bool { return !seen[day] })
-	business := slices.Equal(days, EveryDay[1:6])
-	if span := spanInDays(all); len(days) < 7 && (span >= 20 && len(all) >= 3*len(days) || business && span >= 6) {
-		return days
-	}
-	return nil
-}
-
-// hoursOf returns the first and last time of day, if the stamps of several days
-// all leave out a quarter of the day or more.
-func hoursOf(all []Stamp, size float64) []float64 {
-	first, last := math.Inf(1), 0.0
-	for _, t := range all {
-		clock := t.Wall - math.Floor(t.Wall/SecondsPerDay)*SecondsPerDay
-		first, last = min(first, clock), max(last, clock)
-	}
-	if spanInDays(all) >= 2 && last-first+size <= 0.75*SecondsPerDay && float64(len(all)) >= 2*((last-first)/size+1) {
-		return []float64{first, last}
-	}
-	return nil
-}
-
-// AnchorOf finds where in their months some stamps fall.
-func AnchorOf(stamps []Stamp) MonthDay {
-	least, most, weekends, ends := 31, 1, false, true
-	for _, s := range stamps {
-		t := WallTime(s.Wall)
-		least, most = min(least, t.Day()), max(most, t.Day())
-		weekends, ends = weekends || isWeekend(t.Weekday()), ends && t.AddDate(0, 0, 1).Day() == 1
-	}
-	switch {
-	case ends:
-		return MonthDay{day: 31}
-	case weekends || least == most:
-		return MonthDay{day: most}
-	case most >= 28:
-		return MonthDay{day: most, roll: -1}
-	}
-	return MonthDay{day: least, roll: 1}
-}
-
 // IsPacked reports whether sorted numbers skip ahead to each new hundred, as
 // 0958, 0959, 1000 do.
 func IsPacked(stamps []Stamp, size float64) bool {
@@ -159,20 +127,65 @@ func IsPacked(stamps []Stamp, size float64) bool {
 	return jumps > 1
 }
 
-// IsEven reports whether sorted dates fill nearly all of their axis.
-func IsEven(series [][]Stamp) bool {
-	step := Infer(series, true)
-	if step == nil || step.partial() {
-		return false
-	}
+// Filled returns the share of the axis that sorted stamps fill, or 0 if one is off it.
+func (s *Step) Filled(series ...[]Stamp) float64 {
 	rows, steps := 0, 0
 	for _, stamps := range series {
 		for i := 1; i < len(stamps); i++ {
-			n, ok := step.Between(stamps[i-1], stamps[i])
-			if rows, steps = rows+1, steps+n; !ok {
-				return false
+			n, ok := s.Between(stamps[i-1], stamps[i])
+			if !ok {
+				return 0
 			}
+			rows, steps = rows+1, steps+n
 		}
 	}
-	return 10*rows >= 9*steps
+	return float64(rows) / float64(max(steps, 1))
 }
+
+// IsEven reports whether sorted dates fill nearly all of an axis that skips nothing.
+func IsEven(series [][]Stamp) bool {
+	step := Infer(series, true)
+	return step != nil && !step.partial() && step.Filled(series...) >= 0.9
+}
+
+// FollowClocks makes the step count a zone's clocks, so that a daily cycle keeps
+// its hour, unless the stamps keep to elapsed time when the clocks change.
+func (s *Step) FollowClocks(series ...[]Stamp) {
+	s.Clock = s.Unit == Seconds && math.Mod(SecondsPerDay, s.Size) == 0
+	for _, stamps := range series {
+		for i := 1; i < len(stamps); i++ {
+			a, b := stamps[i-1], stamps[i]
+			s.Clock = s.Clock && (a.Offset == b.Offset || math.Abs(math.Remainder(b.Wall-a.Wall, s.Size)) < min(s.Size/5, 900))
+		}
+	}
+}
+
+// Pace watches the strides of a series, in steps, for a change that lasts.
+type Pace struct {
+	// Before and Now are the last two strides that lasted, and Line is where Now began.
+	Before, Now float64
+	Line        int
+
+	stride      float64 // the mean of the latest run of like strides
+	run, starts int
+}
+
+// Add takes the stride up to a line. It reports a change that no gaps explain,
+// since the strides are not both whole numbers of steps.
+func (p *Pace) Add(stride float64, line int) (changed bool) {
+	const lasting, alike = 8, 0.04
+	if math.Abs(stride-p.stride) > alike*p.stride {
+		p.run, p.starts = 0, line
+	}
+	p.run++
+	p.stride += (stride - p.stride) / float64(p.run)
+	if p.run != lasting || math.Abs(p.stride-p.Now) <= 2*alike*p.Now {
+		return false
+	}
+	p.Before, p.Now, p.Line = p.Now, p.stride, p.starts
+	whole := func(x float64) bool { return math.Abs(x-math.Round(x)) < alike }
+	return p.Before > 0 && (math.Round(p.Before) == math.Round(p.Now) || !whole(p.Before) || !whole(p.Now))
+}
+
+// Slowed reports whether the series ends in strides that all skip some steps.
+func (p *Pace) Slowed() bool { return p.Before > 0 && p.Now > 1.5*p.Before && p.starts == p.Line }

@@ -41,6 +41,8 @@ func WallTime(wall float64) time.Time {
 	return time.Unix(int64(whole), 1000*int64(math.Round(1e6*(wall-whole)))).UTC()
 }
 
+func midnight(wall float64) float64 { return math.Floor(wall/SecondsPerDay) * SecondsPerDay }
+
 func offsetAt(zone *time.Location, instant float64) float64 {
 	_, offset := WallTime(instant).In(zone).Zone()
 	return float64(offset)

@@ -31,6 +31,11 @@ type Step struct {
 	// Hours are the first and last time of day with a row, in seconds from
 	// midnight, if the nights have none.
 	Hours []float64 `json:"hours,omitempty"`
+	// Open is any other pattern, as the first and last place of each run of rows:
+	// in seconds from the start of Sunday, or in months from January.
+	Open [][2]float64 `json:"open,omitempty"`
+	// Clock says that Seconds are counted on a zone's clocks, and not as elapsed time.
+	Clock bool `json:"clock,omitempty"`
 }
 
 // Check refuses a step, perhaps from a damaged file, that no axis could have.
@@ -38,7 +43,11 @@ func (s *Step) Check() error {
 	ok := slices.Contains([]Unit{Number, Seconds, Days, Months}, s.Unit) && s.Size > 0 && s.Size < 1e300 &&
 		(s.Weekdays == nil || len(s.Weekdays) > 0 && slices.Min(s.Weekdays) >= 0 && slices.Max(s.Weekdays) < 7) &&
 		(s.Hours == nil || len(s.Hours) == 2 && 0 <= s.Hours[0] && s.Hours[0] <= s.Hours[1] && s.Hours[1] < SecondsPerDay)
-	if !ok {
+	before := -1.0
+	for first, last := range s.runs {
+		ok, before = ok && s.Unit != Number && before < first && first <= last && last < s.cycle(), last
+	}
+	if !ok || s.Open != nil && len(s.Open) == 0 {
 		return fmt.Errorf("the time step %+v is not valid", *s)
 	}
 	return nil
@@ -63,6 +72,9 @@ func (s *Step) String() string {
 	if s.Hours != nil {
 		text += " from " + WallTime(s.Hours[0]).Format("15:04") + " to " + WallTime(s.Hours[1]).Format("15:04")
 	}
+	if s.Open != nil {
+		text += fmt.Sprintf(", at %v times of the %s", s.perCycle(), map[bool]string{true: "year", false: "week"}[s.Unit == Months])
+	}
 	for i, day := range s.Weekdays {
 		text += map[bool]string{true: " on ", false: ", "}[i == 0] + day.String()[:3]
 	}
@@ -75,14 +87,23 @@ func (s *Step) Season() int {
 	steps := 0.0
 	switch {
 	case s == nil:
+	case s.partial() && s.Unit == Seconds:
+		var counts [7]float64
+		for first, last := range s.runs {
+			counts[int(first/SecondsPerDay)%7] += s.count(first, last)
+		}
+		steps = slices.Max(counts[:])
+		if slices.ContainsFunc(counts[:], func(n float64) bool { return 0 < n && n < steps }) {
+			steps = s.perCycle() // the days differ
+		}
+	case s.partial():
+		steps = s.perCycle()
 	case s.Unit == Months:
 		steps = 12 / s.Size
 	case s.Unit == Days && s.Size == 7:
 		steps = 52
-	case s.partial() && s.Unit == Seconds:
-		steps = s.perDay()
 	case s.Unit == Days:
-		steps = float64(len(s.openDays())) / s.Size
+		steps = 7 / s.Size
 	case s.Unit == Seconds:
 		steps = SecondsPerDay / s.Size
 	}
@@ -92,59 +113,25 @@ func (s *Step) Season() int {
 	return int(steps)
 }
 
-// partial reports whether the axis leaves out some days or hours.
-func (s *Step) partial() bool { return s.Weekdays != nil || s.Hours != nil }
-
-// EveryDay lists the days of the week.
-var EveryDay = []time.Weekday{0, 1, 2, 3, 4, 5, 6}
-
-func (s *Step) openDays() []time.Weekday {
-	if s.Weekdays == nil {
-		return EveryDay
-	}
-	return s.Weekdays
-}
-
-func (s *Step) perDay() float64 {
-	if s.Hours != nil {
-		return math.Round((s.Hours[1]-s.Hours[0])/s.Size) + 1
-	}
-	return SecondsPerDay / s.Size
-}
-
-// The first day of 1970 was a Thursday.
-const daysFromSunday = 4
-
 // Position returns a stamp's place on the axis, in steps from some origin, or
 // NaN if the axis leaves it out.
 func (s *Step) Position(t Stamp) float64 {
 	switch {
-	case s.Unit == Months:
-		year, month, _ := WallTime(t.Wall).Date()
-		return float64(12*year+int(month)) / s.Size
-	case !s.partial() && s.Unit == Days:
-		return t.Wall / SecondsPerDay / s.Size
-	case !s.partial():
-		return t.Instant() / s.Size
-	}
-	day := math.Floor(t.Wall / SecondsPerDay)
-	week := math.Floor((day + daysFromSunday) / 7)
-	rank := slices.Index(s.openDays(), time.Weekday(day+daysFromSunday-7*week))
-	open, clock := week*float64(len(s.openDays()))+float64(rank), t.Wall-day*SecondsPerDay
-	switch {
-	case rank < 0 || s.Hours != nil && (clock < s.Hours[0]-s.Size/4 || clock > s.Hours[1]+s.Size/4):
-		return math.NaN()
+	case s.partial():
+		return s.positionInPattern(t)
 	case s.Unit == Days:
-		return open
-	case s.Hours != nil:
-		clock -= s.Hours[0]
+		return t.Wall / SecondsPerDay / s.Size
+	case s.Unit == Months || s.Clock:
+		return s.units(t) / s.Size
 	}
-	return open*s.perDay() + clock/s.Size
+	return t.Instant() / s.Size
 }
 
 // Between returns the number of steps from a to b, if it is near a whole number.
-func (s *Step) Between(a, b Stamp) (int, bool) {
-	steps := s.Position(b) - s.Position(a)
+func (s *Step) Between(a, b Stamp) (int, bool) { return s.Whole(s.Position(b) - s.Position(a)) }
+
+// Whole rounds a number of steps, and reports whether it was near enough.
+func (s *Step) Whole(steps float64) (int, bool) {
 	whole := math.Round(steps)
 	slack := 0.2 // for a logger's jitter
 	if s.Unit == Months || s.Unit == Days && s.Size > 7 {
@@ -153,43 +140,20 @@ func (s *Step) Between(a, b Stamp) (int, bool) {
 	return int(whole), math.Abs(steps-whole) <= slack && math.Abs(whole) < 1e15
 }
 
-// MonthDay is where in its month a stamp falls.
-type MonthDay struct {
-	day int // or the last, if the month is shorter
-	// roll is -1 or 1 if a weekend moves it to the weekday before or after.
-	roll int
-}
-
 // After returns the stamp n steps from t.
-func (s *Step) After(t Stamp, n int, anchor MonthDay, zone *time.Location) Stamp {
+func (s *Step) After(t Stamp, n int, day MonthDay, zone *time.Location) Stamp {
 	distance := float64(n) * s.Size
-	midnight := math.Floor(t.Wall/SecondsPerDay) * SecondsPerDay
+	if s.partial() {
+		distance = s.unitsAt(s.Position(t)+float64(n)) - s.units(t)
+	}
 	switch {
 	case n == 0:
 		return t
 	case s.Unit == Months:
-		year, month, _ := WallTime(t.Wall).Date()
-		last := time.Date(year, month+time.Month(distance)+1, 0, 0, 0, 0, 0, time.UTC)
-		day := last.AddDate(0, 0, min(anchor.day-last.Day(), 0))
-		for anchor.roll != 0 && isWeekend(day.Weekday()) {
-			day = day.AddDate(0, 0, anchor.roll)
-		}
-		t.Wall += float64(day.Unix()) - midnight
-	case s.partial():
-		open, clock := s.Position(t)+float64(n), t.Wall-midnight
-		if s.Unit == Seconds {
-			place := open
-			open = math.Floor((place + 0.25) / s.perDay())
-			if clock = math.Round(1e6*(place-open*s.perDay())) / 1e6 * s.Size; s.Hours != nil {
-				clock += s.Hours[0]
-			}
-		}
-		days := float64(len(s.openDays()))
-		week := math.Floor(open / days)
-		t.Wall = (7*week+float64(s.openDays()[int(open-week*days)])-daysFromSunday)*SecondsPerDay + clock
+		t.Wall += day.in(s.units(t)+distance) - midnight(t.Wall)
 	case s.Unit == Days:
 		t.Wall += distance * SecondsPerDay
-	case s.Unit == Seconds && zone != nil:
+	case s.Unit == Seconds && zone != nil && !s.Clock && !s.partial():
 		return AtInstant(zone, t.Instant()+distance)
 	case s.Unit == Number && (t.Wall != math.Trunc(t.Wall) || distance != math.Trunc(distance)):
 		// Fifteen digits hide the rounding of the sum.
@@ -206,7 +170,17 @@ func (s *Step) After(t Stamp, n int, anchor MonthDay, zone *time.Location) Stamp
 	return t
 }
 
-func isWeekend(day time.Weekday) bool { return day == time.Saturday || day == time.Sunday }
+// Times returns a plain step of that many times the size, to three digits.
+func (s *Step) Times(factor float64) *Step {
+	size, _ := strconv.ParseFloat(strconv.FormatFloat(factor*s.Size, 'g', 3, 64), 64)
+	if whole := math.Round(factor*s.Size/60) * 60; s.Unit == Seconds && math.Abs(whole-size) < 0.01*size {
+		size = whole
+	}
+	return &Step{Unit: s.Unit, Size: size}
+}
+
+// MeetsClockChanges reports whether a change of the clocks skips or repeats rows.
+func (s *Step) MeetsClockChanges() bool { return s != nil && s.Clock && s.Size <= 3600 && !s.partial() }
 
 // SameAs reports whether a table with step s can be read with a model's step.
 func (s *Step) SameAs(model *Step) bool {

@@ -15,7 +15,7 @@ import (
 // The options that errors name.
 var (
 	OptID     = option.New("Options.ID", "--id")
-	optIgnore = option.New("Options.Ignore", "--ignore")
+	OptIgnore = option.New("Options.Ignore", "--ignore")
 )
 
 // CheckOneSeries returns an error if the column shows that the table holds several series.
@@ -26,7 +26,7 @@ func (p *Profile) CheckOneSeries(timed, valued bool) error {
 	switch {
 	case p.blocks && runs:
 		return fmt.Errorf("the column %s has %d values that each fill one block of rows, as if the table held that many series; give %s, or %s to read them as one",
-			phrase.Quote(p.Name), p.Changes+1, OptID.Is(p.Name), optIgnore.Is([]string{p.Name}))
+			phrase.Quote(p.Name), p.Changes+1, OptID.Is(p.Name), OptIgnore.Is([]string{p.Name}))
 	case timed:
 		return nil
 	}
@@ -36,10 +36,10 @@ func (p *Profile) CheckOneSeries(timed, valued bool) error {
 	switch {
 	case p.isID && p.recurs, p.turns.taken() && (p.whole || p.Kind == sheet.Textual) && suspect():
 		return fmt.Errorf("the column %s has values that take turns, as if the table held several series; give %s, or %s to read them as one",
-			phrase.Quote(p.Name), OptID.Is(p.Name), optIgnore.Is([]string{p.Name}))
+			phrase.Quote(p.Name), OptID.Is(p.Name), OptIgnore.Is([]string{p.Name}))
 	case p.isStep && (p.rises && runs || restarts), restarts && suspect():
 		return fmt.Errorf("the column %s counts steps and repeats them, as if the table held several series; give %s with the column that tells them apart, or %s to read them as one",
-			phrase.Quote(p.Name), OptID, optIgnore.Is([]string{p.Name}))
+			phrase.Quote(p.Name), OptID, OptIgnore.Is([]string{p.Name}))
 	}
 	return nil
 }

@@ -109,7 +109,7 @@ func notNumber(cell string) string {
 	if v, _ := strconv.ParseFloat(cell, 64); math.IsInf(v, 0) {
 		return "is not a finite number"
 	}
-	return "is not a number; correct it or, if it marks a gap, give it with " + optGaps.String()
+	return "is not a number; correct it or, if it marks a gap, give it with " + OptGaps.String()
 }
 
 // ErrorAt returns the error for one of the column's cells.
@@ -169,8 +169,12 @@ func (c *Column) Text(row []float64) string {
 	return "…"
 }
 
-// Reconsider finds a numeric column that looked like text at the top of the file.
+// Reconsider finds a numeric column that looked like text at the top of the
+// file, and one that never had a value.
 func (c *Column) Reconsider() {
+	if c.Filled == 0 && c.Kind == Numeric {
+		c.Kind = Empty
+	}
 	if c.Kind != Textual || c.asked {
 		return
 	}

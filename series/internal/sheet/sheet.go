@@ -43,7 +43,7 @@ type Options struct {
 var (
 	optSeparator  = option.New("Options.Separator", "--separator")
 	optDecimal    = option.New("Options.Decimal", "--decimal")
-	optGaps       = option.New("Options.Gaps", "--na")
+	OptGaps       = option.New("Options.Gaps", "--na")
 	optEmptyLines = option.New("Options.EmptyLines", "--empty-lines")
 )
 

@@ -85,9 +85,14 @@ var ErrEnough = errors.New("no more rows are needed")
 
 // Each visits the rows in order, until visit returns an error or ErrEnough.
 func (s *Rows) Each(ctx context.Context, visit func(row []float64) error) error {
+	return s.Range(ctx, 0, s.Rows, visit)
+}
+
+// Range is [Rows.Each] from one index up to another.
+func (s *Rows) Range(ctx context.Context, from, to int, visit func(row []float64) error) error {
 	var buffer []float64
-	for from := 0; from < s.Rows; from += s.BlockRows() {
-		block, err := s.Read(from, min(from+s.BlockRows(), s.Rows), &buffer)
+	for ; from < to; from += s.BlockRows() {
+		block, err := s.Read(from, min(from+s.BlockRows(), to), &buffer)
 		for ; err == nil && len(block) > 0; block = block[s.Width:] {
 			err = visit(block[:s.Width])
 		}
