@@ -21,11 +21,11 @@ type Base struct {
 	Feed         *bool `setting:"feed" default:"true" help:"feed the output back if its width matches the input's"`
 	Standardize  *bool `setting:"standardize" default:"true" help:"scale columns by their training mean and deviation"`
 
-	ReadoutAlpha     *float64          `setting:"readout_alpha" default:"1e-6" unless:"readout_objective" min:"0" help:"the ridge penalty"`
-	ReadoutBias      *bool             `setting:"readout_bias" default:"true" unless:"readout_objective" help:"give the ridge readout a constant term"`
+	ReadoutAlpha     *float64          `setting:"readout_alpha" needs:"!readout_objective" default:"1e-6" unless:"readout_objective" min:"0" help:"the ridge penalty"`
+	ReadoutBias      *bool             `setting:"readout_bias" needs:"!readout_objective" default:"true" unless:"readout_objective" help:"give the ridge readout a constant term"`
 	ReadoutObjective solvers.Objective `setting:"readout_objective" help:"another objective in place of that ridge"`
 	ReadoutName      string            `setting:"readout_name" default:"output" help:"name of the readout node"`
-	DivergenceLimit  *float64          `setting:"divergence_limit" default:"10" min:"0" help:"a closed loop has diverged this many target ranges outside the targets"`
+	DivergenceLimit  *float64          `setting:"divergence_limit" needs:"feed" default:"10" min:"0" help:"a closed loop has diverged this many target ranges outside the targets"`
 
 	defaultAlpha float64 `setting:"-"` // of ReadoutAlpha, if that was unset
 }

@@ -39,11 +39,11 @@ type Classifier struct {
 	Members     int       `setting:"members" default:"1" min:"1" max:"1000" help:"number of independent reservoirs"`
 	Standardize *bool     `setting:"standardize" default:"true" help:"scale columns by their training mean and deviation"`
 
-	ReadoutAlpha     *float64          `setting:"readout_alpha" default:"0.1" unless:"readout_objective" min:"0" help:"the ridge penalty"`
+	ReadoutAlpha     *float64          `setting:"readout_alpha" needs:"!readout_objective" default:"0.1" unless:"readout_objective" min:"0" help:"the ridge penalty"`
 	ReadoutObjective solvers.Objective `setting:"readout_objective" help:"another objective in place of that ridge"`
 
 	Reservoir nodes.ESNLayer    `setting:",inline" rename:"units=reservoir_size"`
-	Samples   nodes.PoolSamples `setting:",inline" rename:"capacity=sample_capacity"`
+	Samples   nodes.PoolSamples `setting:",inline" needs:"pooling=samples" rename:"capacity=sample_capacity"`
 }
 
 // Classifies marks a factory whose outputs score classes; see [Classifies].

@@ -26,7 +26,7 @@ type ContinuousESN struct {
 	Solver       diffeq.Solver `setting:"solver" default:"tsit5" unless:"noise" help:"the integrator; with noise the default is sriw1"`
 	Sampler      nodes.Sampler `setting:"sampler" default:"terminal" help:"what a window gives as output"`
 	MaxSteps     int           `setting:"max_steps" default:"10000" min:"1" help:"most steps in one window"`
-	HistorySteps int           `setting:"history_steps" min:"1" help:"steps of the past that a state has room for; by default worked out from the lag and the solver"`
+	HistorySteps int           `setting:"history_steps" needs:"lag" min:"1" help:"steps of the past that a state has room for; by default worked out from the lag and the solver"`
 }
 
 // Build implements [Factory].

@@ -24,7 +24,7 @@ type CoupledEnsemble struct {
 	Reservoir nodes.ESNLayer       `setting:",inline" rename:"units=reservoir_size,input_initializer=feedback_initializer"`
 	Augment   nodes.SelectivePower `setting:",inline" rename:"index=-"`
 	Members   int                  `setting:"members" default:"5" min:"1" max:"1000" help:"number of models"`
-	Aggregate string               `setting:"aggregate" default:"mean" choices:"mean,median" help:"how their outputs are combined"`
+	Aggregate string               `setting:"aggregate" needs:"members!=1|2" default:"mean" choices:"mean,median" help:"how their outputs are combined"`
 }
 
 // Build implements [Factory].
@@ -57,8 +57,8 @@ type ParallelESN struct {
 	Base      Base           `setting:",inline" defaults:"readout_alpha=1e-3"`
 	Reservoir nodes.ESNLayer `setting:",inline" rename:"units=reservoir_size,input_initializer=feedback_initializer" defaults:"spectral_radius=0.2,input_initializer=one_per_unit,input_scale=0.3"`
 	Parts     int            `setting:"parts" min:"1" max:"100000" help:"number of local models; by default one for each 8 columns"`
-	Overlap   *int           `setting:"overlap" min:"0" help:"columns read on each side of a part; by default 6, or all the others if they are fewer"`
-	Periodic  *bool          `setting:"periodic" default:"true" help:"the last column neighbours the first"`
+	Overlap   *int           `setting:"overlap" needs:"parts!=1" min:"0" help:"columns read on each side of a part; by default 6, or all the others if they are fewer"`
+	Periodic  *bool          `setting:"periodic" needs:"parts!=1 overlap!=0" default:"true" help:"the last column neighbours the first"`
 }
 
 // Build implements [Factory].

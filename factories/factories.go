@@ -53,6 +53,13 @@ func With(factory Factory, changes ...Setting) (Factory, error) {
 	return factory, nil
 }
 
+// Inactive returns the settings that a factory or a spec has been given and that can
+// have no effect, such as bias_scale without a bias. Each key has its reason. Give
+// the widths first, since they say whether there are drivers.
+func Inactive(factory Factory) map[string]string {
+	return settings.Inactive(factory, map[string]string{"driver_size": "0"})
+}
+
 // check reports bad settings under the factory's own names for them.
 func check(factory Factory) error {
 	if _, err := settings.Resolve(factory); err != nil {

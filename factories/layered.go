@@ -25,7 +25,7 @@ type DeepESN struct {
 	Base       Base           `setting:",inline"`
 	Reservoir  nodes.ESNLayer `setting:",inline" rename:"units=reservoir_size,input_initializer=feedback_initializer"`
 	Layers     int            `setting:"layers" default:"3" min:"1" max:"1000" help:"number of reservoirs"`
-	LayerScale *float64       `setting:"layer_scale" default:"0.3" min:"0" help:"factor on the weights between layers, of which a unit has about 10"`
+	LayerScale *float64       `setting:"layer_scale" needs:"layers!=1" default:"0.3" min:"0" help:"factor on the weights between layers, of which a unit has about 10"`
 }
 
 // Build implements [Factory].
@@ -56,7 +56,7 @@ type MultiTimescale struct {
 	Base       Base           `setting:",inline"`
 	Reservoir  nodes.ESNLayer `setting:",inline" rename:"units=reservoir_size,input_initializer=feedback_initializer,leak_rates=-"`
 	Reservoirs int            `setting:"reservoirs" default:"3" min:"1" max:"1000" help:"number of reservoirs; the first has the leak_rate"`
-	LeakRatio  float64        `setting:"leak_ratio" default:"0.3" above:"0" max:"1" help:"each reservoir's leak rate over that of the one before"`
+	LeakRatio  float64        `setting:"leak_ratio" needs:"reservoirs!=1" default:"0.3" above:"0" max:"1" help:"each reservoir's leak rate over that of the one before"`
 }
 
 // Build implements [Factory].

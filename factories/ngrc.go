@@ -16,9 +16,9 @@ func init() { Register("ngrc", NGRC{}) }
 type NGRC struct {
 	Base       Base             `setting:",inline"`
 	Taps       int              `setting:"taps" default:"2" min:"1" max:"100000" help:"rows that the readout sees, the current one included"`
-	Stride     int              `setting:"stride" default:"1" min:"1" max:"100000" help:"rows from one tap to the next"`
+	Stride     int              `setting:"stride" needs:"taps!=1" default:"1" min:"1" max:"100000" help:"rows from one tap to the next"`
 	Polynomial nodes.Polynomial `setting:",inline"`
-	Increment  *bool            `setting:"increment" default:"true" help:"in a forecaster, fit the change from the last row"`
+	Increment  *bool            `setting:"increment" needs:"feed" default:"true" help:"in a forecaster, fit the change from the last row"`
 }
 
 // Build implements [Factory].

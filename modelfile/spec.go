@@ -167,6 +167,22 @@ func (s *Spec) Build(seed uint64) (*graph.Model, error) {
 	return model, s.locate(err)
 }
 
+// Inactive returns the settings, as NODE.setting, that are given and can have no
+// effect. Each key has its reason.
+func (s *Spec) Inactive() map[string]string {
+	reasons := map[string]string{}
+	for _, n := range s.nodes {
+		facts := map[string]string{"feed": strconv.FormatBool(len(s.feeds) > 0)}
+		if len(n.inputs) < 2 { // a reservoir's drivers are the inputs after its first
+			facts[driverSize] = "0"
+		}
+		for key, reason := range settings.Inactive(n.node, facts) {
+			reasons[n.name+"."+key] = reason
+		}
+	}
+	return reasons
+}
+
 func (n *specNode) takeSizes(sizes Sizes) error {
 	values, waiting := map[string]int{feedbackSize: sizes.Feedback, driverSize: sizes.Driver, outputSize: sizes.Output}, n.sized
 	for _, key := range slices.Sorted(maps.Keys(waiting)) {

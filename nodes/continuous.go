@@ -26,19 +26,19 @@ func init() {
 // The same settings, seed and name draw the same weights as for an [ESNLayer].
 type ContinuousESN struct {
 	Units          int              `setting:"units" default:"500" unless:"recurrent" min:"1" max:"16777216" show:"true" help:"number of units"`
-	Topology       weights.Topology `setting:"topology" default:"sparse" unless:"recurrent" help:"how the units are connected"`
+	Topology       weights.Topology `setting:"topology" needs:"spectral_radius!=0" default:"sparse" unless:"recurrent" help:"how the units are connected"`
 	SpectralRadius *float64         `setting:"spectral_radius" default:"0.9" unless:"recurrent" min:"0" show:"true" help:"largest modulus of W's eigenvalues; larger remembers longer"`
 	TimeConstant   *float64         `setting:"time_constant" default:"1" unless:"time_constants" above:"0" help:"τ; larger suits slower data"`
 	TimeConstants  []float64        `setting:"time_constants" above:"0" help:"a τ for each unit"`
 	Activation     Activation       `setting:"activation" default:"tanh" choices:"tanh,relu,sigmoid,identity" help:"the units' nonlinearity"`
 	Start          []float64        `setting:"start" help:"the initial state; by default zero"`
 
-	InputInitializer  weights.Initializer `setting:"input_initializer" default:"uniform" unless:"input_weights" help:"how Win is drawn"`
+	InputInitializer  weights.Initializer `setting:"input_initializer" needs:"input_scale!=0" default:"uniform" unless:"input_weights" help:"how Win is drawn"`
 	InputScale        *float64            `setting:"input_scale" default:"0.5" unless:"input_weights" min:"0" help:"factor on Win; larger is more nonlinear"`
-	DriverInitializer weights.Initializer `setting:"driver_initializer" default:"uniform" unless:"driver_weights" help:"how Wdrv is drawn"`
-	DriverScale       *float64            `setting:"driver_scale" default:"0.5" unless:"driver_weights" min:"0" help:"factor on Wdrv"`
+	DriverInitializer weights.Initializer `setting:"driver_initializer" needs:"driver_size driver_scale!=0" default:"uniform" unless:"driver_weights" help:"how Wdrv is drawn"`
+	DriverScale       *float64            `setting:"driver_scale" needs:"driver_size" default:"0.5" unless:"driver_weights" min:"0" help:"factor on Wdrv"`
 	Bias              *bool               `setting:"bias" default:"true" help:"give each unit a constant offset b"`
-	BiasScale         *float64            `setting:"bias_scale" default:"0.5" unless:"bias_weights" min:"0" help:"b is uniform within this of zero"`
+	BiasScale         *float64            `setting:"bias_scale" needs:"bias" default:"0.5" unless:"bias_weights" min:"0" help:"b is uniform within this of zero"`
 
 	// Your own weights are copied and used as they are, unless you also set
 	// their radius or scale.

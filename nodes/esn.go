@@ -17,18 +17,18 @@ func init() { Register("esn_layer", ESNLayer{}) }
 // zero, and is the output.
 type ESNLayer struct {
 	Units          int              `setting:"units" default:"500" unless:"recurrent" min:"1" max:"16777216" show:"true" help:"number of units"`
-	Topology       weights.Topology `setting:"topology" default:"sparse" unless:"recurrent" help:"how the units are connected"`
+	Topology       weights.Topology `setting:"topology" needs:"spectral_radius!=0" default:"sparse" unless:"recurrent" help:"how the units are connected"`
 	SpectralRadius *float64         `setting:"spectral_radius" default:"0.9" unless:"recurrent" min:"0" show:"true" help:"largest modulus of W's eigenvalues; larger remembers longer"`
 	LeakRate       *float64         `setting:"leak_rate" default:"1" unless:"leak_rates" min:"0" max:"1" show:"true" help:"share of the state renewed at each step; smaller suits slower data"`
 	LeakRates      []float64        `setting:"leak_rates" min:"0" max:"1" help:"a leak rate for each unit"`
 	Activation     Activation       `setting:"activation" default:"tanh" choices:"tanh,relu,sigmoid,identity" help:"the units' nonlinearity"`
 
-	InputInitializer  weights.Initializer `setting:"input_initializer" default:"uniform" unless:"input_weights" help:"how Win is drawn"`
+	InputInitializer  weights.Initializer `setting:"input_initializer" needs:"input_scale!=0" default:"uniform" unless:"input_weights" help:"how Win is drawn"`
 	InputScale        *float64            `setting:"input_scale" default:"0.5" unless:"input_weights" min:"0" help:"factor on Win; larger is more nonlinear"`
-	DriverInitializer weights.Initializer `setting:"driver_initializer" default:"uniform" unless:"driver_weights" help:"how Wdrv is drawn"`
-	DriverScale       *float64            `setting:"driver_scale" default:"0.5" unless:"driver_weights" min:"0" help:"factor on Wdrv"`
+	DriverInitializer weights.Initializer `setting:"driver_initializer" needs:"driver_size driver_scale!=0" default:"uniform" unless:"driver_weights" help:"how Wdrv is drawn"`
+	DriverScale       *float64            `setting:"driver_scale" needs:"driver_size" default:"0.5" unless:"driver_weights" min:"0" help:"factor on Wdrv"`
 	Bias              *bool               `setting:"bias" default:"true" help:"give each unit a constant offset b"`
-	BiasScale         *float64            `setting:"bias_scale" default:"0.5" unless:"bias_weights" min:"0" help:"b is uniform within this of zero"`
+	BiasScale         *float64            `setting:"bias_scale" needs:"bias" default:"0.5" unless:"bias_weights" min:"0" help:"b is uniform within this of zero"`
 
 	// Training noise is Gaussian. It steadies a closed loop, and never reaches
 	// targets or forecasts.

@@ -24,11 +24,11 @@ func init() { Register("liquid", Liquid{}) }
 //	y ← c·y + (1 - c)·s,  c = exp(-1/TraceTime)
 type Liquid struct {
 	Units       int              `setting:"units" default:"500" min:"1" max:"16777216" show:"true" help:"number of units"`
-	Topology    weights.Topology `setting:"topology" default:"sparse" help:"how the units are connected"`
+	Topology    weights.Topology `setting:"topology" needs:"weight_scale" default:"sparse" help:"how the units are connected"`
 	WeightScale *float64         `setting:"weight_scale" default:"0.1" min:"0" show:"true" help:"factor on W, in thresholds"`
-	Inhibitory  *float64         `setting:"inhibitory" default:"0.2" min:"0" max:"1" help:"share of the units whose spikes lower potentials; the others' raise them"`
+	Inhibitory  *float64         `setting:"inhibitory" needs:"weight_scale" default:"0.2" min:"0" max:"1" help:"share of the units whose spikes lower potentials; the others' raise them"`
 
-	InputInitializer weights.Initializer `setting:"input_initializer" default:"uniform" help:"how Win and Wdrv are drawn"`
+	InputInitializer weights.Initializer `setting:"input_initializer" needs:"input_scale" default:"uniform" help:"how Win and Wdrv are drawn"`
 	InputScale       *float64            `setting:"input_scale" default:"2" min:"0" help:"factor on Win and Wdrv"`
 	BiasScale        *float64            `setting:"bias_scale" default:"2" min:"0" help:"b is uniform within this of zero"`
 

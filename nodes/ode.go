@@ -26,7 +26,7 @@ type ODEReservoir struct {
 	Solver       diffeq.Solver `setting:"solver" help:"by default tsit5, or sriw1 for an equation with noise"`
 	Sampler      Sampler       `setting:"sampler" default:"terminal" help:"what a window gives as output"`
 	MaxSteps     int           `setting:"max_steps" default:"10000" min:"1" help:"most steps in one window"`
-	HistorySteps int           `setting:"history_steps" min:"1" help:"steps of a delay equation's past that a state has room for; by default worked out from the lag and the solver"`
+	HistorySteps int           `setting:"history_steps" needs:"dynamics!=continuous_esn|noisy_esn" min:"1" help:"steps of a delay equation's past that a state has room for; by default worked out from the lag and the solver"`
 }
 
 // Build implements [graph.Node].

@@ -17,7 +17,7 @@ type Partition struct {
 	Parts    int   `setting:"parts" required:"true" min:"1" show:"true" help:"number of parts"`
 	Index    int   `setting:"index" min:"0" show:"true" help:"the part to give, counted from 0"`
 	Overlap  int   `setting:"overlap" min:"0" show:"true" help:"further columns on each side"`
-	Periodic *bool `setting:"periodic" default:"true" help:"the last column neighbours the first; otherwise the overlap stops at the ends"`
+	Periodic *bool `setting:"periodic" needs:"overlap" default:"true" help:"the last column neighbours the first; otherwise the overlap stops at the ends"`
 }
 
 // Own returns the part's columns, without the overlap, in a field of that width.

@@ -15,7 +15,7 @@ func init() { Register("polynomial", Polynomial{}) }
 // next-generation reservoir computing (Gauthier et al., 2021).
 type Polynomial struct {
 	Order       int  `setting:"order" default:"2" min:"1" max:"64" show:"true" help:"degree of the monomials; 1 gives x alone"`
-	LowerOrders bool `setting:"lower_orders" help:"also give the degrees between 1 and that, in turn"`
+	LowerOrders bool `setting:"lower_orders" needs:"order!=1|2" help:"also give the degrees between 1 and that, in turn"`
 }
 
 // mostMonomials is far more features than a readout can fit.

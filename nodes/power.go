@@ -19,7 +19,7 @@ func init() {
 // exponent should fix the form.
 type Power struct {
 	Exponent       *float64 `setting:"exponent" default:"2" min:"0" show:"true" help:"the power"`
-	SignPreserving *bool    `setting:"sign_preserving" help:"take sign(x)·|x|^p; if unset, only for an exponent that is not whole"`
+	SignPreserving *bool    `setting:"sign_preserving" needs:"exponent!=1|3|5|7" help:"take sign(x)·|x|^p; if unset, only for an exponent that is not whole"`
 }
 
 // Signed reports whether the node takes the sign-preserving form.

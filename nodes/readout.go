@@ -18,7 +18,7 @@ type Readout struct {
 	Objective solvers.Objective `setting:"objective" default:"ridge" show:"true" help:"what the fit minimises"`
 	// DivergenceLimit is how far a closed loop may leave the range of the
 	// training targets, in multiples of that range.
-	DivergenceLimit *float64 `setting:"divergence_limit" default:"10" min:"0" help:"a closed loop has diverged this many target ranges outside the targets"`
+	DivergenceLimit *float64 `setting:"divergence_limit" needs:"feed" default:"10" min:"0" help:"a closed loop has diverged this many target ranges outside the targets"`
 }
 
 // Build implements [graph.Node].

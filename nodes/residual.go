@@ -24,7 +24,7 @@ func init() {
 
 // Skip is the settings of O, the matrix that carries the state.
 type Skip struct {
-	Topology weights.Topology `setting:"skip_topology" default:"orthogonal" unless:"skip_weights" help:"how O is drawn, at radius 1; cycle and self_loops are orthogonal too"`
+	Topology weights.Topology `setting:"skip_topology" needs:"alpha!=0" default:"orthogonal" unless:"skip_weights" help:"how O is drawn, at radius 1; cycle and self_loops are orthogonal too"`
 	Weights  mat.Matrix       `setting:"skip_weights" help:"O, units × units"`
 }
 

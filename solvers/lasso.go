@@ -33,7 +33,7 @@ type Lasso struct {
 // does not grow with the rows.
 type ElasticNet struct {
 	Lasso   `setting:",inline"`
-	L1Ratio *float64 `setting:"l1_ratio" default:"0.5" min:"0" max:"1" show:"true" help:"the share of the penalty that is on absolute values"`
+	L1Ratio *float64 `setting:"l1_ratio" needs:"alpha" default:"0.5" min:"0" max:"1" show:"true" help:"the share of the penalty that is on absolute values"`
 }
 
 // Penalty implements [Tunable].

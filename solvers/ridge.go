@@ -12,17 +12,17 @@ func init() { Register("ridge", Ridge{}) }
 // Ridge minimises Σ weight·|y - W·x - b|² + Alpha·|W|². The sum is not divided
 // by the number of rows, and b is not penalised.
 type Ridge struct {
-	Alpha     *float64 `setting:"alpha" default:"1e-6" record:"DefaultAlpha" unless:"choose" min:"0" show:"true" help:"penalty on the squared weights"`
+	Alpha     *float64 `setting:"alpha" needs:"!choose" default:"1e-6" record:"DefaultAlpha" unless:"choose" min:"0" show:"true" help:"penalty on the squared weights"`
 	Intercept *bool    `setting:"intercept" default:"true" help:"fit a free constant term"`
 	Solver    Solver   `setting:"solver" default:"auto" choices:"auto,cholesky,qr,svd,cg" help:"auto takes the fastest that is accurate"`
 
-	Tolerance     float64 `setting:"tolerance" above:"0" help:"for the solver cg: the relative residual at which to stop; 1e-13 if unset"`
-	MaxIterations int     `setting:"max_iterations" min:"1" help:"for the solver cg: iterations before the fit fails; twice the features if unset"`
+	Tolerance     float64 `setting:"tolerance" needs:"solver=cg" above:"0" help:"for the solver cg: the relative residual at which to stop; 1e-13 if unset"`
+	MaxIterations int     `setting:"max_iterations" needs:"solver=cg" min:"1" help:"for the solver cg: iterations before the fit fails; twice the features if unset"`
 
 	// Choose takes the place of Alpha. The result is in [Report.Alpha].
 	Choose Criterion `setting:"choose" choices:"cv,gcv" help:"choose alpha by blocked or generalised cross-validation"`
-	Folds  int       `setting:"folds" min:"2" max:"100" help:"for choose=cv: the number of blocks; 5 if unset"`
-	Alphas []float64 `setting:"alphas" above:"0" help:"for choose: the penalties to try; all that make a difference if unset"`
+	Folds  int       `setting:"folds" needs:"choose=cv" min:"2" max:"100" help:"for choose=cv: the number of blocks; 5 if unset"`
+	Alphas []float64 `setting:"alphas" needs:"choose" above:"0" help:"for choose: the penalties to try; all that make a difference if unset"`
 
 	// DefaultAlpha is set together with the default of Alpha. While the two are
 	// equal, the penalty counts as not given; see [Tunable]. Files leave it out.

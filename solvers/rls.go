@@ -29,11 +29,11 @@ func init() { RegisterRule("rls", RLS{}) }
 type RLS struct {
 	Alpha      *float64 `setting:"alpha" default:"1e-6" min:"1e-100" help:"penalty on the squared weights"`
 	Forgetting float64  `setting:"forgetting" default:"1" min:"0.01" max:"1" help:"what each row leaves of the weight of those before; it remembers about 1/(1 - this) rows"`
-	AlphaFloor float64  `setting:"alpha_floor" default:"1" min:"1e-30" max:"1" help:"share of the penalty that is never forgotten"`
+	AlphaFloor float64  `setting:"alpha_floor" needs:"forgetting!=1" default:"1" min:"1e-30" max:"1" help:"share of the penalty that is never forgotten"`
 	Intercept  *bool    `setting:"intercept" default:"true" help:"fit a free constant term"`
 	// LaggingIntercept is reservoirpy's rule, which is not least squares: W is
 	// updated as if b were fixed, then b moves by the error over the total weight.
-	LaggingIntercept bool `setting:"lagging_intercept" default:"false" help:"let the constant term follow the running mean of the errors"`
+	LaggingIntercept bool `setting:"lagging_intercept" needs:"intercept" default:"false" help:"let the constant term follow the running mean of the errors"`
 }
 
 // Start implements [Rule].

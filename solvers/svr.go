@@ -23,9 +23,9 @@ type SVR struct {
 	Kernel  KernelName `setting:"kernel" default:"rbf" choices:"rbf,linear,poly" show:"true" help:"the similarity of two rows"`
 	C       float64    `setting:"c" default:"1" above:"0" show:"true" help:"weight of the errors against smoothness"`
 	Epsilon *float64   `setting:"epsilon" default:"0.01" min:"0" help:"errors up to this size cost nothing"`
-	Gamma   float64    `setting:"gamma" above:"0" help:"for rbf and poly: the scale of the kernel; one over the rows' mean squared length (about their mean, for rbf) if unset"`
-	Degree  int        `setting:"degree" min:"1" max:"100" help:"for poly: the power; 3 if unset"`
-	Coef0   *float64   `setting:"coef0" min:"0" help:"for poly: the constant; 1 if unset"`
+	Gamma   float64    `setting:"gamma" needs:"kernel!=linear" above:"0" help:"for rbf and poly: the scale of the kernel; one over the rows' mean squared length (about their mean, for rbf) if unset"`
+	Degree  int        `setting:"degree" needs:"kernel=poly" min:"1" max:"100" help:"for poly: the power; 3 if unset"`
+	Coef0   *float64   `setting:"coef0" needs:"kernel=poly" min:"0" help:"for poly: the constant; 1 if unset"`
 
 	Solver        Solver  `setting:"solver" default:"auto" choices:"auto,smo" help:"how to minimise"`
 	Tolerance     float64 `setting:"tolerance" default:"1e-3" above:"0" help:"the optimality gap at which to stop, in deviations of the target"`

@@ -9,6 +9,7 @@
 //	defaults:"a=1"     on an inlined struct: other defaults, by its own keys
 //	default:"0.9"      what a nil pointer or a zero value stands for
 //	unless:"key"       the default does not apply when that setting is given
+//	needs:"a b=x|y"    it has an effect only if a is on and b is x or y; also !a and b!=x. See [Inactive]
 //	record:"Field"     the field that gets a copy of the default, when it is filled in
 //	size:"output_size" in a factory: the width of the data that this setting takes
 //	required:"true"    there is no default
@@ -77,6 +78,7 @@ func describe(v reflect.Value, prefix string) []Setting {
 type field struct {
 	key    string
 	unless string
+	needs  []condition
 	tag    reflect.StructTag
 	value  reflect.Value
 	owner  reflect.Value // the struct that declares it
@@ -99,6 +101,7 @@ func fields(v reflect.Value) []field {
 			if text, ok := paired(d.tag.Get("defaults"), f.key); ok {
 				f.tag = reflect.StructTag("default:"+strconv.Quote(text)+" ") + f.tag // the first one counts
 			}
+			f.needs = inlinedNeeds(d, f.needs)
 			if f.key, f.unless = rename(d.tag, f.key), rename(d.tag, f.unless); f.key != "-" {
 				list = append(list, f)
 			}
@@ -125,7 +128,7 @@ func declared(t reflect.Type) []declaration {
 	}
 	for f := range t.Fields() {
 		if key := f.Tag.Get("setting"); key != "" && key != "-" && f.IsExported() {
-			list = append(list, declaration{field{key: key, unless: f.Tag.Get("unless"), tag: f.Tag}, f.Index[0]})
+			list = append(list, declaration{field{key: key, unless: f.Tag.Get("unless"), needs: parseNeeds(f.Tag.Get("needs")), tag: f.Tag}, f.Index[0]})
 		}
 	}
 	declarations.Store(t, list)
