@@ -74,6 +74,7 @@ func (it *Integrator) adaptTo(stop float64) error {
 		}
 		steps := equalSteps(stop-it.t, it.past.limit(min(it.h, it.method.step)))
 		h := (stop - it.t) / steps
+		it.setTolerance(h)
 		var err error
 		if miss, err = it.attempt(h); err != nil {
 			return err

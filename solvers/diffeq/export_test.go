@@ -7,5 +7,5 @@ type ConstantESDIRK4 Fixed
 func (s ConstantESDIRK4) method() method {
 	blind := esdirk4
 	blind.e = make([]float64, len(blind.e))
-	return method{tableau: &blind, step: s.Step, tolerance: tolerance{1e-13, 1e-13}}
+	return method{tableau: &blind, step: s.Step, tolerance: tolerance{rel: 1e-13, given: new(1e-13)}}
 }

@@ -53,6 +53,8 @@ type Integrator struct {
 	spare         [2][]float64
 	t, h, opening float64 // the time into the window; the step to try next; the same after the first step
 	steps         int
+	scaled        bool      // whether the absolute tolerance follows peaks
+	peaks         []float64 // the largest size of each value in this window
 }
 
 // A state is x, then these, then the past if there are lags.
@@ -102,6 +104,8 @@ func (it *Integrator) prepare(problem Problem) (err error) {
 	}
 	it.x, it.next, it.stops = linalg.Aligned(n), linalg.Aligned(n), []float64{w.Length}
 	it.spare = [2][]float64{linalg.Aligned(n), linalg.Aligned(n)}
+	it.peaks = make([]float64, n)
+	it.method.tolerance.fix()
 	it.solution = Solution{length: w.Length, pieces: track{n: n, degree: it.method.degree()}}
 	if it.drift = it.local(it.equation.drift); it.equation.delay != nil {
 		if err := it.addPast(); err != nil {
@@ -156,7 +160,7 @@ func (it *Integrator) stateSize() int { return len(it.x) + clockSize + it.past.s
 // there, which is valid until the next call. Only an SDE reads rng. A failure
 // is an [*Error], and leaves the state unchanged.
 func (it *Integrator) Advance(state []float64, rng *rand.Rand) (*Solution, error) {
-	if err := it.integrate(state, rng); err != nil {
+	if err := it.integrateWindow(state, rng); err != nil {
 		return nil, err
 	}
 	clock := state[len(it.x):]
@@ -192,6 +196,10 @@ func (it *Integrator) integrate(state []float64, rng *rand.Rand) (err error) {
 		if s.rng = rng; rng == nil {
 			return errors.New("an SDE needs a random generator")
 		}
+	}
+	if it.scaled {
+		clear(it.peaks)
+		defer it.method.tolerance.fix()
 	}
 	for _, stop := range it.stops {
 		if it.stepper.restart(); it.method.adaptive() {

@@ -2,6 +2,7 @@ package diffeq
 
 import (
 	"math"
+	"slices"
 
 	"github.com/tarn-rc/tarn/internal/linalg"
 )
@@ -55,8 +56,9 @@ func (s *newton) prepare(x []float64, t, weight float64) {
 func (s *newton) differentiate(x []float64, t, weight float64) {
 	s.f(s.slope, x, t)
 	copy(s.y, x)
+	least := slices.Max(s.tolerance.abs) / s.tolerance.rel
 	for j, at := range x {
-		size := max(math.Abs(at), math.Abs(weight*s.slope[j]), s.tolerance.abs/s.tolerance.rel)
+		size := max(math.Abs(at), math.Abs(weight*s.slope[j]), least)
 		s.y[j] += math.Sqrt(epsilon) * size
 		column, inverse := linalg.Row(s.jacobian, j), 1/(s.y[j]-at)
 		s.f(column, s.y, t)

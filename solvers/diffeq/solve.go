@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"math/rand/v2"
 )
 
@@ -17,6 +18,10 @@ type Options struct {
 	Seed uint64
 }
 
+// leastSteps is how many adaptive steps [Solve] takes at least, unless the solver
+// has a longest step.
+const leastSteps = 100
+
 // Solve integrates a problem from its initial state, at time from, to a later
 // time. A failure on the way is an [*Error].
 func Solve(ctx context.Context, problem Problem, from, to float64, o Options) (*Solution, error) {
@@ -29,6 +34,11 @@ func Solve(ctx context.Context, problem Problem, from, to float64, o Options) (*
 	if err != nil {
 		return nil, err
 	}
+	// Where nothing happens the steps grow, and would pass over a later event.
+	if math.IsInf(it.method.step, 1) {
+		it.method.step = (to - from) / leastSteps
+	}
+	it.useScale(true)
 	it.Interrupt(ctx.Err)
 	if err := it.integrate(it.Init(), rand.New(rand.NewPCG(o.Seed, 0))); err != nil {
 		return nil, err

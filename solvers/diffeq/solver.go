@@ -28,10 +28,14 @@ type Fixed struct {
 
 // Adaptive is the settings of a method that chooses its steps. It keeps each
 // step's error, divided by AbsTol + RelTol·|x|, at a root mean square below 1.
+//
+// If AbsTol is unset, it is 1e-8 times the largest size that each value has had,
+// and at most 1e-8. An [Integrator] scales it only in windows whose whole state
+// starts below 1e-4.
 type Adaptive struct {
 	RelTol  *float64 `setting:"rtol" default:"1e-6" min:"1e-14" help:"relative tolerance"`
-	AbsTol  *float64 `setting:"atol" default:"1e-8" above:"0" help:"absolute tolerance"`
-	Longest *float64 `setting:"longest_step" above:"0" help:"a limit on the step, so that none passes over a brief event"`
+	AbsTol  *float64 `setting:"atol" above:"0" help:"absolute tolerance; if unset, 1e-8, or less in proportion to a small state"`
+	Longest *float64 `setting:"longest_step" above:"0" help:"a limit on the step, so that none passes over a brief event; if unset, a window, or in Solve a hundredth of the span"`
 }
 
 type (
@@ -65,7 +69,7 @@ func (s EulerMaruyama) method() method {
 func (s SRIW1) method() method { return method{stochastic: (*stochastic).sriw1, step: s.Step} }
 
 func (a Adaptive) with(t *tableau) method {
-	m := method{tableau: t, step: math.Inf(1), tolerance: tolerance{*a.RelTol, *a.AbsTol}}
+	m := method{tableau: t, step: math.Inf(1), tolerance: tolerance{rel: *a.RelTol, given: a.AbsTol}}
 	if a.Longest != nil {
 		m.step = *a.Longest
 	}
@@ -119,7 +123,9 @@ func resolve(solver Solver, e equation) (method, error) {
 	if err != nil {
 		return method{}, fmt.Errorf("%s: %w", settings.NameOf(solver), err)
 	}
-	switch m := solver.method(); {
+	m := solver.method()
+	m.tolerance.abs = make([]float64, len(e.start))
+	switch {
 	case e.diffusion != nil && m.stochastic == nil:
 		return m, errors.New("the equation has noise, so its solver must be sriw1 or euler_maruyama")
 	case e.diffusion == nil && m.stochastic != nil:
@@ -127,19 +133,4 @@ func resolve(solver Solver, e equation) (method, error) {
 	default:
 		return m, nil
 	}
-}
-
-type tolerance struct{ rel, abs float64 }
-
-// norm is the size of an error on the way from x to next. 1 is just tolerable.
-func (tol tolerance) norm(miss, x, next []float64) float64 {
-	x, next = x[:len(miss)], next[:len(miss)]
-	sum := 0.0
-	for i, e := range miss {
-		// Without their signs, floats are ordered as their bits are.
-		size := math.Float64frombits(max(math.Float64bits(x[i])<<1, math.Float64bits(next[i])<<1) >> 1)
-		e /= tol.abs + tol.rel*size
-		sum += e * e
-	}
-	return math.Sqrt(sum / float64(len(miss)))
 }
