@@ -95,7 +95,14 @@ func (n OpticalReservoir) check(in []graph.Port) error {
 
 func (n OpticalReservoir) assemble(in []graph.Port, seed graph.Seed, patterns mat.Matrix, draws *tape) (graph.Op, error) {
 	beam, badBeam := optics.Emit(n.Beam, n.Grid)
-	cavity, badLoop := n.Loop.Build(n.Grid, draws)
+	loop := n.Loop
+	if draws.fresh == nil { // a saved model passed the checks of its day
+		loop = loop.Lenient()
+	}
+	cavity, badLoop := loop.Build(n.Grid, draws)
+	if draws.fresh != nil && badBeam == nil && badLoop == nil {
+		badLoop = loop.CheckBeam(beam)
+	}
 	sensor, badDetector := n.Detector.Build(n.Grid)
 	if err := errors.Join(badBeam, linalg.Check("patterns", patterns, totalWidth(in), n.Grid.Pixels()), badLoop, badDetector); err != nil {
 		return nil, err

@@ -68,6 +68,18 @@ func TestOpticalReservoirKeepsTheContracts(t *testing.T) {
 	graphtest.Check(t, crowdedBench(), 2, 1)
 }
 
+func TestAnAliasedBeamIsRefusedUnlessItWasSaved(t *testing.T) {
+	node := nodes.OpticalReservoir{Beam: optics.PlaneWave{TiltX: 0.001}}
+	model, err := opticalModel(node, 1)
+	require.NoError(t, err)
+	node.Beam = optics.PlaneWave{TiltX: 0.04}
+	_, err = opticalModel(node, 1)
+	require.ErrorContains(t, err, "too coarse for [plane_wave]")
+	v := &model.Plan().Nodes[1]
+	_, err = graph.Saved{Settings: node, Weights: v.Weights()}.Build(v.Ports, v.Seed)
+	require.NoError(t, err)
+}
+
 func TestOpticalReservoirIsTheSameOnAnyCores(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	alone := opticalImages(t, crowdedBench(), opticalRipples(20, 2))

@@ -65,7 +65,11 @@ type Sequence struct {
 
 // Prepare implements [Element].
 func (s Sequence) Prepare(g Grid, random Random) (Operator, error) {
-	return chain("elements.", s.Elements, g, random)
+	operator, err := chain("elements.", s.Elements, g, random)
+	if err != nil {
+		return nil, err
+	}
+	return operator, checkStrict(g, s.Elements)
 }
 
 // chain prepares a list. An error gives the element's place after the prefix.

@@ -1,6 +1,7 @@
 package optics
 
 import (
+	"errors"
 	"fmt"
 	"math"
 
@@ -29,7 +30,7 @@ type FreeSpace struct {
 	Padding  int      `setting:"padding" default:"1" min:"1" max:"64" help:"propagate on a grid this many times as wide and high, dark outside"`
 	// BandLimit follows Matsushima and Shimobaba, Optics Express 17 (2009).
 	BandLimit bool `setting:"band_limit" default:"false" help:"drop the waves at which the transfer function aliases"`
-	Strict    bool `setting:"strict" default:"false" help:"refuse a grid on which the method is not valid"`
+	Strict    bool `setting:"strict" default:"false" help:"refuse a grid on which the method is not valid, or any part of the bench aliases"`
 }
 
 // Prepare implements [Element].
@@ -110,12 +111,21 @@ func (f FreeSpace) Check(g Grid) error {
 	return use(f, func(f FreeSpace) error { return f.validity(g) })
 }
 
+// aliases reports whether the transfer function aliases for some wave of the grid.
+func (f FreeSpace) aliases(g Grid) bool {
+	x, y := f.axes(g)
+	return x.highest() > x.limit || y.highest() > y.limit
+}
+
 func (f FreeSpace) validity(g Grid) error {
 	x, y := f.axes(g)
 	k, z := g.Wavenumber(), math.Abs(*f.Distance)
-	if !f.BandLimit && (x.highest() > x.limit || y.highest() > y.limit) {
-		return fmt.Errorf("over %g m the transfer function aliases, and only %.0f%% of the grid's band is right; add padding or band_limit",
+	if !f.BandLimit && f.aliases(g) {
+		return fmt.Errorf("over %g m the transfer function aliases, and only %.0f%% of the grid's band is right; add padding, or use padding 2 with band_limit",
 			z, 100*min(x.limit/x.highest(), y.limit/y.highest()))
+	}
+	if f.BandLimit && f.Padding == 1 && z > 0 {
+		return errors.New("band_limit drops waves that would stay on the grid, and keeps some that wrap round it, unless padding is 2 or more")
 	}
 	steepest := math.Hypot(min(x.highest(), x.limit), min(y.highest(), y.limit))
 	// The first term that Fresnel leaves out is z·K⁴/(8k³).

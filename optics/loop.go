@@ -2,6 +2,7 @@ package optics
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/tphakala/simd/f64"
 
@@ -46,6 +47,9 @@ func (l Loop) Build(g Grid, random Random) (*Cavity, error) {
 	forward, badForward := chain("forward.", l.Forward, g, random)
 	feedback, badFeedback := chain("feedback.", l.Feedback, g, random)
 	if err := errors.Join(badForward, badFeedback); err != nil {
+		return nil, err
+	}
+	if err := checkStrict(g, slices.Concat(l.Forward, l.Feedback)); err != nil {
 		return nil, err
 	}
 	return &Cavity{forward, feedback, *l.InputGain, *l.FeedbackGain, *l.Delay, g.Pixels()}, nil

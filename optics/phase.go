@@ -53,6 +53,13 @@ func (l ThinLens) Prepare(g Grid, _ Random) (Operator, error) {
 	}))
 }
 
+func (l ThinLens) slope(g Grid, x, y float64) (kx, ky float64) {
+	if l.Radius != nil && math.Hypot(x, y) > *l.Radius {
+		return 0, 0
+	}
+	return -g.Wavenumber() * x / l.FocalLength, -g.Wavenumber() * y / l.FocalLength
+}
+
 // SLM is a spatial light modulator: a centred rectangle of cells, each of which
 // adds its phase to the points that it covers. It can only retard light, so a
 // negative phase counts as 0. Light outside it passes unchanged.
@@ -82,6 +89,14 @@ func (s SLM) Prepare(g Grid, _ Random) (Operator, error) {
 		}
 		return turn(max(0, s.Mask.At(row*cellRows/rows, column*cellColumns/columns)))
 	}))
+}
+
+// skipsCells reports whether some cell falls between the grid's points.
+func (s SLM) skipsCells(g Grid) bool {
+	cellRows, cellColumns := s.Mask.Dims()
+	_, rows := covered(g.Rows, g.Y, valueOr(s.Height, g.Height))
+	_, columns := covered(g.Columns, g.X, valueOr(s.Width, g.Width))
+	return cellRows > rows || cellColumns > columns
 }
 
 // covered returns which of an axis's n points a centred length covers.

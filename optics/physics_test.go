@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/cmplx"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -38,6 +39,16 @@ func through(t *testing.T, w optics.Wavefront, elements ...optics.Element) optic
 	return w
 }
 
+// periodic applies an element without Through's look at the light.
+func periodic(t *testing.T, w optics.Wavefront, element optics.Element) optics.Wavefront {
+	t.Helper()
+	operator, err := optics.Build(element, w.Grid, nil)
+	require.NoError(t, err)
+	w.Field = slices.Clone(w.Field)
+	operator()(w.Field)
+	return w
+}
+
 func gap(a, b optics.Wavefront) float64 { return cmplxs.Distance(a.Field, b.Field, math.Inf(1)) }
 
 // moments returns the centre of the intensity along x, and twice its deviation,
@@ -55,10 +66,10 @@ func TestFreeSpaceKeepsPowerAndIsReversible(t *testing.T) {
 	for _, shape := range [][2]int{{1, 1}, {5, 5}, {12, 12}, {13, 12}, {32, 16}, {37, 50}, {200, 1}, {1, 256}} {
 		for _, method := range methods {
 			speckle := through(t, emit(t, optics.GaussianBeam{}, grid(shape[0], shape[1], mm)), optics.PhaseMask{})
-			there := through(t, speckle, optics.FreeSpace{Distance: new(0.03), Method: method})
+			there := periodic(t, speckle, optics.FreeSpace{Distance: new(0.03), Method: method})
 			assert.InEpsilon(t, speckle.Power(), there.Power(), 1e-12, shape)
 			assert.Greater(t, gap(speckle, there), 0.01, shape)
-			assert.Less(t, gap(speckle, through(t, there, optics.FreeSpace{Distance: new(-0.03), Method: method})), 1e-12, shape)
+			assert.Less(t, gap(speckle, periodic(t, there, optics.FreeSpace{Distance: new(-0.03), Method: method})), 1e-12, shape)
 		}
 	}
 }
@@ -102,7 +113,7 @@ func TestPaddingLetsLightLeave(t *testing.T) {
 		assert.InEpsilon(t, 0.05*tilt, centre, 1e-3, "the beam goes where it points")
 
 		far := optics.FreeSpace{Distance: new(2 * mm / tilt)}
-		assert.InEpsilon(t, w.Power(), through(t, w, far).Power(), 1e-12, "it wraps round")
+		assert.InEpsilon(t, w.Power(), periodic(t, w, far).Power(), 1e-12, "it wraps round")
 		far.Padding = 3
 		assert.Less(t, through(t, w, far).Power(), 1e-4*w.Power())
 	}
@@ -117,7 +128,7 @@ func TestBandLimitRemovesAliasing(t *testing.T) {
 
 		space.Padding = 2
 		assert.ErrorContains(t, space.Check(slit.Grid), "aliases")
-		aliased := gap(right, through(t, slit, space))
+		aliased := gap(right, periodic(t, slit, space))
 		space.BandLimit = true
 		assert.NoError(t, space.Check(slit.Grid))
 		assert.Less(t, gap(right, through(t, slit, space)), aliased/3)

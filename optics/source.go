@@ -37,6 +37,10 @@ func (p PlaneWave) Field(g Grid) ([]complex128, error) {
 	return g.Sample(func(x, y float64) complex128 { return turn(g.Wavenumber() * (x*alongX + y*alongY)) }), nil
 }
 
+func (p PlaneWave) slope(g Grid, _, _ float64) (kx, ky float64) {
+	return g.Wavenumber() * math.Sin(p.TiltX), g.Wavenumber() * math.Sin(p.TiltY)
+}
+
 // GaussianBeam is the fundamental mode, with amplitude 1 at the centre of its
 // waist w₀. At a distance z past the waist and r from its centre,
 //
@@ -61,6 +65,22 @@ func (b GaussianBeam) Field(g Grid) ([]complex128, error) {
 		amplitude := waist / radius * math.Exp(-r2/(radius*radius))
 		return complex(amplitude, 0) * onAxis * turn(k*r2*z/(2*(z*z+rayleigh*rayleigh)))
 	}), nil
+}
+
+// slope is that of the beam's curvature, or of the waves that make up its waist
+// if they are steeper, as they are when it is narrower than the points are apart.
+func (b GaussianBeam) slope(g Grid, x, y float64) (kx, ky float64) {
+	waist, k, z := valueOr(b.Waist, g.Width/3), g.Wavenumber(), b.Distance
+	rayleigh := k * waist * waist / 2
+	curvature := k * z / (z*z + rayleigh*rayleigh)
+	along := func(offset, spacing float64) float64 {
+		if spread := 2 / waist; b.Waist != nil && spread*spacing > math.Pi {
+			return spread
+		}
+		return curvature * offset
+	}
+	dx, dy := g.Spacing()
+	return along(x-b.X, dx), along(y-b.Y, dy)
 }
 
 func valueOr(setting *float64, unset float64) float64 {

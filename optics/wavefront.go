@@ -1,6 +1,7 @@
 package optics
 
 import (
+	"cmp"
 	"fmt"
 	"math/cmplx"
 	"math/rand/v2"
@@ -16,6 +17,8 @@ import (
 type Wavefront struct {
 	Grid  Grid
 	Field []complex128 // row after row
+
+	curves []curved // the source and lenses since the last free space
 }
 
 // Emit returns a source's light.
@@ -28,6 +31,9 @@ func Emit(source Source, g Grid) (Wavefront, error) {
 		if w.Field, err = source.Field(g); err != nil {
 			return err
 		}
+		if part, ok := source.(curved); ok {
+			w.curves = []curved{part}
+		}
 		return w.check()
 	})
 	return w, err
@@ -35,16 +41,42 @@ func Emit(source Source, g Grid) (Wavefront, error) {
 
 // Through returns the light after some elements. Random elements are drawn from
 // a fixed seed. To choose the seed, or to use a bench many times, call [Build].
+//
+// Unlike an [Operator], it looks at the light. It refuses to propagate a source
+// or a lens that the grid is too coarse for, or a beam that wraps round the grid.
 func (w Wavefront) Through(elements ...Element) (Wavefront, error) {
 	if err := w.check(); err != nil {
 		return Wavefront{}, err
 	}
-	operator, err := chain("element ", elements, w.Grid, rand.New(rand.NewPCG(1, 1)))
-	if err != nil {
+	flat, random := flatten(elements), rand.New(rand.NewPCG(1, 1))
+	operators := make([]Operator, len(flat))
+	for i, element := range flat {
+		var err error
+		if operators[i], err = Build(element, w.Grid, random); err != nil {
+			_, all := chain("element ", elements, w.Grid, random) // names every faulty element by its place
+			return Wavefront{}, cmp.Or(all, err)
+		}
+	}
+	if err := checkStrict(w.Grid, flat); err != nil {
 		return Wavefront{}, err
 	}
-	w.Field = slices.Clone(w.Field)
-	operator()(w.Field)
+	for i, element := range flat {
+		before := w
+		w.Field = slices.Clone(w.Field)
+		operators[i]()(w.Field)
+		if part, ok := element.(curved); ok {
+			w.curves = append(slices.Clip(w.curves), part)
+		}
+		if space, ok := as[FreeSpace](element); ok && *space.Distance != 0 {
+			if err := cmp.Or(before.checkSampling(space.Strict), space.checkEdges(before, w)); err != nil {
+				return Wavefront{}, fmt.Errorf("free_space: %w", err)
+			}
+			w.curves = nil
+		}
+	}
+	if len(flat) == 0 {
+		w.Field = slices.Clone(w.Field)
+	}
 	return w, w.check()
 }
 
