@@ -20,7 +20,8 @@ import (
 // MemoryCapacity measures how much of a white input a reservoir remembers: the
 // sum, over the lags, of the squared correlation between the input that long
 // ago and its best linear estimate from the state. It is at most the number of
-// units. The estimates are fitted on four fifths of the rows and scored on the rest.
+// units. The estimates are fitted on four fifths of the rows and scored on the rest,
+// and a lag counts only if its correlation is beyond chance.
 type MemoryCapacity struct {
 	Lags      int     `setting:"lags" min:"1" max:"1000000" help:"the longest lag; by default twice the units"`
 	Rows      int     `setting:"rows" default:"20000" min:"1" max:"1000000000" help:"length of the input"`
@@ -29,13 +30,17 @@ type MemoryCapacity struct {
 }
 
 // Measure drives a model that has one input column, and whose outputs are the
-// states. It returns the capacity, and its terms from lag 1.
+// states. It returns the capacity, and its terms from lag 1. The white input
+// enters after any scaler of that column, so the data's units do not matter.
 func (c MemoryCapacity) Measure(ctx context.Context, model *graph.Model) (total float64, byLag []float64, err error) {
 	if c, err = settings.Resolve(c); err != nil {
 		return 0, nil, fmt.Errorf("metrics: %w", err)
 	}
 	if model == nil || model.InputWidth() != 1 {
 		return 0, nil, errors.New("metrics: memory capacity needs a model with one input column")
+	}
+	if model, err = withoutScalers(model); err != nil {
+		return 0, nil, err
 	}
 	units := model.OutputWidth()
 	if c.Lags == 0 {
@@ -60,6 +65,60 @@ func (c MemoryCapacity) Measure(ctx context.Context, model *graph.Model) (total 
 		byLag, err = t.score(ctx, weights, split)
 	}
 	return f64.Sum(byLag), byLag, err
+}
+
+// withoutScalers returns what a model of one column needs for its outputs, less
+// the scalers of a single column. A scaler with no memory before it gives way to
+// the input itself, and so takes with it a transform such as a logarithm.
+func withoutScalers(model *graph.Model) (*graph.Model, error) {
+	plan := model.Plan()
+	isScaler := func(i int) bool {
+		return plan.Nodes[i].Learns(graph.FromInputs) && plan.Width(plan.Nodes[i].In...) == 1
+	}
+	needed := plan.Upstream(plan.Outputs...)
+	if !slices.ContainsFunc(needed, isScaler) {
+		return model, nil
+	}
+	g, refs := graph.New(plan.Seed), make([]graph.Ref, len(plan.Nodes))
+	for i, v := range plan.Nodes {
+		refs[i] = graph.Ref(v.Name)
+	}
+	refsOf := func(nodes []int) (list []graph.Ref) {
+		for _, i := range nodes {
+			list = append(list, refs[i])
+		}
+		return list
+	}
+	// The transforms that gave way are left out, since they may refuse white input.
+	sources := map[int][]int{}
+	for _, i := range needed {
+		if sources[i] = plan.Nodes[i].In; isScaler(i) {
+			before := plan.Upstream(i)
+			if !slices.ContainsFunc(before, func(j int) bool { return plan.Nodes[j].State.Len() > 0 }) {
+				sources[i] = before[:1]
+			}
+			refs[i] = refs[sources[i][0]]
+		}
+	}
+	kept := slices.Clone(plan.Outputs)
+	for k := 0; k < len(kept); k++ {
+		for _, i := range sources[kept[k]] {
+			if !slices.Contains(kept, i) {
+				kept = append(kept, i)
+			}
+		}
+	}
+	for _, i := range needed {
+		if slices.Contains(kept, i) && !isScaler(i) {
+			g.Add(plan.Nodes[i].Name, plan.Nodes[i].Built, refsOf(sources[i])...)
+		}
+	}
+	g.Output(refsOf(plan.Outputs)...)
+	bare, err := g.Compile()
+	if err != nil {
+		return nil, err
+	}
+	return bare.On(model.Backend()), nil
 }
 
 // trial is one pass of a model over a white input.
@@ -118,6 +177,9 @@ func (t *trial) recall(ctx context.Context, first, end int) (*linalg.Operator, e
 	return linalg.NewOperator(linalg.Dense(linalg.View(weights, 0, 1, t.lags, n-1))), nil
 }
 
+// chance is the value of rows·r² that an unrelated estimate passes once in a thousand.
+const chance = 10.83
+
 // score returns each lag's squared correlation over the rows from split onwards.
 // The states are taken from the first of those, so that no offset is squared.
 func (t *trial) score(ctx context.Context, weights *linalg.Operator, split int) ([]float64, error) {
@@ -149,7 +211,7 @@ func (t *trial) score(ctx context.Context, weights *linalg.Operator, split int) 
 	byLag, n := make([]float64, t.lags), float64(len(t.u)-split)
 	for k := range byLag {
 		r := (xy[k] - x[k]*y[k]/n) / math.Sqrt(xx[k]-x[k]*x[k]/n) / math.Sqrt(yy[k]-y[k]*y[k]/n)
-		if r-r == 0 { // a constant estimate remembers nothing
+		if r-r == 0 && n*r*r > chance { // a constant estimate remembers nothing
 			byLag[k] = r * r
 		}
 	}

@@ -59,6 +59,47 @@ func TestCapacityOfARing(t *testing.T) {
 	require.Zero(t, total)
 }
 
+func TestChanceAddsNoCapacity(t *testing.T) {
+	total, _, err := metrics.MemoryCapacity{Lags: 500, Rows: 2500}.Measure(t.Context(), reservoir(t, nodes.Delay{Lags: []int{2}}))
+	require.NoError(t, err)
+	require.InDelta(t, 1, total, 0.1) // the 500 chance terms sum to 1 more
+}
+
+func TestASpikingNodeHasNoExponents(t *testing.T) {
+	_, err := metrics.Lyapunov{}.Conditional(t.Context(), reservoir(t, nodes.Liquid{Units: 20}), generate(t, systems.Logistic{}, 1500))
+	require.ErrorContains(t, err, "has a state that jumps")
+}
+
+func TestCapacityDoesNotDependOnTheScaler(t *testing.T) {
+	capacity := func(model *graph.Model) float64 {
+		tapped, err := model.Tap("reservoir")
+		require.NoError(t, err)
+		total, _, err := metrics.MemoryCapacity{Rows: 2000}.Measure(t.Context(), tapped)
+		require.NoError(t, err)
+		return total
+	}
+	table := generate(t, systems.Logistic{}, 300)
+	table.Apply(func(_, _ int, v float64) float64 { return 1000 + 100*v }, table)
+	var want float64
+	for _, before := range [][]graph.Node{nil, {nodes.Standardize{}}, {nodes.Log{}, nodes.Standardize{}}} {
+		g := graph.New(1)
+		input := g.Add("u", nodes.Input{Width: 1})
+		last := input
+		for i, node := range before {
+			last = g.Add(fmt.Sprint("transform", i), node, last)
+		}
+		g.Feed(g.Add("y", nodes.Readout{Width: 1}, g.Add("reservoir", nodes.ESNLayer{Units: 30}, last)), input)
+		model, err := g.Compile()
+		require.NoError(t, err)
+		fitted, _, err := trainers.Fit(t.Context(), model, trainers.Series(table), trainers.Options{})
+		require.NoError(t, err)
+		if before == nil {
+			want = capacity(model)
+		}
+		require.InDelta(t, want, capacity(fitted), 1e-6)
+	}
+}
+
 func TestConditionalExponents(t *testing.T) {
 	table := generate(t, systems.Logistic{}, 1500)
 	linear := nodes.ESNLayer{Recurrent: mat.NewDense(3, 3, []float64{0.2, 0, 0, 1, -0.9, 0, 0, 1, 0.5}), Activation: nodes.Identity}

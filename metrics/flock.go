@@ -31,10 +31,21 @@ type flock struct {
 	rng          *rand.Rand
 }
 
+// smoothOp is an Op that says whether its state is a continuous function of the last.
+type smoothOp interface {
+	graph.Op
+	Smooth() bool
+}
+
 func (l Lyapunov) newFlock(model *graph.Model, table mat.Matrix, closed bool) (*flock, error) {
 	l, err := settings.Resolve(l)
 	if err = errors.Join(err, checkTable(model, table)); err != nil {
 		return nil, fmt.Errorf("metrics: %w", err)
+	}
+	for _, v := range model.Plan().Nodes {
+		if op, _ := graph.Innermost[smoothOp](v.Op); op != nil && !op.Smooth() {
+			return nil, &graph.NodeError{Node: v.Name, Err: errors.New("has a state that jumps, and small disturbances would miss the effect of that")}
+		}
 	}
 	f := &flock{Lyapunov: l, closed: closed, free: variables(model.Plan()), state: model.NewState(), other: model.NewState(),
 		out: make([]float64, model.OutputWidth()), rng: rand.New(rand.NewPCG(1, 2))}

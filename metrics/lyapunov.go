@@ -17,7 +17,7 @@ import (
 // Lyapunov measures how fast a model's nearby states part. It follows disturbed
 // copies of a state, and makes their differences orthonormal after every step;
 // the exponents are the mean logarithms of the growth. It needs no derivatives,
-// so it suits any smooth node.
+// so it suits any smooth node. It refuses an Op whose Smooth method returns false.
 type Lyapunov struct {
 	Count     int     `setting:"count" default:"3" min:"1" help:"exponents to find, from the largest"`
 	Dt        float64 `setting:"dt" default:"1" above:"0" help:"time between rows; exponents are per unit of time"`

@@ -91,6 +91,10 @@ type liquidOp struct {
 func (op *liquidOp) Port() graph.Port { return graph.Port{Width: len(op.bias)} }
 func (op *liquidOp) Init() []float64  { return make([]float64, 4*len(op.bias)) }
 
+// Smooth reports that the state jumps at spikes, so that it has no Lyapunov exponents
+// that differences could find.
+func (op *liquidOp) Smooth() bool { return false }
+
 // Variables implements [graph.Bookkeeper].
 func (op *liquidOp) Variables() int { return 2 * len(op.bias) }
 
