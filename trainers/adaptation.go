@@ -19,6 +19,8 @@ type adapter interface {
 	accumulate(s signals, units graph.Span)
 	// update changes the gains by the mean of what that many sequences added.
 	update(sequences int, least, most float64)
+	// finish makes any last change to gains that have settled.
+	finish(l *lockstep) error
 }
 
 // signals is one step of a reservoir, before the leak.
@@ -138,12 +140,18 @@ func (c *calibration) adapt(ctx context.Context, report *CalibrationReport) erro
 			}
 		}
 	}
+	if err := monitor.err(); err != nil {
+		return err
+	}
+	if err := c.adapter.finish(l); err != nil {
+		return err
+	}
 	for _, gain := range monitor.gain {
 		if gain == o.MinGain || gain == o.MaxGain {
 			report.AtLimit++
 		}
 	}
-	return monitor.err()
+	return nil
 }
 
 // retire drops the sequences that have ended, and counts the others that are

@@ -82,7 +82,7 @@ func TestCalibrationVectors(t *testing.T) {
 			DriverWeights: c.Inputs.Matrix(t, "Wdrv"), BiasWeights: vectors.Get[[]float64](t, c.Inputs, "bias"), LeakRate: &p.Leak}, widths...)
 		var rule trainers.Calibration = trainers.IntrinsicPlasticity{TargetMean: p.Mean, TargetDeviation: p.Deviation, LearningRate: &p.Rate}
 		if p.Op == "flow_control" {
-			rule = trainers.FlowControl{TargetRadius: p.Radius, Global: p.Mode == "global", LearningRate: p.Rate}
+			rule = trainers.FlowControl{TargetRadius: p.Radius, Global: p.Mode == "global", LearningRate: p.Rate, Normalize: new(false), Rescale: new(false)}
 		}
 		model, report, err := trainers.Calibrate(t.Context(), model, "x", trainers.Series(tables...), rule,
 			trainers.CalibrationOptions{Epochs: p.Epochs, Washout: &p.Warmup, MinGain: p.Least, MaxGain: p.Most})
@@ -161,13 +161,23 @@ func TestCalibrationIsTheSameOnAnyNumberOfCores(t *testing.T) {
 	require.Equal(t, results[0], results[1])
 }
 
-func TestFlowControlReachesItsRadius(t *testing.T) {
-	for _, start := range []float64{0.3, 2} {
-		model := layerOn(t, nodes.ESNLayer{Units: 200, SpectralRadius: &start}, 30)
-		_, report, err := trainers.Calibrate(t.Context(), model, "x", trainers.Series(whiteNoise(1000, 30, 0.5)), trainers.FlowControl{}, trainers.CalibrationOptions{})
+func TestFlowControlReachesItsRadiusAtAnyScale(t *testing.T) {
+	reached := func(layer nodes.ESNLayer, inputs int, rule trainers.FlowControl) float64 {
+		_, report, err := trainers.Calibrate(t.Context(), layerOn(t, layer, inputs), "x", trainers.Series(whiteNoise(1000, inputs, 0.5)), rule, trainers.CalibrationOptions{})
 		require.NoError(t, err)
-		require.InDelta(t, start, report.Before.Radius, 1e-6)
-		require.InDelta(t, 0.9, report.After.Radius, 0.1)
+		require.InDelta(t, *layer.SpectralRadius, report.Before.Radius, 1e-6)
+		return report.After.Radius
+	}
+	for _, scale := range []float64{1e-6, 0.01, 0.5} {
+		for _, start := range []float64{0.3, 2} {
+			layer := nodes.ESNLayer{Units: 200, SpectralRadius: &start, InputScale: &scale}
+			require.InDelta(t, 0.9, reached(layer, 1, trainers.FlowControl{}), 1e-3, "a bias and one input correlate the units")
+			layer.Bias = new(false)
+			require.InDelta(t, 0.9, reached(layer, 30, trainers.FlowControl{}), 1e-3)
+			if scale < 0.1 {
+				require.InDelta(t, 0.9, reached(layer, 30, trainers.FlowControl{Rescale: new(false)}), 0.05, "the authors' rule alone, under faint input")
+			}
+		}
 	}
 }
 

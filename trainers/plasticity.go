@@ -110,3 +110,5 @@ func (p *plasticity) update(sequences int, least, most float64) {
 	clear(p.onGain)
 	clear(p.onOffset)
 }
+
+func (*plasticity) finish(*lockstep) error { return nil }
