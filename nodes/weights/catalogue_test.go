@@ -217,7 +217,10 @@ func TestInputWeights(t *testing.T) {
 	require.Equal(t, []float64{-1, 1, -1, -1, -1, 1, 1, -1}, mat.DenseCopyOf(draw(weights.Minimal{}, 4, 2)).RawMatrix().Data)
 	require.Equal(t, []float64{-1, -1, -1, -1, -1, -1, 1}, mat.Col(nil, 0, draw(weights.Minimal{}, 768, 1))[761:])
 
+	require.Equal(t, []float64{-1, -1, -1, 1, 1, -1, 1, 1, -1, 1}, mat.Col(nil, 0, draw(weights.RodanTino{}, 10, 1)))
+
 	// The Chebyshev map of degree 2 is 2x² - 1.
+	require.InDeltaSlice(t, []float64{0.1, -0.98, 0.9208}, mat.Col(nil, 0, draw(weights.ChebyshevOrbit{P: 0.1, Q: 2, K: 2}, 3, 1)), 1e-12)
 	m := draw(weights.Chebyshev{P: 1, Q: 1, K: 2}, 9, 2)
 	for i := range 9 {
 		x := math.Sin(math.Pi * float64(i+1) / 10)

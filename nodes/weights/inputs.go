@@ -14,7 +14,9 @@ func init() {
 	RegisterInitializer("sparse", SparseInput{})
 	RegisterInitializer("one_per_unit", OnePerUnit{})
 	RegisterInitializer("minimal", Minimal{})
+	RegisterInitializer("rodan_tino", RodanTino{})
 	RegisterInitializer("chebyshev", Chebyshev{})
+	RegisterInitializer("chebyshev_orbit", ChebyshevOrbit{})
 	RegisterInitializer("per_channel", PerChannel{})
 }
 
@@ -56,19 +58,35 @@ func (OnePerUnit) Draw(units, inputs int, rng *rand.Rand) (mat.Matrix, error) {
 	return NewSparse(units, inputs, entries)
 }
 
-// Minimal gives every weight the size 1 and a fixed sign (Rodan and Tiňo, 2011):
-// row after row, it is negative where the next decimal of π is odd.
+// RodanTino gives every weight the size 1 and a fixed sign (Rodan and Tiňo, 2011):
+// row after row, it is negative where the next decimal of π is below 5.
+type RodanTino struct{}
+
+// Draw implements [Initializer].
+func (RodanTino) Draw(units, inputs int, _ *rand.Rand) (mat.Matrix, error) {
+	return piSigns(units, inputs, func(decimal byte) bool { return decimal < 5 })
+}
+
+// Minimal is a variant of [RodanTino], whose weights are negative where the
+// decimal is odd.
 type Minimal struct{}
+
+// Draw implements [Initializer].
+func (Minimal) Draw(units, inputs int, _ *rand.Rand) (mat.Matrix, error) {
+	return piSigns(units, inputs, func(decimal byte) bool { return decimal%2 == 1 })
+}
 
 // mostDecimals is where the signs start again. It is prime, so that rows do not.
 const mostDecimals = 10_007
 
-// Draw implements [Initializer].
-func (Minimal) Draw(units, inputs int, _ *rand.Rand) (mat.Matrix, error) {
+func piSigns(units, inputs int, negative func(decimal byte) bool) (mat.Matrix, error) {
 	decimals, k := piDecimals(int(min(float64(units)*float64(inputs), mostDecimals))), -1
 	return fill(units, inputs, nil, func(*rand.Rand) float64 {
 		k++
-		return 1 - 2*float64((decimals[k%len(decimals)]-'0')%2)
+		if negative(decimals[k%len(decimals)] - '0') {
+			return -1
+		}
+		return 1
 	})
 }
 
@@ -87,13 +105,34 @@ func piDecimals(n int) string {
 	return a.Quo(a.Mul(a, a), t).Text('f', n+guard)[2 : 2+n]
 }
 
-// Chebyshev fills each row with an orbit of the Chebyshev map (Xie, Wang and Yu,
-// 2024), and then scales each column to a peak of 1:
+// ChebyshevOrbit gives each input an orbit of the Chebyshev map, down the units
+// (Xie, Wang and Yu, 2024, as ReservoirComputing.jl reads them):
+//
+//	w[0][j] = p·sin(π/q·(j + 1)/inputs),  w[i][j] = cos(k·arccos w[i-1][j])
+type ChebyshevOrbit Chebyshev
+
+// Draw implements [Initializer].
+func (c ChebyshevOrbit) Draw(units, inputs int, _ *rand.Rand) (mat.Matrix, error) {
+	var row []float64
+	k := -1
+	return fill(units, inputs, nil, func(*rand.Rand) float64 {
+		k++
+		if k < inputs {
+			row = append(row, c.P*math.Sin(math.Pi/c.Q*float64(k+1)/float64(inputs)))
+		} else {
+			row[k%inputs] = math.Cos(c.K * math.Acos(row[k%inputs]))
+		}
+		return row[k%inputs]
+	})
+}
+
+// Chebyshev runs the map of [ChebyshevOrbit] across the inputs, as ResDAG does,
+// and scales each column to a peak of 1. The first input's weights are a ramp:
 //
 //	w[i][0] = p·sin(π/q·(i + 1)/(units + 1)),  w[i][j] = cos(k·arccos w[i][j-1])
 type Chebyshev struct {
-	P float64 `setting:"p" default:"0.3" above:"0" max:"1" help:"amplitude of the first column"`
-	Q float64 `setting:"q" default:"5.9" above:"0" help:"divisor of the first column's phase"`
+	P float64 `setting:"p" default:"0.3" above:"0" max:"1" help:"amplitude of the orbits' starts"`
+	Q float64 `setting:"q" default:"5.9" above:"0" help:"divisor of the starts' phase"`
 	K float64 `setting:"k" default:"3.8" above:"0" help:"degree of the map, which is chaotic from 2"`
 }
 
