@@ -52,9 +52,10 @@ func openFolder(s Study) (f *folder, trials []Trial, err error) {
 	if err := os.MkdirAll(s.Dir, 0o777); err != nil {
 		return nil, nil, fmt.Errorf("sweep: %w", err)
 	}
-	f = &folder{lock: flock.New(filepath.Join(s.Dir, lockFile), flock.SetPermissions(0o666))}
+	// NFS gives an exclusive lock only on a file that is open for writing.
+	f = &folder{lock: flock.New(filepath.Join(s.Dir, lockFile), flock.SetFlag(os.O_CREATE|os.O_RDWR), flock.SetPermissions(0o666))}
 	if locked, err := f.lock.TryLock(); err != nil {
-		return nil, nil, fmt.Errorf("sweep: %w", err)
+		return nil, nil, fmt.Errorf("sweep: cannot lock %s: %w", f.lock.Path(), err)
 	} else if !locked {
 		return nil, nil, fmt.Errorf("sweep: %s %w", s.Dir, ErrLocked)
 	}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"syscall"
 )
 
 // unfinished has the names of the temporary files being written.
@@ -38,9 +39,11 @@ func Check(path string) error {
 // fill fails, panics or is never finished, the old file is left as it was. A
 // symbolic link is followed, and an existing file keeps its permissions and is
 // not replaced if they forbid writing. A pipe or a device cannot be replaced, and
-// is written to directly.
+// is written to directly. Nor can a file that is a mount point, as in a container,
+// or is in a folder that cannot be written: the finished bytes are copied into it.
 func Write(path string, fill func(io.Writer) error) error {
-	if info, err := os.Stat(path); err == nil {
+	info, missing := os.Stat(path)
+	if missing == nil {
 		file, err := os.OpenFile(path, os.O_WRONLY, 0)
 		if err != nil {
 			return err
@@ -55,6 +58,9 @@ func Write(path string, fill func(io.Writer) error) error {
 		target = path // a new file
 	}
 	file, err := begin(target)
+	if missing == nil && (errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS)) {
+		return stage(path, fill)
+	}
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		return &fs.PathError{Op: "create", Path: path, Err: cause.Err} // not the temporary name
 	} else if err != nil {
@@ -66,10 +72,54 @@ func Write(path string, fill func(io.Writer) error) error {
 	if err = buffered(file, fill); err == nil {
 		err = file.CloseAtomicallyReplace()
 	}
+	if _, renaming := errors.AsType[*os.LinkError](err); renaming && missing == nil {
+		return overwrite(path, file.Name())
+	}
 	if cause, ok := errors.AsType[*fs.PathError](err); ok && cause.Path == file.Name() {
 		cause.Path = path
 	}
 	return err
+}
+
+// stage fills a file in the temporary directory, and copies it into path.
+func stage(path string, fill func(io.Writer) error) error {
+	file, err := os.CreateTemp("", "tarn-")
+	if err != nil {
+		return &fs.PathError{Op: "write", Path: path, Err: err}
+	}
+	defer os.Remove(file.Name()) //nolint:errcheck // The result does not depend on it.
+	unfinished.Store(file.Name(), nil)
+	defer unfinished.Delete(file.Name())
+	if err := errors.Join(buffered(file, fill), file.Close()); err != nil {
+		return err
+	}
+	return overwrite(path, file.Name())
+}
+
+// overwrite copies a finished file into the one at path. What lies past the old
+// end goes first, so that a disk without room for it leaves the old contents.
+func overwrite(path, finished string) error {
+	from, err := os.Open(finished)
+	if err != nil {
+		return err
+	}
+	defer from.Close() //nolint:errcheck // It was only read.
+	to, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	size, badSize := from.Seek(0, io.SeekEnd)
+	old, badOld := to.Seek(0, io.SeekEnd)
+	if err := errors.Join(badSize, badOld); err != nil {
+		return errors.Join(err, to.Close())
+	}
+	if _, err := io.Copy(to, io.NewSectionReader(from, old, max(0, size-old))); err != nil {
+		return errors.Join(err, to.Truncate(old), to.Close())
+	}
+	if _, err = io.Copy(io.NewOffsetWriter(to, 0), io.NewSectionReader(from, 0, old)); err == nil {
+		err = errors.Join(to.Truncate(size), to.Sync())
+	}
+	return errors.Join(err, to.Close())
 }
 
 func buffered(file io.Writer, fill func(io.Writer) error) error {
