@@ -5,11 +5,11 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -45,12 +45,20 @@ func writeArchive(w io.Writer, manifest []byte, arrays arrayList) error {
 	return a.zip.Close()
 }
 
+// member calls fill twice. The first pass finds the size and the checksum, which
+// a reader that streams needs before the contents of an uncompressed member.
 func (a *archiveWriter) member(name string, fill func(io.Writer) error) {
 	if a.err != nil {
 		return
 	}
-	earliest := time.Date(1980, 1, 1, 0, 0, 0, 0, time.UTC)
-	w, err := a.zip.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Store, Modified: earliest})
+	var m measure
+	if a.err = fill(&m); a.err != nil {
+		return
+	}
+	const earliest, version = 1<<5 | 1, 20 // 1 January 1980, and zip 2.0
+	w, err := a.zip.CreateRaw(&zip.FileHeader{Name: name, Method: zip.Store, CreatorVersion: version, ReaderVersion: version,
+		ModifiedDate: earliest, //nolint:staticcheck // CreateRaw ignores Modified.
+		CRC32:        m.checksum, CompressedSize64: m.size, UncompressedSize64: m.size})
 	if a.err = err; err != nil {
 		return
 	}
@@ -58,6 +66,18 @@ func (a *archiveWriter) member(name string, fill func(io.Writer) error) {
 	if a.err = fill(a.buffer); a.err == nil {
 		a.err = a.buffer.Flush()
 	}
+}
+
+// measure keeps the size and the checksum of what is written to it.
+type measure struct {
+	size     uint64
+	checksum uint32
+}
+
+func (m *measure) Write(p []byte) (int, error) {
+	m.size += uint64(len(p))
+	m.checksum = crc32.Update(m.checksum, crc32.IEEETable, p)
+	return len(p), nil
 }
 
 // archive is a file that is being read. It reads each member at most once, so
