@@ -14,6 +14,11 @@ import (
 )
 
 // A limit on the size of the coordinator's files stands in for a full disk.
+func limitFiles(t *testing.T, p process, bytes int64) {
+	t.Helper()
+	require.NoError(t, unix.Prlimit(p.Process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: uint64(bytes), Max: uint64(bytes)}, nil))
+}
+
 func TestAListenerThatCannotWriteEndsWithTheCauseAndLosesNoTrial(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
@@ -23,8 +28,7 @@ func TestAListenerThatCannotWriteEndsWithTheCauseAndLosesNoTrial(t *testing.T) {
 	journal, err := os.Stat(filepath.Join(dir, "study", "trials.jsonl"))
 	require.NoError(t, err)
 	// That leaves room for a seventh trial in the journal, but not in the queue, which adds headers.
-	limit := uint64(journal.Size()) * 5 / 4
-	require.NoError(t, unix.Prlimit(coordinator.Process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: limit, Max: limit}, nil))
+	limitFiles(t, coordinator, journal.Size()*5/4)
 	openGate(t, dir)
 	assert.ErrorContains(t, worker(), "file too large")
 	coordinator.end()
@@ -32,4 +36,28 @@ func TestAListenerThatCannotWriteEndsWithTheCauseAndLosesNoTrial(t *testing.T) {
 	got, err := sweep.Open(filepath.Join(dir, "study"))
 	require.NoError(t, err)
 	assert.Equal(t, locally(t, gridStudy("")), got, "the result that could not be stored is recorded")
+}
+
+func TestAResultThatTheStudyCannotRecordStaysInTheQueue(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	coordinator := start(t, role{Listen: "0", Dir: dir})
+	server, made := coordinator.endpoint(t)
+	worker := gatedWorker(t, cluster.Endpoint{Server: server, Token: made}, dir, nil)
+	limitFiles(t, coordinator, 60_000)
+	// For a while the journal is past the limit, and the queue's files are not.
+	path := filepath.Join(dir, "study", "trials.jsonl")
+	journal, err := os.Stat(path)
+	require.NoError(t, err)
+	require.NoError(t, os.Truncate(path, 60_000))
+	openGate(t, dir)
+	status, text := coordinator.end()
+	assert.Equal(t, 1, status)
+	assert.Contains(t, text, "trials.jsonl: file too large")
+	assert.NoError(t, worker())
+	require.NoError(t, os.Truncate(path, journal.Size()))
+
+	start(t, role{Listen: "0", Dir: dir}).succeeds(t) // with no worker
+	assert.Equal(t, 7, journalLines(dir))
+	assert.Zero(t, files(dir, "study/.tarn-queue"))
 }

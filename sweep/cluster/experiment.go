@@ -17,10 +17,10 @@ import (
 	"github.com/tarn-rc/tarn/validation"
 )
 
-// An experiment travels as gob: its terms in JSON, then each sequence. Both ends
+// An experiment travels as gob: its header in JSON, then each sequence. Both ends
 // are the same program, so this is not a format to keep.
 
-type terms struct {
+type experimentHeader struct {
 	Recipe    sweep.Recipe
 	HasCode   bool
 	Space     sweep.Space
@@ -48,7 +48,7 @@ func dense(m mat.Matrix) *mat.Dense {
 }
 
 func encodeExperiment(e *sweep.Experiment) (_ []byte, err error) {
-	t := terms{
+	t := experimentHeader{
 		Recipe: e.Recipe, HasCode: e.Recipe.HasCode(), Space: e.Space, Arrays: map[string][]byte{},
 		Seed: e.Seed, Timeout: e.Timeout, Sequences: len(e.Data), Heads: slices.Sorted(maps.Keys(e.Data[0].Targets)),
 	}
@@ -79,7 +79,7 @@ func encodeExperiment(e *sweep.Experiment) (_ []byte, err error) {
 
 func decodeExperiment(setup []byte) (e *sweep.Experiment, hasCode bool, err error) {
 	var text []byte
-	var t terms
+	var t experimentHeader
 	decoder := gob.NewDecoder(bytes.NewReader(setup))
 	if err := errors.Join(decoder.Decode(&text), json.Unmarshal(text, &t)); err != nil {
 		return nil, false, err

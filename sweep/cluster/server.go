@@ -151,18 +151,28 @@ func (e *embedded) connect(option nats.Option) (*nats.Conn, error) {
 	return nats.Connect("", option, nats.InProcessServer(e.server), nats.Token(e.token))
 }
 
-// stop gives the workers a moment to leave, and removes the store. After a
-// failure, a store in a study's folder stays, as it does after a crash.
+// stop gives the workers a moment to leave, and removes the store. A store in a
+// study's folder stays if the queue has failed or the disk is full, since it may
+// hold results that the study could not record.
 func (e *embedded) stop(failed bool) error {
 	for deadline := time.Now().Add(200 * time.Millisecond); e.server.NumClients() > 0 && time.Now().Before(deadline); {
 		time.Sleep(2 * time.Millisecond)
 	}
+	temporary := e.lock != nil
+	keep := !temporary && (failed || !hasRoom(e.store))
 	e.server.Shutdown()
 	e.server.WaitForShutdown()
-	if temporary := e.lock != nil; failed && !temporary {
+	if keep {
 		return nil
 	}
 	return e.removeStore()
+}
+
+// hasRoom reports whether a folder can take 64 KB more.
+func hasRoom(dir string) bool {
+	path := filepath.Join(dir, "probe")
+	defer os.Remove(path) //nolint:errcheck // It goes with the store.
+	return os.WriteFile(path, make([]byte, 64<<10), 0o600) == nil
 }
 
 func (e *embedded) removeStore() error {
