@@ -1,11 +1,13 @@
 package nodes
 
-import "github.com/tarn-rc/tarn/graph"
+import (
+	"github.com/tarn-rc/tarn/graph"
+	"github.com/tarn-rc/tarn/internal/linalg"
+)
 
 // BatchKernel implements [graph.Batcher].
 func (op *ESNOp) BatchKernel() graph.BatchKernel {
-	k, recurrent := op.newKernel(), op.recurrent.NewGroup()
-	var previous, next [][]float64
+	k, group := op.newKernel(), op.newGroupStep()
 	var joint stack
 	input := func(call graph.Call) graph.Block { return k.join(call.State, call.In) }
 	drive := func(y, u []float64) { k.batch.Apply(y, k.bias, u) }
@@ -21,21 +23,49 @@ func (op *ESNOp) BatchKernel() graph.BatchKernel {
 			rows = max(rows, call.Out.Rows)
 		}
 		for r := range rows {
-			previous, next = previous[:0], next[:0]
+			group.reset()
 			for _, call := range calls {
 				if r == 0 {
-					previous, next = append(previous, call.State.Values), append(next, call.Out.Row(0))
+					group.add(call.State.Values, call.Out.Row(0))
 				} else if r < call.Out.Rows {
-					previous, next = append(previous, call.Out.Row(r-1)), append(next, call.Out.Row(r))
+					group.add(call.Out.Row(r-1), call.Out.Row(r))
 				}
 			}
-			recurrent.AddTo(next, previous)
-			for i := range next {
-				op.activate(next[i], previous[i], op.leak)
-			}
+			group.run()
 		}
 		for _, call := range calls {
 			copy(call.State.Values, call.Out.Row(call.Out.Rows-1))
 		}
 	}
+}
+
+// groupStep takes one step from each of a few states.
+type groupStep struct {
+	previous, next [][]float64
+	recurrent      *linalg.Group
+	update         func()
+}
+
+func (op *ESNOp) newGroupStep() *groupStep {
+	g := &groupStep{recurrent: op.recurrent.NewGroup()}
+	g.update = op.overUnits(op.recurrent.Cost(), func(lo, hi int) {
+		g.recurrent.AddRange(g.next, lo, hi)
+		for i, next := range g.next {
+			op.activate(next[lo:hi], g.previous[i][lo:hi], op.leak[lo:hi])
+		}
+	})
+	return g
+}
+
+func (g *groupStep) reset() { g.previous, g.next = g.previous[:0], g.next[:0] }
+
+// add includes a state in the step. next holds the part of the drive that is not
+// recurrent, and receives the new state.
+func (g *groupStep) add(previous, next []float64) {
+	g.previous, g.next = append(g.previous, previous), append(g.next, next)
+}
+
+func (g *groupStep) run() {
+	g.recurrent.Load(g.previous)
+	g.update()
 }

@@ -39,7 +39,7 @@ const (
 	unitCost  = 4       // of the activation
 	splitCost = 1 << 15 // the least step that is worth sharing between cores
 	partCost  = 1 << 13
-	partAlign = 48 // units; whole slices, cache lines and groups of vectors
+	partAlign = 48 // units; whole slices, panels, cache lines and groups of vectors
 )
 
 // overUnits returns a function that calls update on ranges that cover the units,

@@ -15,6 +15,7 @@ import (
 type centring struct {
 	centred bool
 	width   int
+	height  int           // of a tile
 	staged  linalg.Matrix // padded to whole panels
 	weights []float64     // of the staged rows
 	share   []float64
@@ -27,23 +28,23 @@ type centring struct {
 	weight float64
 }
 
-func newCentring(width int, centred bool) *centring {
+func newCentring(height, width int, centred bool) *centring {
 	padded := (width + simd.PanelWidth - 1) / simd.PanelWidth * simd.PanelWidth
-	return &centring{centred: centred, width: width, mean: make([]float64, padded)}
+	return &centring{centred: centred, height: height, width: width, mean: make([]float64, padded)}
 }
 
 // reserve makes room to stage more rows, up to a tile. A few short rows are
 // fitted in less time than it takes to clear a whole one.
 func (c *centring) reserve(more int) {
-	if rows := min(len(c.weights)+more, linalg.Depth); rows > c.staged.Rows {
-		larger := linalg.New(min(max(rows, 4*c.staged.Rows), linalg.Depth), len(c.mean))
+	if rows := min(len(c.weights)+more, c.height); rows > c.staged.Rows {
+		larger := linalg.New(min(max(rows, 4*c.staged.Rows), c.height), len(c.mean))
 		copy(larger.Data, c.staged.Data)
 		c.staged = larger
 	}
 }
 
 // room returns the number of rows that would fill the tile.
-func (c *centring) room() int { return linalg.Depth - 1 - len(c.weights) }
+func (c *centring) room() int { return c.height - 1 - len(c.weights) }
 
 // add stages rows of positive weight, for which there is room.
 func (c *centring) add(x, y linalg.Matrix, weights []float64) {

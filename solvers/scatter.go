@@ -33,10 +33,10 @@ type scatter struct {
 
 	// sums is the upper triangle of the Gram matrix, or else [R QᵀY] and a last row
 	// that has the length of what the features leave of each target.
-	sums linalg.Matrix
-	tile linalg.Panels
-	gram linalg.Product
-	qr   linalg.QR
+	sums            linalg.Matrix
+	tile, otherTile linalg.Panels
+	gram            linalg.Product
+	qr              linalg.QR
 }
 
 func newScatter(layout Layout) *scatter {
@@ -50,9 +50,13 @@ func (s *scatter) prepare() error {
 	if s.centring != nil {
 		return nil
 	}
-	err := memory.Check("solvers: a tile of features", 2*linalg.Depth*float64(s.width()))
+	height := linalg.Depth
+	if s.layout.Orthogonal && s.width() > linalg.Depth {
+		height *= 2 // each tile of a QR has work that does not depend on its height
+	}
+	err := memory.Check("solvers: a tile of features", 5*linalg.Depth*float64(s.width()))
 	if err == nil {
-		s.centring = newCentring(s.width(), s.layout.Centred)
+		s.centring = newCentring(height, s.width(), s.layout.Centred)
 	}
 	return err
 }
@@ -100,7 +104,6 @@ func (s *scatter) flush() error {
 // take keeps or absorbs a tile of at most that many rows. The Gram update runs
 // on idle cores while the caller computes the next rows.
 func (s *scatter) take(rows int, pack func(*linalg.Panels)) error {
-	s.gram.Wait()
 	if s.surveyed = nil; s.staysWide(rows) {
 		if err := s.check(s.keptRows + rows); err != nil {
 			return err
@@ -116,8 +119,12 @@ func (s *scatter) take(rows int, pack func(*linalg.Panels)) error {
 	if err := s.allocate(); err != nil {
 		return err
 	}
-	pack(&s.tile)
-	s.absorb(&s.tile)
+	tile := &s.tile
+	if s.gram.A == tile { // the update may still be reading it
+		tile = &s.otherTile
+	}
+	pack(tile)
+	s.absorb(tile)
 	return nil
 }
 
@@ -136,7 +143,6 @@ func (s *scatter) allocate() error {
 	s.sums = linalg.New(rows, s.width())
 	for _, tile := range s.kept {
 		s.absorb(tile)
-		s.gram.Wait()
 	}
 	s.kept, s.keptRows, s.reduced, s.outer = nil, 0, reduction{}, linalg.Matrix{}
 	return nil
@@ -146,6 +152,7 @@ func (s *scatter) allocate() error {
 // one, which stands for rows that begin with zeros.
 func (s *scatter) absorb(tile *linalg.Panels) {
 	if !s.layout.Orthogonal {
+		s.gram.Wait()
 		s.gram.C, s.gram.Alpha, s.gram.A, s.gram.B, s.gram.Upper = s.sums, 1, tile, tile, true
 		s.gram.Start()
 		return
@@ -157,10 +164,9 @@ func (s *scatter) absorb(tile *linalg.Panels) {
 	lengths := linalg.Row(s.sums, p)[first:]
 	for c := max(p-first, 0); c < tile.Cols; {
 		var sums [simd.PanelWidth]float64
+		simd.AddSquares(&sums, tile.Panel(c/simd.PanelWidth).Data)
 		left := c % simd.PanelWidth
-		some := sums[:min(simd.PanelWidth-left, tile.Cols-c)]
-		addSquares(some, linalg.View(tile.Panel(c/simd.PanelWidth), 0, left, tile.Rows, len(some)))
-		for _, sum := range some {
+		for _, sum := range sums[left:min(simd.PanelWidth, left+tile.Cols-c)] {
 			lengths[c] = math.Sqrt(lengths[c]*lengths[c] + sum)
 			c++
 		}

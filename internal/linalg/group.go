@@ -3,14 +3,13 @@ package linalg
 import "github.com/tarn-rc/tarn/internal/simd"
 
 // Group applies an operator to a few separate vectors at once, which reads the
-// matrix once for all of them. It holds scratch for one goroutine.
+// matrix once for all of them. It holds scratch for one caller.
 type Group struct {
 	operator *Operator
-	from, to simd.Group
-	spare    []float64 // receives the products of absent vectors
+	vectors  [][]float64
 	x        Panels    // the vectors as columns
+	spare    []float64 // receives the products of absent vectors
 	sums     []float64
-	product  Product
 }
 
 // fewVectors is the most that are faster one by one.
@@ -18,39 +17,60 @@ const fewVectors = 2
 
 // NewGroup returns a Group for o.
 func (o *Operator) NewGroup() *Group {
-	g := &Group{operator: o, spare: make([]float64, o.rows)}
-	if g.x.Reset(o.cols, simd.GroupSize); o.sparse != nil {
-		g.sums = Aligned(simd.GroupSize * roundUp(o.rows, sliceRows))
-	} else if o.packed != nil {
-		g.product.C, g.product.Alpha, g.product.A, g.product.B = New(simd.GroupSize, o.rows), 1, &g.x, o.packed()
-	}
+	g := &Group{operator: o, spare: make([]float64, o.rows), sums: Aligned(simd.GroupSize * roundUp(o.rows, panel))}
+	g.x.Reset(o.cols, simd.GroupSize)
 	return g
 }
 
-// AddTo adds M·x[i] to dst[i], for at most [simd.GroupSize] vectors.
-func (g *Group) AddTo(dst, x [][]float64) {
-	o := g.operator
-	if len(x) <= fewVectors || o.cols <= narrow {
-		for i := range x {
-			o.Apply(dst[i], dst[i], x[i])
-		}
+func (g *Group) oneByOne() bool { return len(g.vectors) <= fewVectors || g.operator.cols <= narrow }
+
+// Load sets the vectors to multiply, of which there are at most [simd.GroupSize].
+// They must not change until their products have been taken.
+func (g *Group) Load(vectors [][]float64) {
+	g.vectors = vectors
+	if g.oneByOne() {
 		return
 	}
-	for i := range simd.GroupSize {
-		if g.from[i], g.to[i] = x[0], g.spare; i < len(x) {
-			g.from[i], g.to[i] = x[i], dst[i]
+	var all simd.Group
+	for i := range all {
+		all[i] = vectors[i%len(vectors)]
+	}
+	stride := panel
+	if g.operator.sparse != nil {
+		stride = simd.GroupSize
+	}
+	simd.Interleave(g.x.data, stride, &all)
+}
+
+// AddRange adds entries lo to hi of M·(vector i) to dst[i]. Each end is a multiple of
+// [simd.PanelWidth] or the number of rows. Separate ranges may run at the same time.
+func (g *Group) AddRange(dst [][]float64, lo, hi int) {
+	switch o := g.operator; {
+	case g.oneByOne():
+		for i, x := range g.vectors {
+			o.ApplyRange(dst[i], dst[i], x, lo, hi)
 		}
-	}
-	if s := o.sparse; s != nil {
-		simd.Interleave(g.x.data, simd.GroupSize, &g.from)
-		simd.SparseGroup(g.sums, g.x.data, s.values, s.columns, s.widths)
-		simd.AddColumns(&g.to, g.sums, simd.GroupSize)
-		return
-	}
-	simd.Interleave(g.x.data, panel, &g.from)
-	clear(g.product.C.Data)
-	g.product.Run()
-	for i := range dst {
-		simd.Axpy(dst[i], 1, Row(g.product.C, i))
+	case o.sparse != nil:
+		var all simd.Group
+		for i := range all {
+			if all[i] = g.spare[lo:hi]; i < len(dst) {
+				all[i] = dst[i][lo:hi]
+			}
+		}
+		s, first, sums := o.sparse, lo/sliceRows, g.sums[lo*simd.GroupSize:]
+		simd.SparseGroup(sums, g.x.data, s.values[s.starts[first]:], s.columns[s.starts[first]:], s.widths[first:ceilDiv(hi, sliceRows)])
+		simd.AddColumns(&all, sums, simd.GroupSize)
+	default:
+		width := roundUp(hi-lo, panel)
+		sums, packed := g.sums[lo*simd.GroupSize:][:width*simd.GroupSize], o.packed()
+		clear(sums)
+		for k := 0; k < o.cols; k += 2 * Depth {
+			for j := lo; j < hi; j += panel {
+				simd.Tile(sums[j-lo:], width, 1, g.x.data[k*panel:], packed.Panel(j / panel).Data[k*panel:], min(2*Depth, o.cols-k))
+			}
+		}
+		for i := range dst {
+			simd.Axpy(dst[i][lo:hi], 1, sums[i*width:])
+		}
 	}
 }

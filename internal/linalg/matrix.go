@@ -92,19 +92,7 @@ func Transpose(m Matrix) Matrix {
 }
 
 func transposeTo(dst, src Matrix) {
-	top := 0
-	for ; top+simd.GroupSize <= src.Rows && src.Cols > 0; top += simd.GroupSize {
-		var band simd.Group
-		for i := range band {
-			band[i] = Row(src, top+i)
-		}
-		simd.Interleave(dst.Data[top:], dst.Stride, &band)
-	}
-	for r := top; r < src.Rows; r++ {
-		for c, v := range Row(src, r) {
-			dst.Data[c*dst.Stride+r] = v
-		}
-	}
+	simd.Transpose(dst.Data, dst.Stride, src.Data, src.Stride, src.Rows, src.Cols)
 }
 
 func roundUp(n, multiple int) int { return ceilDiv(n, multiple) * multiple }

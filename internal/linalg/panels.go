@@ -20,6 +20,9 @@ func (p *Panels) Panel(q int) Matrix {
 	return Matrix{Rows: p.Rows, Cols: panel, Stride: panel, Data: p.data[q*p.Rows*panel:][:p.Rows*panel]}
 }
 
+// width returns the number of columns of panel q that are not padding.
+func (p *Panels) width(q int) int { return min(panel, p.Cols-q*panel) }
+
 // Reset changes the shape, and leaves the contents undefined.
 func (p *Panels) Reset(rows, cols int) {
 	p.Rows, p.Cols = rows, cols

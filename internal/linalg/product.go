@@ -12,11 +12,19 @@ const (
 	// then stays in the first-level cache, and a block of B in the second.
 	Depth     = 256
 	blockRows = 2 * panel
-	blockCols = 10 * panel
 
 	// parallelWork is the least number of multiplications worth sharing out.
 	parallelWork = 1 << 18
 )
+
+// blockCols is the width of a block of B. Processors with AVX-512 have 1 MB or more
+// of second-level cache for each core, and others may have only 256 KB.
+func blockCols() int {
+	if simd.Lanes() == 8 {
+		return 10 * panel
+	}
+	return 4 * panel
+}
 
 // Product adds Alpha·AᵀB to C. It can be changed and used again without
 // allocating, but not copied.
@@ -25,10 +33,11 @@ type Product struct {
 	Alpha float64
 	A, B  *Panels
 	// Upper needs only the entries on and above the diagonal. Those just below
-	// it receive garbage.
+	// it receive garbage. If A is B, the product may then go by [simd.Winograd].
 	Upper bool
 
-	job *parallel.Job
+	job  *parallel.Job
+	gram *winogradGram // set once a product has gone by Winograd's identity
 }
 
 // Run computes the product.
@@ -49,6 +58,13 @@ func (p *Product) Start() {
 	if p.job == nil {
 		p.job = parallel.NewJob(p.block)
 	}
+	if p.Upper && p.A == p.B && winogradPays(p.C.Rows, p.A.Rows) {
+		if p.gram == nil {
+			p.gram = newWinogradGram(p)
+		}
+		p.gram.start()
+		return
+	}
 	p.job.Start(p.tasks())
 }
 
@@ -57,17 +73,20 @@ func (p *Product) Wait() {
 	if p.job != nil {
 		p.job.Wait()
 	}
+	if p.gram != nil {
+		p.gram.multiply.Wait()
+	}
 }
 
-func (p *Product) tasks() int { return ceilDiv(p.C.Rows, blockRows) * ceilDiv(p.C.Cols, blockCols) }
+func (p *Product) tasks() int { return ceilDiv(p.C.Rows, blockRows) * ceilDiv(p.C.Cols, blockCols()) }
 
 func (p *Product) block(task int) {
 	strips := ceilDiv(p.C.Rows, blockRows)
-	top, left := task%strips*blockRows, task/strips*blockCols
+	top, left := task%strips*blockRows, task/strips*blockCols()
 	for k := 0; k < p.A.Rows; k += Depth {
 		for i := top; i < min(top+blockRows, p.C.Rows); i += simd.TileRows {
 			a := p.A.Panel(i / panel).Data[k*panel+i%panel:]
-			for j := left; j < min(left+blockCols, p.C.Cols); j += panel {
+			for j := left; j < min(left+blockCols(), p.C.Cols); j += panel {
 				if !p.Upper || j+panel > i {
 					addTile(p.C, i, j, p.Alpha, a, p.B.Panel(j / panel).Data[k*panel:], min(Depth, p.A.Rows-k))
 				}
@@ -85,7 +104,12 @@ func addTile(c Matrix, i, j int, alpha float64, a, b []float64, depth int) {
 	}
 	var whole [simd.TileRows * panel]float64
 	simd.Tile(whole[:], panel, alpha, a, b, depth)
-	for r := range rows {
-		simd.Axpy(c.Data[(i+r)*c.Stride+j:][:cols], 1, whole[r*panel:])
+	addPart(View(c, i, j, rows, cols), &whole)
+}
+
+// addPart adds to c as much of a tile as it has room for.
+func addPart(c Matrix, tile *[simd.TileRows * panel]float64) {
+	for r := range c.Rows {
+		simd.Axpy(Row(c, r), 1, tile[r*panel:])
 	}
 }

@@ -2,7 +2,11 @@
 
 package simd
 
-import "golang.org/x/sys/cpu"
+import (
+	"math"
+
+	"golang.org/x/sys/cpu"
+)
 
 const (
 	avx2 instructionSet = iota + 1
@@ -19,6 +23,53 @@ func detect() instructionSet {
 		return avx512
 	default:
 		return avx2
+	}
+}
+
+// separateAdders is true of AMD's cores from Zen 3 on, which can start two
+// additions and two multiply-adds in every cycle. Intel's share their ports.
+var separateAdders = func() bool {
+	const authenticAMD, zen3 = 0x68747541, 0x19 // the vendor's name begins "Auth"
+	_, vendor := cpuid(0)
+	version, _ := cpuid(1)
+	family := version>>8&0xf + version>>20&0xff
+	return vendor == authenticAMD && family >= zen3
+}()
+
+func winograd(c []float64, stride int, alpha float64, a []float64, aStride int, b []float64, depth, strips int) {
+	switch active {
+	case avx512:
+		winogradAVX512(&c[0], stride, alpha, &a[0], aStride, &b[0], depth, strips)
+	case avx2:
+		winogradAVX2(&c[0], stride, alpha, &a[0], aStride, &b[0], depth, strips)
+	default:
+		winogradPlain(c, stride, alpha, a, aStride, b, depth, strips)
+	}
+}
+
+func packWinograd(dst, panel []float64, sizes, scales *[PanelWidth]float64, side Side) {
+	switch rows := len(panel) / PanelWidth; {
+	case active == avx512 && side == Left:
+		packLeftAVX512(&dst[0], &panel[0], &sizes[0], &scales[0], rows)
+	case active == avx512:
+		packRightAVX512(&dst[0], &panel[0], &sizes[0], &scales[0], rows)
+	case active == avx2 && side == Left:
+		packLeftAVX2(&dst[0], &panel[0], &sizes[0], &scales[0], rows)
+	case active == avx2:
+		packRightAVX2(&dst[0], &panel[0], &sizes[0], &scales[0], rows)
+	default:
+		packWinogradPlain(dst, panel, sizes, scales, side)
+	}
+}
+
+func squares(sums *[PanelWidth]float64, panel []float64) {
+	switch active {
+	case avx512:
+		squaresAVX512(&sums[0], &panel[0], len(panel)/PanelWidth)
+	case avx2:
+		squaresAVX2(&sums[0], &panel[0], len(panel)/PanelWidth)
+	default:
+		squaresPlain(sums, panel)
 	}
 }
 
@@ -44,15 +95,32 @@ func center(dst, mean, src []float64, stride int, share, scale []float64) {
 	}
 }
 
-func reflectRows(panel []float64, pivot, next int, unit float64, step, dots *[PanelWidth]float64) {
-	switch active {
-	case avx512:
-		reflectAVX512(&panel[0], len(panel)/PanelWidth, pivot, next, unit, &step[0], &dots[0])
-	case avx2:
-		reflectAVX2(&panel[0], len(panel)/PanelWidth, pivot, next, unit, &step[0], &dots[0])
-	default:
-		reflectPlain(panel, pivot, next, unit, step, dots)
+// allButOne is set throughout, but for its middle word.
+var allButOne = func() (mask [2*PanelWidth + 1]uint64) {
+	for i := range mask {
+		mask[i] = math.MaxUint64
 	}
+	mask[PanelWidth] = 0
+	return mask
+}()
+
+func reflectRows(panel []float64, pivot, next int, unit float64, step, dots *[PanelWidth]float64) {
+	if active == plain {
+		reflectPlain(panel, pivot, next, unit, step, dots)
+		return
+	}
+	rows, start, stride := len(panel)/PanelWidth, 0, PanelWidth
+	if pivot%2 == 0 { // go back up, beginning with the rows that are still in the cache
+		start, stride = (rows-1)*PanelWidth, -PanelWidth
+	}
+	nextStep, keep := step[next], &allButOne[PanelWidth-pivot]
+	step[pivot] = unit
+	if active == avx512 {
+		reflectAVX512(&panel[start], stride, rows, pivot, next, keep, nextStep, &step[0], &dots[0])
+	} else {
+		reflectAVX2(&panel[start], stride, rows, pivot, next, keep, nextStep, &step[0], &dots[0])
+	}
+	step[pivot] = 0
 }
 
 func combine(dst, start, m []float64, stride int, x []float64) {
@@ -75,6 +143,15 @@ func copyRows(dst []float64, dstStride int, src []float64, srcStride, rows, cols
 	default:
 		copyRowsPlain(dst, dstStride, src, srcStride, rows, cols)
 	}
+}
+
+// transpose returns the size of the top left part that it has done.
+func transpose(dst []float64, dstStride int, src []float64, srcStride, rows, cols int) (doneRows, doneCols int) {
+	if active == plain {
+		return 0, 0
+	}
+	transposeAVX2(&dst[0], dstStride, &src[0], srcStride, rows&^3, cols&^3)
+	return rows &^ 3, cols &^ 3
 }
 
 func dots(dst, m []float64, stride int, x []float64) {

@@ -4,6 +4,20 @@ package simd
 
 // These kernels have assembly only on amd64.
 
+const separateAdders = false
+
+func winograd(c []float64, stride int, alpha float64, a []float64, aStride int, b []float64, depth, strips int) {
+	winogradPlain(c, stride, alpha, a, aStride, b, depth, strips)
+}
+
+func packWinograd(dst, panel []float64, sizes, scales *[PanelWidth]float64, side Side) {
+	packWinogradPlain(dst, panel, sizes, scales, side)
+}
+
+func squares(sums *[PanelWidth]float64, panel []float64) {
+	squaresPlain(sums, panel)
+}
+
 func center(dst, mean, src []float64, stride int, share, scale []float64) {
 	centerPlain(dst, mean, src, stride, share, scale)
 }
@@ -19,6 +33,8 @@ func combine(dst, start, m []float64, stride int, x []float64) {
 func copyRows(dst []float64, dstStride int, src []float64, srcStride, rows, cols int) {
 	copyRowsPlain(dst, dstStride, src, srcStride, rows, cols)
 }
+
+func transpose([]float64, int, []float64, int, int, int) (doneRows, doneCols int) { return 0, 0 }
 
 func dots(dst, m []float64, stride int, x []float64) {
 	dotsPlain(dst, m, stride, x)

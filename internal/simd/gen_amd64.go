@@ -8,10 +8,22 @@ package simd
 func tileAVX2(c *float64, stride int, alpha float64, a *float64, b *float64, depth int)
 
 //go:noescape
+func winogradAVX2(c *float64, stride int, alpha float64, a *float64, aStride int, b *float64, depth int, strips int)
+
+//go:noescape
+func packLeftAVX2(dst *float64, panel *float64, sizes *float64, scales *float64, rows int)
+
+//go:noescape
+func packRightAVX2(dst *float64, panel *float64, sizes *float64, scales *float64, rows int)
+
+//go:noescape
+func squaresAVX2(sums *float64, panel *float64, rows int)
+
+//go:noescape
 func centerAVX2(dst *float64, mean *float64, src *float64, stride int, share *float64, scale *float64, rows int)
 
 //go:noescape
-func reflectAVX2(panel *float64, rows int, pivot int, next int, unit float64, step *float64, dots *float64)
+func reflectAVX2(panel *float64, stride int, rows int, pivot int, next int, keep *uint64, nextStep float64, step *float64, dots *float64)
 
 //go:noescape
 func combineAVX2(dst *float64, start *float64, n int, m *float64, stride int, x *float64, rows int)
@@ -68,13 +80,28 @@ func interleaveAVX2(m *float64, stride int, vectors *[8][]float64, n int)
 func addColumnsAVX2(m *float64, stride int, vectors *[8][]float64, n int)
 
 //go:noescape
+func transposeAVX2(dst *float64, dstStride int, src *float64, stride int, rows int, cols int)
+
+//go:noescape
 func tileAVX512(c *float64, stride int, alpha float64, a *float64, b *float64, depth int)
+
+//go:noescape
+func winogradAVX512(c *float64, stride int, alpha float64, a *float64, aStride int, b *float64, depth int, strips int)
+
+//go:noescape
+func packLeftAVX512(dst *float64, panel *float64, sizes *float64, scales *float64, rows int)
+
+//go:noescape
+func packRightAVX512(dst *float64, panel *float64, sizes *float64, scales *float64, rows int)
+
+//go:noescape
+func squaresAVX512(sums *float64, panel *float64, rows int)
 
 //go:noescape
 func centerAVX512(dst *float64, mean *float64, src *float64, stride int, share *float64, scale *float64, rows int)
 
 //go:noescape
-func reflectAVX512(panel *float64, rows int, pivot int, next int, unit float64, step *float64, dots *float64)
+func reflectAVX512(panel *float64, stride int, rows int, pivot int, next int, keep *uint64, nextStep float64, step *float64, dots *float64)
 
 //go:noescape
 func combineAVX512(dst *float64, start *float64, n int, m *float64, stride int, x *float64, rows int)
@@ -123,3 +150,5 @@ func shearAVX512(sum *float64, n int, m *float64, stride int, take *float64, giv
 
 //go:noescape
 func adamAVX512(w *float64, first *float64, second *float64, gradient *float64, n int, rates *float64)
+
+func cpuid(leaf uint32) (eax uint32, ebx uint32)

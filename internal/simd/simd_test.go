@@ -62,6 +62,16 @@ func TestKernelsMatchPlainGo(t *testing.T) {
 				func(d []float64) { Tile(d, 31, -0.5, left[16:], right, n) },
 				func(d []float64) { tilePlain(d, 31, -0.5, left[16:], right, n) })
 
+			agree(t, PanelWidth,
+				func(d []float64) { AddSquares((*[PanelWidth]float64)(d), left) },
+				func(d []float64) { squaresPlain((*[PanelWidth]float64)(d), left) })
+			agree(t, n*(rows+2),
+				func(d []float64) { Transpose(d, rows+2, m, stride, rows, n) },
+				func(d []float64) { transposePlain(d, rows+2, m, stride, rows, n) })
+			agree(t, rows*stride,
+				func(d []float64) { Transpose(d, stride, left, PanelWidth, n, rows) },
+				func(d []float64) { transposePlain(d, stride, left, PanelWidth, n, rows) })
+
 			src, share := random(n*29), slices.Repeat([]float64{1 / float64(n)}, n)
 			agree(t, (n+1)*PanelWidth,
 				func(d []float64) { Center(d[PanelWidth:], d, src, 29, share, a) },

@@ -21,3 +21,32 @@ func (v *isa) copyRows() {
 	})
 	v.end()
 }
+
+// transpose goes down four columns at a time, so that it writes four rows in order.
+// rows and cols are multiples of 4.
+func (v *isa) transpose() {
+	v.begin("transpose", "func(dst *float64, dstStride int, src *float64, stride, rows, cols int)")
+	dst, src, ldDst, ldSrc := argument("dst"), argument("src"), argument("dstStride"), stride()
+	x86.SHLQ(operand.U8(3), ldDst)
+	fourRows := func(p, ld reg.Register) func(i int) address {
+		ld3 := x86.GP64()
+		x86.LEAQ(address{Base: ld, Index: ld, Scale: 2}, ld3)
+		return func(i int) address {
+			return []address{{Base: p}, {Base: p, Index: ld, Scale: 1}, {Base: p, Index: ld, Scale: 2}, {Base: p, Index: ld3, Scale: 1}}[i]
+		}
+	}
+	v.loop(argument("cols"), 4, func() {
+		to, from := duplicate(dst), duplicate(src)
+		toRow, fromRow := fourRows(to, ldDst), fourRows(from, ldSrc)
+		v.loop(argument("rows"), 4, func() {
+			for i, column := range transposed(fromRow) {
+				x86.VMOVUPD(column, toRow(i))
+			}
+			advance(32, to)
+			x86.LEAQ(address{Base: from, Index: ldSrc, Scale: 4}, from)
+		})
+		advance(32, src)
+		x86.LEAQ(address{Base: dst, Index: ldDst, Scale: 4}, dst)
+	})
+	v.end()
+}

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"math"
+
 	x86 "github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -60,36 +62,69 @@ func (v *isa) horner(coefficients []float64, xs []vector) []vector {
 	return sums
 }
 
-// tanhLeak uses tanh|z| = e/(e + 2) with e = exp(2|z|) - 1, which keeps its
-// relative accuracy near zero. Several vectors go through together, because
-// one alone would wait on its own chain of some thirty operations.
+// The rational function tanh r = P/Q, with P = r·(p[0] + p[1]·r² + r⁴) and
+// Q = p[0] + q[1]·r² + q[2]·r⁴, is within 1e-17 of itself for |r| <= ln(2)/4. It meets
+// tanh at Chebyshev's nodes in r². Package simd has the same numbers for NEON.
+var (
+	tanhP = [...]float64{945.6995315401576, 105.06661403593775}
+	tanhQ = [...]float64{tanhP[0], 420.29979121598484, 15.006659535080374}
+)
+
+// tanhLeak splits |z| into n·ln(2)/2 + r. Then exp(2|z|) = 2ⁿ·(Q + P)/(Q - P), and
+//
+//	tanh|z| = e/(e + Q - P), where e = (2ⁿ - 1)/2·(Q + P) + P,
+//
+// which takes one division and keeps its relative accuracy near zero. Several
+// vectors go through together, because one alone would wait on its own chain.
 func (v *isa) tanhLeak() {
 	v.begin("tanhLeak", "func(dst, z, previous, leak *float64, n int)")
 	dst, z, previous, leak := argument("dst"), argument("z"), argument("previous"), argument("leak")
-	unrolls := []int{4, 1}
+	unrolls := []int{3, 2, 1}
 	if v.wide() {
 		unrolls = []int{6, 3, 1}
 	}
 	v.sweep(argument("n"), unrolls, []reg.Register{dst, z, previous, leak}, func(k int) {
-		ys := each(k, func(j int) vector { return v.load(v.at(z, j)) })
-		apply(x86.VANDPD, v.bits(signBit-1), ys)
+		r := each(k, func(j int) vector { return v.load(v.at(z, j)) })
+		apply(x86.VANDPD, v.bits(signBit-1), r)
 		saturated := v.constant(20)
-		for _, y := range ys {
-			x86.VMINPD(y, saturated, y) // in this order a NaN survives
-			x86.VADDPD(y, y, y)
+		for _, x := range r {
+			x86.VMINPD(x, saturated, x) // in this order a NaN survives
 		}
-		scale, e := v.splitExp(ys, 1023)
-		apply(x86.VPSLLQ, operand.U8(52), scale)
-		one := v.constant(1)
+		// Adding rounder leaves the exponent of 2ⁿ/2 in the low bits.
+		rounder, factor := v.constant(1.5*(1<<52)+1022), v.constant(2*math.Log2E)
+		half := each(k, func(j int) vector {
+			x := v.clone(rounder)
+			x86.VFMADD231PD(factor, r[j], x)
+			return x
+		})
+		factor = v.constant(math.Ln2 / 2)
 		for j := range k {
-			t := v.vector()
-			x86.VSUBPD(one, scale[j], t)
-			x86.VFMADD213PD(t, scale[j], e[j])
-			x86.VADDPD(v.constant(2), e[j], t)
-			x86.VDIVPD(t, e[j], e[j])
-			x86.VANDPD(v.source(v.at(z, j)), v.bits(signBit), t)
-			x86.VORPD(t, e[j], e[j])
-			v.store(v.leaked(e[j], v.at(previous, j), v.at(leak, j)), v.at(dst, j))
+			x86.VFNMADD231PD(factor, v.result(x86.VSUBPD, rounder, half[j]), r[j])
+		}
+		apply(x86.VPSLLQ, operand.U8(52), half)
+		apply(x86.VSUBPD, v.constant(0.5), half)
+
+		squares := each(k, func(j int) vector { return v.result(x86.VMULPD, r[j], r[j]) })
+		factor = v.constant(tanhP[1])
+		odd := each(k, func(j int) vector { return v.result(x86.VADDPD, factor, squares[j]) })
+		factor = v.constant(tanhP[0])
+		for j, x := range odd {
+			x86.VFMADD213PD(factor, squares[j], x)
+		}
+		for j, x := range odd {
+			x86.VMULPD(x, r[j], r[j])
+		}
+		q := v.horner([]float64{tanhQ[2], tanhQ[1], tanhQ[0]}, squares)
+		for j, p := range r {
+			x86.VFMADD213PD(p, v.result(x86.VADDPD, p, q[j]), half[j])
+			x86.VSUBPD(p, q[j], q[j])
+		}
+		sign := v.bits(signBit)
+		for j, e := range half {
+			x86.VADDPD(e, q[j], q[j])
+			x86.VORPD(v.result(x86.VANDPD, v.source(v.at(z, j)), sign), e, e)
+			x86.VDIVPD(q[j], e, e)
+			v.store(v.leaked(e, v.at(previous, j), v.at(leak, j)), v.at(dst, j))
 		}
 	})
 	v.end()

@@ -107,6 +107,19 @@ func (v *isa) broadcast(m address) vector {
 	return r
 }
 
+func (v *isa) clone(x vector) vector {
+	r := v.vector()
+	x86.VMOVAPD(x, r)
+	return r
+}
+
+// result returns x op y in a new register.
+func (v *isa) result(op func(...operand.Op), y operand.Op, x vector) vector {
+	r := v.vector()
+	op(y, x, r)
+	return r
+}
+
 var constants = map[uint64]address{}
 
 func (v *isa) bits(b uint64) vector {
@@ -198,14 +211,14 @@ func (v *isa) label() operand.LabelRef {
 // loop emits: for ; n >= step; n -= step { body }.
 func (v *isa) loop(n reg.Register, step int, body func()) {
 	top, done := v.label(), v.label()
-	x86.CMPQ(n, operand.U32(step))
+	x86.SUBQ(operand.U32(step), n)
 	x86.JL(done)
 	x86.Label(string(top))
 	body()
 	x86.SUBQ(operand.U32(step), n)
-	x86.CMPQ(n, operand.U32(step))
 	x86.JGE(top)
 	x86.Label(string(done))
+	x86.ADDQ(operand.U32(step), n)
 }
 
 var laneMasks *address

@@ -10,6 +10,10 @@ func main() {
 	build.ConstraintExpr("amd64,!purego")
 	for _, v := range []*isa{{name: "AVX2", lanes: 4}, {name: "AVX512", lanes: 8}} {
 		v.tile()
+		v.winograd()
+		v.packWinograd("packLeft", false)
+		v.packWinograd("packRight", true)
+		v.squares()
 		v.center()
 		v.reflect()
 		v.combine()
@@ -30,7 +34,9 @@ func main() {
 		v.adam()
 		if !v.wide() {
 			v.interleaving()
+			v.transpose()
 		}
 	}
+	cpuid()
 	build.Generate()
 }

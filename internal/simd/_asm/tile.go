@@ -23,7 +23,7 @@ func (v *isa) tile() {
 	}
 	v.begin("tile", tileSignature)
 	ldc, a, b, c, depth := stride(), argument("a"), argument("b"), argument("c"), argument("depth")
-	v.prefetchTile(c, ldc)
+	v.prefetchRows(c, ldc, tileRows, panelRow)
 	sums := each(tileVectors*v.lanes, func(int) vector { return v.zero() })
 	v.multiplyRows(sums, a, b, depth, nil)
 	v.addSums(sums, c, ldc)
@@ -38,7 +38,7 @@ func (v *isa) tileInQuarters() {
 	const chunk, quarterSize = 48, 8 * tileRows * panelWidth / 4
 	v.beginWithStack("tile", tileSignature)
 	ldc, a, b, depth := stride(), argument("a"), argument("b"), argument("depth")
-	v.prefetchTile(argument("c"), ldc)
+	v.prefetchRows(argument("c"), ldc, tileRows, panelRow)
 	kept := alignedLocal(4 * quarterSize)
 	quarters := func(rows func() reg.Register, resume bool, finish func(q int, sums []vector)) {
 		for q := range 4 {
@@ -92,10 +92,10 @@ func (v *isa) tileInQuarters() {
 	lastChunk(true)
 }
 
-func (v *isa) prefetchTile(c, ldc reg.Register) {
+func (v *isa) prefetchRows(c, ldc reg.Register, rows, bytes int) {
 	row := duplicate(c)
-	for range tileRows {
-		for line := 0; line < panelRow; line += cacheLine {
+	for range rows {
+		for line := 0; line < bytes; line += cacheLine {
 			x86.PREFETCHT0(address{Base: row, Disp: line})
 		}
 		x86.ADDQ(ldc, row)
