@@ -45,7 +45,6 @@ var heavy = map[string]string{
 	"gonum.org/v1/plot":            "viz/plots",
 	"github.com/nats-io/":          "sweep/cluster",
 	"github.com/ebitengine/purego": "cuda",
-	"github.com/xuri/excelize/":    "series",
 }
 
 func mayImport(from, to string) bool {

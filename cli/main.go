@@ -27,6 +27,7 @@ import (
 	"github.com/tarn-rc/tarn/internal/memory"
 	"github.com/tarn-rc/tarn/internal/simd"
 	"github.com/tarn-rc/tarn/pipeline"
+	"github.com/tarn-rc/tarn/series"
 )
 
 // The exit statuses besides 0.
@@ -101,7 +102,7 @@ func run(ctx context.Context, c *console, args []string) int {
 		return exitInterrupted
 	case inFile && errors.Is(err, syscall.EPIPE): // its reader has had enough
 		return exitClosedPipe
-	case misused || badOption || !started && !inFile:
+	case misused || badOption || errors.Is(err, series.ErrNoEffect) || !started && !inFile:
 		c.fail(fmt.Sprintf("%v\nSee '%s --help'.", err, cmd.CommandPath()))
 		return exitUsage
 	}

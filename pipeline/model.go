@@ -96,6 +96,8 @@ func (m *Model) checkReading(table *series.Schema) error {
 		differs = "decimal mark"
 	case slices.ContainsFunc(own.Gaps, func(gap string) bool { return !slices.Contains(table.Gaps, gap) }):
 		differs = "marks for gaps"
+	case own.Absent == series.AbsentIsZero && table.Absent == "":
+		differs = "zeros for absent stamps"
 	}
 	if differs != "" {
 		return fmt.Errorf("the table was not read with the model's %s; read it with Model.ReadFile, or under the model's Schema", differs)

@@ -1,10 +1,15 @@
 package series
 
 import (
+	"archive/zip"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
+	"iter"
 	"math"
+	"strings"
 	"testing"
 	"time"
 
@@ -78,4 +83,83 @@ func TestAWorkbooksDatesMayHideTheirYear(t *testing.T) {
 	file, err := book.WriteToBuffer()
 	require.NoError(t, err)
 	assert.Equal(t, "x|2024-01-01 [4]|2024-01-02 [7]", show(t, read(t, file.String(), Options{})))
+}
+
+// workbookOf returns a sheet whose first column has a number format.
+func workbookOf(t *testing.T, format string, from1904 bool, rows ...[]any) string {
+	t.Helper()
+	book := excelize.NewFile()
+	style, err := book.NewStyle(&excelize.Style{CustomNumFmt: &format})
+	require.NoError(t, errors.Join(err, book.SetColStyle("Sheet1", "A", style), book.SetWorkbookProps(&excelize.WorkbookPropsOptions{Date1904: &from1904})))
+	for i, row := range rows {
+		require.NoError(t, book.SetSheetRow("Sheet1", fmt.Sprint("A", i+1), &row))
+	}
+	file, err := book.WriteToBuffer()
+	require.NoError(t, err)
+	return file.String()
+}
+
+func TestACellIsJudgedByItsNumberFormat(t *testing.T) {
+	const second = 1.0 / 86400
+	for _, c := range []struct {
+		name, format  string
+		from1904      bool
+		start, stride float64
+		want          string
+	}{
+		{"when", "yyyy-mm-dd hh:mm:ss.000", false, 45322.5, second / 10, "x|2024-01-31 12:00:00 [0]|2024-01-31 12:00:00.1 [1]|"},
+		{"when", "yyyy-mm-dd h:mm:ss", false, 45322.5, 1.5 * second, "x|2024-01-31 12:00:00 [0]|2024-01-31 12:00:01.5 [1]|"},
+		{"when", "yyyy-mm-dd h:mm", false, 45322.5, 0.0416667, "|2024-01-31 13:00:00 [1]|2024-01-31 14:00:00 [4]|"},
+		{"when", "mmm", false, 45292, 1, "x|2024-01-01 [0]|"},
+		{"when", "[$-407]d. mmmm yyyy", false, 45292, 1, "x|2024-01-01 [0]|"},
+		{"when", "yyyymmdd", true, 43830, 1, "x|2024-01-01 [0]|"},
+		{"date", "0", true, 43830, 1, "x|2024-01-01 [0]|"},
+		{"when", "[h]:mm", false, 0.75, 0.125, "|21:00:00 [1]|00:00:00 [4]|"},
+		{"y", "?/?", false, 0.25, 0.125, "y,x|1 [0.25 0]|2 [0.375 1]|"},
+		{"y", `0.0 "days";[Red]\-0.0\ \m`, false, 2.5, 1.5, "y,x|1 [2.5 0]|"},
+	} {
+		rows := [][]any{{c.name, "x"}}
+		for i := range 5 {
+			rows = append(rows, []any{c.start + float64(i)*c.stride, i * i})
+		}
+		assert.Contains(t, show(t, read(t, workbookOf(t, c.format, c.from1904, rows...), Options{})), c.want, c.format)
+	}
+}
+
+func TestABrokenSheetIsRefused(t *testing.T) {
+	file := workbookOf(t, "0", false, []any{"y"}, []any{5}, []any{3}, []any{77}, []any{4})
+	whole, err := zip.NewReader(strings.NewReader(file), int64(len(file)))
+	require.NoError(t, err)
+	for _, damage := range []func(string) string{
+		func(xml string) string { return strings.Replace(xml, ">77<", ">7&7<", 1) },
+		func(xml string) string { top, _, _ := strings.Cut(xml, `<row r="4"`); return top },
+		func(xml string) string { return strings.Replace(xml, `<row r="4"`, `<row r="2"`, 1) },
+	} {
+		var broken strings.Builder
+		out := zip.NewWriter(&broken)
+		for _, part := range whole.File {
+			data, unread := fs.ReadFile(whole, part.Name)
+			w, err := out.Create(part.Name)
+			require.NoError(t, errors.Join(unread, err))
+			_, err = io.WriteString(w, damage(string(data)))
+			require.NoError(t, err)
+		}
+		require.NoError(t, out.Close())
+		assert.Contains(t, refusal(t, broken.String(), Options{}), "the sheet is damaged at about row 4")
+	}
+	_, err = Read(t.Context(), strings.NewReader(clean), Options{Sheet: "Data"})
+	assert.ErrorIs(t, err, ErrNoEffect)
+}
+
+func TestARegisteredFormatSuppliesCells(t *testing.T) {
+	RegisterFormat(Format{
+		Match: func(start []byte) bool { return string(start) == "toy format" },
+		Rows: func(io.Reader) iter.Seq2[[]string, error] {
+			return func(yield func([]string, error) bool) {
+				_ = yield([]string{"date", "7"}, nil) && yield([]string{"2024-01-01", "1.234"}, nil) && yield([]string{"2024-01-02", "900"}, nil)
+			}
+		},
+	})
+	assert.Equal(t, "7|2024-01-01 [1.234]|2024-01-02 [900]", show(t, read(t, "toy format", Options{})))
+	assert.Equal(t, "2024-01-02[900]", streamed(t, "toy format", Options{}))
 }

@@ -2,6 +2,7 @@ package series
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -164,7 +165,7 @@ func (o *Options) id() string {
 func (o *Options) forSheet(live bool) *sheet.Options {
 	s := &sheet.Options{
 		Decimal: o.Decimal, UsualDecimal: o.usualDecimal(), DateOrder: o.DateOrder, EmptyLines: o.EmptyLines,
-		IsText: o.isText, IsTime: o.isTime, IsNumeric: o.isNumeric, NamesFor: o.Schema.namesFor,
+		IsText: o.isText, IsTime: o.isTime, IsNumeric: o.isNumeric, NamesFor: o.Schema.namesFor, Formats: formats,
 	}
 	s.Separator, s.NoSeparator, s.HeaderLine, s.Sheet, s.Gaps, s.Live = o.Separator, o.Decimal, o.HeaderLine, o.Sheet, o.Gaps, live
 	if model := o.Schema; model != nil {
@@ -202,4 +203,31 @@ func (o *Options) isNumeric(name string) bool {
 		return true
 	}
 	return hasName(o.Columns, name) || hasName(o.Drivers, name) || hasName(o.Targets, name)
+}
+
+// ErrNoEffect means that an option cannot apply to the table, as Sheet cannot to CSV.
+var ErrNoEffect = errors.New("has no effect")
+
+// checkEffect refuses an option that cannot apply. Under a schema only Sheet is
+// checked, since the others are remembered, or shared with a table of future drivers.
+func (r *roles) checkEffect() error {
+	o, dated := r.options, r.clock != nil && r.clock.hasDates()
+	for i, c := range []struct {
+		option option.Option
+		idle   bool
+		on     string
+	}{
+		{records.OptSheet, o.Sheet != "" && !r.IsWorkbook, "a file that is not a workbook"},
+		{sheet.OptSeparator, o.Separator != 0 && !r.IsText, "a file that is not text"},
+		{records.OptHeaderLine, o.HeaderLine != 0 && r.IsArray, "an array"},
+		{sheet.OptDecimal, o.Decimal != 0 && r.IsArray, "an array"},
+		{optZone, o.Zone != nil && !dated, "a table that is not read by its dates"},
+		{optDateOrder, o.DateOrder != "" && !dated && r.ignoredClock == nil, "a table without dates"},
+		{optAbsent, o.Absent != "" && r.clock == nil, "a table without a time axis"},
+	} {
+		if c.idle && (i == 0 || o.Schema == nil) {
+			return fmt.Errorf("%s %w on %s", c.option, ErrNoEffect, c.on)
+		}
+	}
+	return nil
 }

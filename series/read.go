@@ -6,13 +6,29 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 	"slices"
 
+	"github.com/tarn-rc/tarn/internal/phrase"
 	"github.com/tarn-rc/tarn/series/internal/guess"
 	"github.com/tarn-rc/tarn/series/internal/sheet"
 	"github.com/tarn-rc/tarn/series/internal/store"
 )
+
+// Format is a further kind of file, which supplies rows of cells.
+type Format struct {
+	// Match recognises a file by its first bytes, after any gzip is undone.
+	Match func(start []byte) bool
+	// Rows yields the names of the columns and then each row, which it may reuse.
+	// Numbers have a decimal point, dates are in ISO 8601, and a gap is empty.
+	Rows func(io.Reader) iter.Seq2[[]string, error]
+}
+
+var formats []sheet.Format
+
+// RegisterFormat lets [Read] and [NewStream] read a format. Call it from an init function.
+func RegisterFormat(f Format) { formats = append(formats, sheet.Format(f)) }
 
 // ReadFile is [Read] for the file at a path.
 func ReadFile(ctx context.Context, path string, options Options) (*Table, error) {
@@ -36,7 +52,8 @@ func Read(ctx context.Context, in io.Reader, options Options) (_ *Table, err err
 	}
 	s, t := &sheet.Reader{Options: options.forSheet(false)}, &Table{}
 	defer func() {
-		if err = errors.Join(err, s.Close()); err != nil {
+		s.Close()
+		if err != nil {
 			_ = t.Close()
 		}
 	}()
@@ -95,7 +112,7 @@ func (r *roles) decide(ctx context.Context, rows *store.Rows) error {
 	if err != nil {
 		return err
 	}
-	if err := r.findClock(profiles); err != nil {
+	if err := cmp.Or(r.findClock(profiles), r.checkEffect()); err != nil {
 		return err
 	}
 	copies, err := r.unixCopiesOfDate(ctx, rows, profiles)
@@ -130,15 +147,20 @@ func (r *roles) decide(ctx context.Context, rows *store.Rows) error {
 // keepLastGaps leaves the empty rows at the end of a series in its history,
 // unless they hold future drivers or time stamps show where a forecast starts.
 func (t *Table) keepLastGaps() {
-	r, told := t.roles, false
+	r := t.roles
+	var early []string
 	for _, s := range t.Series {
 		switch {
 		case s.Observed == 0 || s.Observed == s.Len || r.schema.Drivers != nil || r.schema.Targets != nil || r.label != nil:
 		case r.clock == nil:
 			s.Observed = s.Len
-		case !told:
-			told = true
-			r.Notice("a series has no values from %s on, so its forecast starts there", s.Time(s.Observed))
+		case r.id == nil:
+			early = append(early, s.Time(s.Observed))
+		default:
+			early = append(early, s.Time(s.Observed)+" in "+phrase.Quote(s.ID))
 		}
+	}
+	if early != nil {
+		r.Notice("there are no values from %s on, so the forecast starts there", phrase.List(early))
 	}
 }

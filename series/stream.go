@@ -40,7 +40,7 @@ func NewStream(in io.Reader, options Options) (_ *Stream, err error) {
 	s := &sheet.Reader{Options: options.forSheet(true)}
 	defer func() {
 		if err != nil {
-			_ = s.Close()
+			s.Close()
 		}
 	}()
 	if err := s.Open(in); err != nil {
@@ -50,7 +50,7 @@ func NewStream(in io.Reader, options Options) (_ *Stream, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := r.findClock(nil); err != nil {
+	if err := cmp.Or(r.findClock(nil), r.checkEffect()); err != nil {
 		return nil, err
 	}
 	if err := r.assign(nil); err != nil {
@@ -72,7 +72,10 @@ func NewStream(in io.Reader, options Options) (_ *Stream, err error) {
 }
 
 // Close releases what the stream holds. It does not close its reader.
-func (s *Stream) Close() error { return s.roles.Close() }
+func (s *Stream) Close() error {
+	s.roles.Close()
+	return nil
+}
 
 // TimeName is as [Table.TimeName].
 func (s *Stream) TimeName() string { return s.roles.timeName() }

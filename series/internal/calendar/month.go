@@ -35,12 +35,11 @@ func FindMonthDay(stamps []Stamp, likely MonthDay) (best MonthDay, misfit int) {
 	slices.Sort(days)
 	const weekend = 1<<time.Saturday | 1<<time.Sunday
 	middle, others := days[len(days)/2], 127&^uint8(1<<WallTime(stamps[len(stamps)/2].Wall).Weekday())
-	rules, months, fewest := []MonthDay{cmp.Or(likely, MonthDay{day: 31})}, Step{Unit: Months}, len(stamps)+1
-	for _, rule := range []MonthDay{{}, {0, 1, weekend}, {0, -1, weekend}, {0, 1, others}, {0, -1, others}} {
-		for _, rule.day = range []int{31, middle, middle - (middle-1)%7, days[0], days[len(days)-1]} {
-			rules = append(rules, rule)
-		}
+	rules := []MonthDay{cmp.Or(likely, MonthDay{day: 31}), {day: 31}, {day: middle}} // the simplest first
+	for _, day := range []int{31, middle - (middle-1)%7, middle, days[0], days[len(days)-1]} {
+		rules = append(rules, []MonthDay{{day, 0, 0}, {day, -1, weekend}, {day, 1, weekend}, {day, 1, others}, {day, -1, others}}...)
 	}
+	months, fewest := Step{Unit: Months}, len(stamps)+1
 	for _, rule := range rules {
 		misses, latest := 0, -1
 		for i := 0; i < len(stamps) && misses < fewest; i++ {

@@ -9,14 +9,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/xuri/excelize/v2"
-
 	"github.com/tarn-rc/tarn/series/internal/calendar"
 )
 
 const (
 	// firstShortYear starts the century of two-digit years. Tables are of the past.
 	firstShortYear = 1940
+	daysTo1904     = 1462 // in a spreadsheet's count from 1900
 	// Layouts beside those of package time.
 	serialLayout = "serial" // a spreadsheet's count of days
 	dottedMonth  = "2006.01"
@@ -80,6 +79,19 @@ func plainDate(date string) string {
 	return strings.Join(words, " ")
 }
 
+// SerialTime reads a spreadsheet's count of days, from 1900 or from 1904.
+func SerialTime(cell string, from1904 bool) (time.Time, bool) {
+	days, err := strconv.ParseFloat(cell, 64)
+	epoch := time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC)
+	if from1904 {
+		epoch = epoch.AddDate(0, 0, daysTo1904)
+	} else if days < 61 { // spreadsheets take 1900 for a leap year
+		epoch = epoch.AddDate(0, 0, 1)
+	}
+	whole, part := math.Modf(days)
+	return epoch.AddDate(0, 0, int(whole)).Add(time.Duration(part * 24 * float64(time.Hour))), err == nil && days >= 0 && days < 3e6
+}
+
 // Date reads a date in one layout.
 func Date(layout, date string) (time.Time, bool) {
 	var year, part int
@@ -87,12 +99,8 @@ func Date(layout, date string) (time.Time, bool) {
 	case calendar.ClockOnly:
 		return time.Unix(0, 0).UTC(), date == ""
 	case serialLayout:
-		days, err := strconv.ParseFloat(date, 64)
-		if err != nil || !(days >= 0 && days < 3e6) {
-			return time.Time{}, false
-		}
-		t, err := excelize.ExcelDateToTime(days, false)
-		return t, err == nil
+		t, ok := SerialTime(date, false)
+		return t.Round(time.Second), ok
 	case calendar.QuarterLayout:
 		_, err := fmt.Sscanf(plainDate(date)+"\n", "%d Q %d\n", &year, &part)
 		if err != nil {
@@ -153,6 +161,8 @@ type DateReader struct {
 	// DoubtLine and doubtCell are the first cell that has two meanings.
 	DoubtLine int
 	DoubtCell string
+
+	From1904 bool // a count of days starts then
 
 	clock  string // the layout that last fitted
 	Format calendar.Format
@@ -273,6 +283,9 @@ func (d *DateReader) Read(cell string, line int) (calendar.Stamp, bool) {
 // readDay parses a cell's date, and learns from it whether the day comes first.
 func (d *DateReader) readDay(date, cell string, line int) (float64, bool) {
 	t, ok := Date(d.Layout, date)
+	if d.From1904 && d.Layout == serialLayout {
+		t = t.AddDate(0, 0, daysTo1904)
+	}
 	if d.Other != "" {
 		switch twin, fits := Date(d.Other, date); {
 		case ok && !fits:

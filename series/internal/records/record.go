@@ -2,9 +2,11 @@
 package records
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/tarn-rc/tarn/internal/option"
@@ -38,7 +40,7 @@ func (o *Options) IsGap(cell string) bool { return parse.IsGap(cell, o.Gaps) }
 // The options that errors and notices name.
 var (
 	OptHeaderLine = option.New("Options.HeaderLine", "--header-line")
-	optSheet      = option.New("Options.Sheet", "--sheet")
+	OptSheet      = option.New("Options.Sheet", "--sheet")
 )
 
 // Record is the cells of one row of a file.
@@ -97,7 +99,47 @@ type Source struct {
 	Next      func(*Record) error
 	Separator rune // 0 in a workbook, whose rows leave out trailing empty cells
 	Notices   []string
-	Closers   []io.Closer
+	From1904  bool // a count of days starts then
+}
+
+// takeSample reads the top of a source without a separator, and pads its rows to one width.
+func (s *Source) takeSample(rows int) error {
+	width := 0
+	for cells := 0; len(s.Sample) < rows && cells < SampleBytes/8; {
+		var r Record
+		if err := s.Next(&r); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return err
+		}
+		r.Cells = slices.Clone(r.Cells)
+		s.Sample, width, cells = append(s.Sample, r), max(width, len(r.Cells)), cells+len(r.Cells)
+	}
+	for i, r := range s.Sample {
+		if len(r.Cells) > 0 {
+			s.Sample[i].Cells = append(r.Cells, make([]string, width-len(r.Cells))...)
+		}
+	}
+	return nil
+}
+
+// OpenRows reads the rows of cells that a registered format gives. The first has the names.
+func OpenRows(next func() ([]string, error, bool), o *Options) (*Source, error) {
+	line := 0
+	src := &Source{Next: func(r *Record) error {
+		cells, err, ok := next()
+		if !ok {
+			return io.EOF
+		}
+		line++
+		*r = Record{Line: line, Cells: cells}
+		return err
+	}}
+	o.HeaderLine = 1
+	if o.Live {
+		return src, src.takeSample(2)
+	}
+	return src, src.takeSample(sampleLines)
 }
 
 // The layout of a file is judged from this much of its top.

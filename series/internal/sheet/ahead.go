@@ -58,12 +58,6 @@ func (a *readAhead) next(r *records.Record) error {
 	return nil
 }
 
-// Close waits for the other cores.
-func (a *readAhead) Close() error {
-	a.pending.job.Wait()
-	return nil
-}
-
 func (a *readAhead) refill(b *batch) {
 	b.records, b.cells, b.err = b.records[:0], b.cells[:0], a.pending.err
 	for r, size := new(records.Record), 0; b.err == nil && size < batchBytes; size++ {

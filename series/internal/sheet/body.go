@@ -96,7 +96,7 @@ func (b *body) emptyLines(line, n int) []records.Record {
 		return nil
 	}
 	return []records.Record{{Err: fmt.Errorf("the empty line above line %d could be a gap or only spacing; give %s or %s",
-		line, optEmptyLines.Is(EmptyIsGap), optEmptyLines.Is(SkipEmpty))}}
+		line, OptEmptyLines.Is(EmptyIsGap), OptEmptyLines.Is(SkipEmpty))}}
 }
 
 func (b *body) has(k Kind) bool {

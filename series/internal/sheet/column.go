@@ -265,7 +265,7 @@ func countsDays(dates []string) bool {
 // isSpelled reports whether dates in a layout have separators, unlike numbers.
 func isSpelled(layout string) bool { return strings.Contains(layout, " ") }
 
-var eitherMark = "could have a decimal mark or a thousands mark; give " + optDecimal.Is('.') + " or " + optDecimal.Is(',')
+var eitherMark = "could have a decimal mark or a thousands mark; give " + OptDecimal.Is('.') + " or " + OptDecimal.Is(',')
 
 // chooseDecimal returns the decimal mark of the numeric columns, or 0 if the
 // sample has only whole numbers.

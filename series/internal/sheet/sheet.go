@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"regexp"
 	"slices"
 	"strconv"
@@ -35,29 +36,37 @@ type Options struct {
 	EmptyLines            EmptyLines
 	// These report whether a column's role settles what it holds.
 	IsText, IsTime, IsNumeric func(name string) bool
+	Formats                   []Format
 	// NamesFor returns the names for a table that has no header, or nil.
 	NamesFor func(width int) ([]string, error)
 }
 
+// Format is a further kind of file; see series.Format.
+type Format struct {
+	Match func(start []byte) bool
+	Rows  func(io.Reader) iter.Seq2[[]string, error]
+}
+
 // The options that errors name.
 var (
-	optSeparator  = option.New("Options.Separator", "--separator")
-	optDecimal    = option.New("Options.Decimal", "--decimal")
+	OptSeparator  = option.New("Options.Separator", "--separator")
+	OptDecimal    = option.New("Options.Decimal", "--decimal")
 	OptGaps       = option.New("Options.Gaps", "--na")
-	optEmptyLines = option.New("Options.EmptyLines", "--empty-lines")
+	OptEmptyLines = option.New("Options.EmptyLines", "--empty-lines")
 )
 
 // Reader reads the body of a table as rows of numbers. Slot 0 of a row is its
 // line, and the columns say where the rest are.
 type Reader struct {
-	Options            *Options
-	Columns            []*Column
-	Width              int // of a parsed row
-	Named              bool
-	separator, decimal rune
-	gapValues          []float64 // the options' Gaps that are numbers
-	Notices            []string
-	closers            []io.Closer
+	Options                     *Options
+	Columns                     []*Column
+	Width                       int  // of a parsed row
+	IsText, IsWorkbook, IsArray bool // the file's format
+	Named                       bool
+	separator, decimal          rune
+	gapValues                   []float64 // the options' Gaps that are numbers
+	Notices                     []string
+	stops                       []func()
 	// Next parses a row, or returns io.EOF.
 	Next func(row []float64) error
 }
@@ -74,42 +83,55 @@ func (s *Reader) Open(r io.Reader) error {
 			s.gapValues = append(s.gapValues, v)
 		}
 	}
-	in := bufio.NewReaderSize(r, records.BufferBytes)
-	if _, err := in.Peek(1); err != nil && !errors.Is(err, io.EOF) {
+	in, start, err := peek(r)
+	starts := func(magic string) bool { return bytes.HasPrefix(start, []byte(magic)) }
+	if err == nil && starts("\x1f\x8b") {
+		if r, err = gzip.NewReader(in); err == nil {
+			in, start, err = peek(r)
+		}
+	}
+	if err != nil {
 		return err
 	}
-	start, _ := in.Peek(in.Buffered())
-	starts := func(magic string) bool { return bytes.HasPrefix(start, []byte(magic)) }
 	var src *records.Source
-	var err error
-	switch {
-	case starts("\x93NUMPY"):
-		return s.openArray(in)
+	switch format := slices.IndexFunc(o.Formats, func(f Format) bool { return f.Match(start) }); {
 	case starts("PK\x03\x04"):
+		s.IsWorkbook = true
 		src, err = records.OpenWorkbook(in, &o.Options)
+	case starts("\x93NUMPY"):
+		s.IsArray = true
+		return s.openArray(in)
+	case format >= 0:
+		next, stop := iter.Pull2(o.Formats[format].Rows(in))
+		s.decimal, s.stops = '.', append(s.stops, stop)
+		src, err = records.OpenRows(next, &o.Options)
 	case starts("\xd0\xcf\x11\xe0"), starts("PAR1"), starts("%PDF"), starts("\x89HDF"):
 		return errors.New("it is an .xls, Parquet, HDF5, PDF or password-protected file; save it as CSV, .xlsx or .npy")
-	case starts("\x1f\x8b"):
-		var unzipped io.Reader
-		if unzipped, err = gzip.NewReader(in); err == nil {
-			src, err = records.OpenText(bufio.NewReader(unzipped), &o.Options)
-		}
 	default:
 		src, err = records.OpenText(in, &o.Options)
 	}
 	if err != nil {
 		return err
 	}
-	s.Notices, s.closers = src.Notices, src.Closers
+	s.Notices, s.IsText = src.Notices, src.Separator != 0
 	return s.begin(src)
 }
 
-// Close releases what the file's format holds.
-func (s *Reader) Close() (err error) {
-	for _, closer := range slices.Backward(s.closers) {
-		err = errors.Join(err, closer.Close())
+// peek returns the bytes that one read gives, and a reader that still has them.
+func peek(r io.Reader) (*bufio.Reader, []byte, error) {
+	in := bufio.NewReaderSize(r, records.BufferBytes)
+	if _, err := in.Peek(1); err != nil && !errors.Is(err, io.EOF) {
+		return nil, nil, err
 	}
-	return err
+	start, err := in.Peek(in.Buffered())
+	return in, start, err
+}
+
+// Close ends any work that reads ahead.
+func (s *Reader) Close() {
+	for _, stop := range s.stops {
+		stop()
+	}
 }
 
 // Notice records something that was skipped or assumed.
@@ -146,7 +168,7 @@ func (s *Reader) begin(src *records.Source) error {
 	if len(skipped) > 0 {
 		s.Notice("skipped %s above the data, from line %d: %s", phrase.Count(len(skipped), "line"), skipped[0].Line, skipped[0].Text())
 	}
-	s.inferKinds(rows)
+	s.inferKinds(rows, src.From1904)
 	if err := s.checkAcross(cmp.Or(header, &src.Sample[min(first, len(src.Sample)-1)])); err != nil {
 		return err
 	}
@@ -159,7 +181,7 @@ func (s *Reader) begin(src *records.Source) error {
 	b := &body{Reader: s, queue: rows, more: src.Next, spaced: spaced}
 	if !s.Options.Live {
 		early := newReadAhead(s, src.Next)
-		b.more, s.closers = early.next, append(s.closers, early)
+		b.more, s.stops = early.next, append(s.stops, func() { early.pending.job.Wait() })
 	}
 	s.Next = b.next
 	return nil
@@ -208,7 +230,7 @@ func (s *Reader) checkCommas(header *records.Record, rows []records.Record, widt
 		return nil
 	}
 	return fmt.Errorf("line %d: %s could be two columns or one number with a decimal comma; give %s or %s",
-		doubt.Line, phrase.Quote(strings.Join(doubt.Cells, ",")), optSeparator.Is(','), optDecimal.Is(','))
+		doubt.Line, phrase.Quote(strings.Join(doubt.Cells, ",")), OptSeparator.Is(','), OptDecimal.Is(','))
 }
 
 // name makes the columns. Without names, they take a schema's or their places.
@@ -236,7 +258,7 @@ func (s *Reader) name(names []string, width int) (err error) {
 }
 
 // inferKinds gives each column its kind and its slot.
-func (s *Reader) inferKinds(rows []records.Record) {
+func (s *Reader) inferKinds(rows []records.Record, from1904 bool) {
 	s.Width = 1
 	rows = slices.DeleteFunc(slices.Clone(rows), func(r records.Record) bool {
 		return r.IsComment() || !slices.ContainsFunc(r.Cells, func(cell string) bool { return parse.IsData(parse.Tidy(cell)) })
@@ -253,8 +275,9 @@ func (s *Reader) inferKinds(rows []records.Record) {
 		} else {
 			c.inferKind(cells, s.Options)
 		}
-		if c.Slot, s.Width = s.Width, s.Width+1; c.Kind == Dated {
-			s.Width++
+		c.Slot, s.Width = s.Width, s.Width+1
+		if c.Kind == Dated {
+			c.Dates.From1904, s.Width = from1904, s.Width+1
 		}
 	}
 }
