@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"runtime"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -15,6 +16,7 @@ import (
 	"github.com/tarn-rc/tarn/graph"
 	"github.com/tarn-rc/tarn/internal/simd"
 	"github.com/tarn-rc/tarn/modelfile"
+	"github.com/tarn-rc/tarn/nodes"
 	"github.com/tarn-rc/tarn/trainers"
 )
 
@@ -36,15 +38,26 @@ const rounding = 1e-6
 
 func TestPropertiesOfRandomGraphs(t *testing.T) {
 	for _, kind := range kinds() {
-		t.Run(kind, rapid.MakeCheck(func(t *rapid.T) {
-			s := newSubject(t, kind)
-			s.tiledEqualsStepped()
-			s.batchEqualsOneByOne()
-			s.anyWorkersGiveTheSameBits()
-			s.reloadIsTheIdentity()
-			s.simdAgreesWithPlainGo()
+		t.Run(kind, rapid.MakeCheck(func(t *rapid.T) { newSubject(t, randomGraph(t, kind, nothing)).check() }))
+	}
+}
+
+func TestPropertiesOfPartsTiesAndLoops(t *testing.T) {
+	kinds := kinds()
+	for group := range slices.Chunk(kinds, (len(kinds)+5)/6) {
+		t.Run(group[0], rapid.MakeCheck(func(t *rapid.T) {
+			newSubject(t, randomGraph(t, rapid.SampledFrom(group).Draw(t, "kind"), cells)).check()
 		}))
 	}
+}
+
+func (s *subject) check() {
+	s.tiledEqualsStepped()
+	s.batchEqualsOneByOne()
+	s.anyWorkersGiveTheSameBits()
+	s.reloadIsTheIdentity()
+	s.aPartEqualsItsModel()
+	s.simdAgreesWithPlainGo()
 }
 
 // subject is a random model, and its estimates for a batch of tables with gaps.
@@ -55,8 +68,8 @@ type subject struct {
 	want            []*mat.Dense
 }
 
-func newSubject(t *rapid.T, kind string) *subject {
-	s := &subject{t: t, unfitted: randomGraph(t, kind)}
+func newSubject(t *rapid.T, unfitted *graph.Model) *subject {
+	s := &subject{t: t, unfitted: unfitted}
 	// Sixteen or more run in teams, and 64 at a time.
 	for i := range rapid.SampledFrom([]int{3, 19, 70}).Draw(t, "sequences") {
 		table := signal(1+(37+i)%(38/(1+i/8)+1), s.unfitted.InputWidth(), i)
@@ -143,6 +156,18 @@ func (s *subject) reloadIsTheIdentity() {
 	want, _ := s.model.Observe(s.t.Context(), s.tables[1], graph.From(saved.State))
 	got, _ := loaded.Model.Observe(s.t.Context(), s.tables[1], graph.From(loaded.State))
 	s.agree("resumed", want, got, 0)
+}
+
+func (s *subject) aPartEqualsItsModel() {
+	plan, g := s.model.Plan(), graph.New(0)
+	u := g.Add("u", plan.Nodes[plan.Inputs[0]].Built)
+	part := g.AddPart("part", s.model, u, g.Add("d", nodes.Input{Width: 1}))
+	for _, feed := range plan.Feeds {
+		g.Feed(part.Node(plan.Nodes[feed.From].Name), u)
+	}
+	whole, err := g.Compile()
+	require.NoError(s.t, err)
+	s.reproduces("as a part", whole, 0)
 }
 
 func (s *subject) simdAgreesWithPlainGo() {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/stretchr/testify/require"
 	"gonum.org/v1/gonum/mat"
 	"pgregory.net/rapid"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/tarn-rc/tarn/internal/settings"
 	"github.com/tarn-rc/tarn/modelfile"
 	"github.com/tarn-rc/tarn/nodes"
+	"github.com/tarn-rc/tarn/nodes/weights"
 	"github.com/tarn-rc/tarn/trainers"
 )
 
@@ -104,6 +106,15 @@ type growth struct {
 	port map[graph.Ref]graph.Port
 }
 
+func newGrowth(t *rapid.T) *growth {
+	return &growth{Graph: graph.New(rapid.Uint64().Draw(t, "seed")), t: t, port: map[graph.Ref]graph.Port{}}
+}
+
+// streaming returns the nodes that are read at every step.
+func (g *growth) streaming() []graph.Ref {
+	return slices.DeleteFunc(slices.Clone(g.refs), func(ref graph.Ref) bool { return g.port[ref].AtEnd })
+}
+
 // put adds a node if it builds on those inputs.
 func (g *growth) put(name string, node graph.Node, in ...graph.Ref) bool {
 	var ports []graph.Port
@@ -172,8 +183,9 @@ func lastNode(kind string, width int) graph.Node {
 
 // randomGraph returns an unfitted model that has a node of the kind among its
 // first few. It reads "u" and a driver, and its head "y" may be fed back.
-func randomGraph(t *rapid.T, kind string) *graph.Model {
-	g := &growth{Graph: graph.New(rapid.Uint64().Draw(t, "seed")), t: t, port: map[graph.Ref]graph.Port{}}
+// compose adds more before the head.
+func randomGraph(t *rapid.T, kind string, compose composition) *graph.Model {
+	g := newGrowth(t)
 	width := rapid.IntRange(2, 4).Draw(t, "width")
 	g.put("u", nodes.Input{Width: width})
 	g.put("d", nodes.Input{Width: 1})
@@ -190,8 +202,10 @@ func randomGraph(t *rapid.T, kind string) *graph.Model {
 		t.Fatalf("no %s could be built; teach small what it needs", kind)
 	}
 	others()
-	streaming := slices.DeleteFunc(slices.Clone(g.refs), func(ref graph.Ref) bool { return g.port[ref].AtEnd })
-	y := g.Add("y", nodes.Readout{Width: width}, g.Add("features", nodes.Concatenate{}, streaming...))
+	if last == nil {
+		compose(g, kind, width)
+	}
+	y := g.Add("y", nodes.Readout{Width: width}, g.streaming()...)
 	if last != nil {
 		y = g.Add("last", last, y)
 	}
@@ -204,7 +218,47 @@ func randomGraph(t *rapid.T, kind string) *graph.Model {
 	g.Output(append(g.refs[2:], y)...)
 	model, err := g.Compile()
 	if err != nil {
+		require.NotRegexp(t, "tied|loop|part", err.Error())
 		t.Skip(err) // such as weights that have no cycle under this seed
 	}
 	return model
+}
+
+// composition adds to a graph some wiring around a node of the kind. width is that of "u".
+type composition func(g *growth, kind string, width int)
+
+func nothing(*growth, string, int) {}
+
+// cells adds a random part at several sites, which may be tied. Each site reads "u"
+// or, through a delay, a reservoir that reads all of the sites, which closes a loop.
+func cells(g *growth, kind string, width int) {
+	t := g.t
+	cell := newGrowth(t)
+	cell.put("u", nodes.Input{Width: width})
+	for _, kind := range []string{kind, rapid.SampledFrom(kinds()).Draw(t, "other")} {
+		if lastNode(kind, width) == nil {
+			cell.grow(kind)
+		}
+	}
+	// A scaler on a loop cannot be fitted, since its input depends on itself.
+	scales := false
+	if alone, err := cell.Compile(); err == nil {
+		scales = len(alone.Plan().Where(func(v *graph.Vertex) bool { return v.Learns(graph.FromInputs) })) > 0
+	}
+	cell.Output(cell.Add("own", nodes.ESNLayer{Units: 5, InputNoise: 0.01}, cell.streaming()...))
+
+	// Four or more tied sites run as a batch of up to eight.
+	sites := make([]graph.Ref, rapid.SampledFrom([]int{2, 5, 9}).Draw(t, "sites"))
+	for k := range sites {
+		in := graph.Ref("u")
+		if !scales && rapid.Bool().Draw(t, "late") {
+			in = g.Add(fmt.Sprint("late", k), nodes.Delay{Lags: []int{1 + k%3}}, "positive")
+		}
+		sites[k] = g.AddPart(fmt.Sprint("cell", k), cell.Graph, in)
+	}
+	if rapid.Bool().Draw(t, "tied") {
+		g.Tie(sites...)
+	}
+	hub := g.Add("hub", nodes.ESNLayer{Units: width, Activation: nodes.Sigmoid, Topology: weights.RandomDense{}}, append(sites, "d")...)
+	g.refs = append(g.refs, g.Add("positive", nodes.Clamp{Min: []float64{0.1}}, hub))
 }

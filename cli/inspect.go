@@ -55,6 +55,8 @@ type inspectedNode struct {
 	Width      int               `json:"width"`
 	Inputs     []string          `json:"inputs,omitempty"`
 	FedBy      string            `json:"fed_by,omitempty"`
+	TiedTo     string            `json:"tied_to,omitempty"`
+	Observer   bool              `json:"observer,omitempty"`
 	Unfitted   bool              `json:"unfitted,omitempty"`
 	Calibrated bool              `json:"calibrated,omitempty"`
 	Settings   map[string]string `json:"settings,omitempty"`
@@ -70,7 +72,11 @@ func inspect(m *pipeline.Model) inspection {
 	}
 	for _, v := range plan.Nodes {
 		node := inspectedNode{Name: v.Name, Kind: settings.NameOf(v.Settings), Width: v.Port.Width, Unfitted: !v.Ready(), Settings: map[string]string{}}
-		for _, source := range v.In {
+		node.Observer = v.Observer
+		if len(v.Sites) > 0 && plan.Nodes[v.Sites[0]].Name != v.Name {
+			node.TiedTo = plan.Nodes[v.Sites[0]].Name
+		}
+		for _, source := range v.Sources() {
 			node.Inputs = append(node.Inputs, plan.Nodes[source].Name)
 		}
 		effective, calibrated := v.Effective()
@@ -118,8 +124,8 @@ func (n inspection) text() string {
 	if r := n.Report; r != nil {
 		line("data", phrase.Count(r.Rows, "row")+" in "+phrase.Count(r.Sequences, "sequence"))
 		for _, head := range r.Heads {
-			line("fit", fmt.Sprintf("%s: %s by %s, penalty %v; rows: %d used, %d washout, %d missing, %d filled", head.Name,
-				phrase.Count(head.Fit.Features, "feature"), head.Fit.Solver, head.Fit.Alpha, head.Rows.Used, head.Rows.Washout, head.Rows.Missing, head.Rows.Filled))
+			line("fit", fmt.Sprintf("%s: %s by %s, penalty %v; rows: %d used, %d washout, %d missing, %d filled%s", head.Name,
+				phrase.Count(head.Fit.Features, "feature"), head.Fit.Solver, head.Fit.Alpha, head.Rows.Used, head.Rows.Washout, head.Rows.Missing, head.Rows.Filled, describeHead(head)))
 		}
 		if v := r.Validation; v != nil {
 			line("penalty", fmt.Sprintf("%v, chosen among %d by %s on %s", v.Penalty, len(v.Candidates), validationName(v), phrase.Count(v.Windows, "window")))
@@ -144,10 +150,27 @@ func (n inspection) text() string {
 	return text.String()
 }
 
+// describeHead returns the end of a head's line: its sites, and which row it estimates.
+func describeHead(head trainers.HeadReport) (text string) {
+	if head.Sites > 0 {
+		text += ", at " + phrase.Count(head.Sites, "tied site")
+	}
+	if head.Estimates != "" {
+		text += "; estimates the " + string(head.Estimates)
+	}
+	return text
+}
+
 func (n inspectedNode) text() string {
 	text := fmt.Sprintf("%s: %s, width %d", n.Name, n.Kind, n.Width)
 	if n.Inputs != nil {
 		text += ", reads " + strings.Join(n.Inputs, " and ")
+	}
+	if n.TiedTo != "" {
+		text += ", tied to " + n.TiedTo
+	}
+	if n.Observer {
+		text += ", an observer"
 	}
 	if n.FedBy != "" {
 		text += ", fed by " + n.FedBy

@@ -59,6 +59,10 @@ type ParallelESN struct {
 	Parts     int            `setting:"parts" min:"1" max:"100000" help:"number of local models; by default one for each 8 columns"`
 	Overlap   *int           `setting:"overlap" needs:"parts!=1" min:"0" help:"columns read on each side of a part; by default 6, or all the others if they are fewer"`
 	Periodic  *bool          `setting:"periodic" needs:"parts!=1 overlap!=0" default:"true" help:"the last column neighbours the first"`
+	// Tied suits a field that obeys one law everywhere. The parts are then named
+	// cell_1, cell_2 and so on, and each scales its own columns. A model that was fitted
+	// to one ring serves a ring of more such parts; see [graph.Model.WithWeightsOf].
+	Tied bool `setting:"tied" help:"give all parts one reservoir and one readout, which learns from the rows of them all"`
 }
 
 // Build implements [Factory].
@@ -81,6 +85,9 @@ func (f ParallelESN) Build(seed uint64) (*graph.Model, error) {
 		return nil, fmt.Errorf("factories: parallel_esn: has %d input columns, %d output columns and %d parts; want as many outputs as inputs, and no more parts",
 			width, f.Base.OutputSize, part.Parts)
 	}
+	if f.Tied {
+		return f.buildTied(seed, part)
+	}
 	return f.Base.frame(f, seed, func(b Base, g *graph.Graph, inputs []graph.Ref) graph.Ref {
 		outputs := make([]graph.Ref, part.Parts)
 		for k := range outputs {
@@ -90,5 +97,32 @@ func (f ParallelESN) Build(seed uint64) (*graph.Model, error) {
 			outputs[k] = b.addReadout(g, b.ReadoutName+suffix(k), part.Own(width).Len(), features)
 		}
 		return g.Add(b.ReadoutName, nodes.Join{}, outputs...)
+	})
+}
+
+// buildTied is Build for a factory that has its defaults, and tied parts.
+func (f ParallelESN) buildTied(seed uint64, part nodes.Partition) (*graph.Model, error) {
+	width, standardize := f.Base.FeedbackSize, f.Base.Standardize
+	if width%part.Parts != 0 || !*part.Periodic && part.Overlap > 0 {
+		return nil, fmt.Errorf("factories: parallel_esn: tied parts must be alike, so the field must be periodic, and the %d parts must divide its %d columns", part.Parts, width)
+	}
+	f.Base.Standardize = new(false) // a scaler of the whole field would fit only a field of its width
+	return f.Base.frame(f, seed, func(b Base, g *graph.Graph, inputs []graph.Ref) graph.Ref {
+		b.Standardize = standardize
+		cell := graph.New(seed)
+		local := []graph.Ref{b.addInput(cell, "input", width/part.Parts+2*part.Overlap)}
+		if b.DriverSize > 0 {
+			local = append(local, b.addInput(cell, "drivers", b.DriverSize))
+		}
+		features := cell.Add("augmented", nodes.SelectivePower{}, cell.Add("reservoir", f.Reservoir, local...))
+		b.addReadout(cell, b.ReadoutName, width/part.Parts, features)
+
+		cells := make([]graph.Ref, part.Parts)
+		for k := range cells {
+			part.Index = k
+			cells[k] = g.AddPart("cell"+suffix(k), cell, slices.Concat([]graph.Ref{g.Add("part"+suffix(k), part, inputs[0])}, inputs[1:])...)
+		}
+		g.Tie(cells...)
+		return g.Add(b.ReadoutName, nodes.Join{}, cells...)
 	})
 }

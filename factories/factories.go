@@ -16,11 +16,9 @@ import (
 	"github.com/tarn-rc/tarn/internal/settings"
 )
 
-// Factory is the settings of an architecture.
-type Factory interface {
-	// Build checks the settings and returns an unfitted model.
-	Build(seed uint64) (*graph.Model, error)
-}
+// Factory is the settings of an architecture. Its Build method checks them and
+// returns an unfitted model.
+type Factory = graph.Factory
 
 // Register makes a factory available by name.
 func Register(name string, factory Factory) { settings.Register(name, factory) }

@@ -121,3 +121,44 @@ type Restorer interface {
 	Node
 	Restore(in []Port, seed Seed, weights Weights) (Op, error)
 }
+
+// Inlet is the Node of an input. In a part, another node takes its place.
+type Inlet interface {
+	Node
+	// InputWidth returns the number of columns, or 0 if that is unset.
+	InputWidth() int
+}
+
+// Gatherer is a Node that reads one node, but may be given several. [Graph.Add]
+// then puts a node named NAME_inputs before it.
+type Gatherer interface {
+	Node
+	// Gather returns the node that makes one input of several.
+	Gather() Node
+}
+
+// Delayer is a Node that may close a loop, and whose Op is a [Recaller].
+type Delayer interface {
+	Node
+	// Delays reports whether each output row depends only on earlier input rows.
+	// The receiver has its defaults.
+	Delays() bool
+}
+
+// Recaller is an Op that knows its next output row before it has read the next
+// input row. On a loop, each step starts with Recall and ends with the kernel.
+type Recaller interface {
+	Op
+	// Recall writes the row that the kernel will write at this step. It leaves
+	// the state unchanged.
+	Recall(s *NodeState, out []float64)
+}
+
+// Sized is a Node whose settings give its width. A delay that closes a loop needs
+// the width of its source before that is built. For any other node, Compile finds
+// it by building the node on trial inputs.
+type Sized interface {
+	Node
+	// OutputWidth returns the width of the output. The receiver has its defaults.
+	OutputWidth() int
+}

@@ -3,6 +3,7 @@ package graph
 import (
 	"context"
 
+	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -60,4 +61,6 @@ type Lane struct {
 	// the rest: a [*DivergenceError] or a [*StepError].
 	Good int
 	Err  error
+
+	given blas64.General // a row for each step; see [Pass.Given]
 }

@@ -39,6 +39,8 @@ type Saved struct {
 	// Digest is the [Vertex.Digest] that the node had when it was saved, and
 	// keeps. If it is empty, the digest is computed afresh.
 	Digest []byte
+	// Width is that of its output, if known. Only a node on a loop needs it.
+	Width int
 }
 
 // Build implements [Node].

@@ -20,13 +20,18 @@ var idSpace = uuid.NewSHA1(uuid.NameSpaceURL, []byte("github.com/tarn-rc/tarn"))
 // Compile checks the graph and draws its weights. Its error joins every
 // mistake that it found, most as a [*NodeError].
 func (g *Graph) Compile() (*Model, error) {
-	c := compiler{graph: g, declared: map[Ref]*declaration{}, built: map[Ref]int{}, plan: Plan{Seed: g.seed}}
-	c.declare()
+	c := compiler{graph: g, declared: g.declared(), built: map[Ref]int{}, sites: map[Ref][]int{}, fixedWidths: map[Ref]int{}, plan: Plan{Seed: g.seed}}
+	c.ties, c.errs = g.tieGroups()
+	c.checkNames()
+	c.findLateNodes()
 	for _, d := range g.nodes {
 		c.visit(Ref(d.name))
 	}
+	c.closeLoops()
+	c.listSites()
 	c.listInputs()
 	c.linkFeeds()
+	c.markObservers()
 	c.listOutputs()
 	if len(c.errs) > 0 {
 		return nil, errors.Join(c.errs...)
@@ -42,35 +47,45 @@ type compiler struct {
 	sources  int         // the declarations before this have had their sources visited
 	plan     Plan
 	errs     []error
+
+	ties        tieGroups
+	sites       map[Ref][]int // of each tie, under its first node, those built so far
+	late        map[Ref]bool  // the delays that close a loop
+	fixedWidths map[Ref]int   // see fixedWidth
 }
 
 const failed = -1
 
 func (c *compiler) fail(node string, err error) { c.errs = append(c.errs, &NodeError{node, err}) }
 
-func (c *compiler) declare() {
+func (c *compiler) checkNames() {
 	for i, d := range c.graph.nodes {
 		switch {
 		case d.name == "":
 			c.errs = append(c.errs, fmt.Errorf("node number %d has no name", i+1))
-		case c.declared[Ref(d.name)] != nil:
+		case c.declared[Ref(d.name)] != &c.graph.nodes[i]:
 			c.fail(d.name, errors.New("the name is used twice"))
-		default:
-			c.declared[Ref(d.name)] = &c.graph.nodes[i]
 		}
 	}
 }
 
 // find is visit for a reference that user makes, which may be misspelt.
 func (c *compiler) find(ref Ref, user string) int {
-	if c.declared[ref] == nil {
-		var names []string
-		for _, d := range c.graph.nodes {
-			names = append(names, d.name)
-		}
-		c.errs = append(c.errs, fmt.Errorf("%s: %w", user, settings.Unknown("node", string(ref), names)))
+	switch d := c.declared[ref]; {
+	case d == nil:
+		c.errs = append(c.errs, fmt.Errorf("%s: %w", user, c.graph.unknown(ref)))
+	case d.kind == partKind && d.err == nil && len(d.in) != 1:
+		c.errs = append(c.errs, fmt.Errorf("%s: the part %q has the outputs %q; name one node", user, ref, d.in))
 	}
 	return c.visit(ref)
+}
+
+func (g *Graph) unknown(ref Ref) error {
+	var names []string
+	for _, d := range g.nodes {
+		names = append(names, d.name)
+	}
+	return settings.Unknown("node", string(ref), names)
 }
 
 // visit builds a node after those it reads, and returns its index in the plan.
@@ -91,19 +106,27 @@ func (c *compiler) visit(ref Ref) int {
 	if len(d.in) == 0 {
 		c.visitSourcesBefore(d)
 	}
-	c.path = append(c.path, d.name)
-	in := make([]int, len(d.in))
-	for k, source := range d.in {
-		in[k] = c.find(source, fmt.Sprintf("node %q", d.name))
+	var in []int
+	if !c.late[ref] {
+		c.path = append(c.path, d.name)
+		in = make([]int, len(d.in))
+		for k, source := range d.in {
+			in[k] = c.find(source, fmt.Sprintf("node %q", d.name))
+		}
+		c.path = c.path[:len(c.path)-1]
 	}
-	c.path = c.path[:len(c.path)-1]
 
 	c.built[ref] = failed
-	if v, err := c.build(d, in); err != nil {
+	if d.kind != nodeKind {
+		c.built[ref] = c.standFor(d, in)
+	} else if v, err := c.build(d, in); err != nil {
 		c.fail(d.name, err)
 	} else if v.Op != nil {
 		c.built[ref] = len(c.plan.Nodes)
 		c.plan.Nodes = append(c.plan.Nodes, v)
+		if c.ties[ref] != "" {
+			c.sites[c.ties.first(ref)] = append(c.sites[c.ties.first(ref)], c.built[ref])
+		}
 	}
 	return c.built[ref]
 }
@@ -126,25 +149,35 @@ func (c *compiler) visitSourcesBefore(last *declaration) {
 // build returns a vertex without an Op if one of its inputs failed to build.
 func (c *compiler) build(d *declaration, in []int) (v Vertex, err error) {
 	v = Vertex{Name: d.name, ID: uuid.NewSHA1(idSpace, []byte(d.name)), In: in}
-	v.Settings, v.Seed = d.node, Seed(c.plan.Seed).Derive(d.name)
-	maker, carries := d.node.(carrier)
+	first := c.declared[c.ties.first(Ref(d.name))] // d itself, unless it is tied
+	v.Settings, v.Seed = first.node, Seed(c.plan.Seed).Derive(first.name)
+	maker, carries := first.node.(carrier)
 	var digest []byte
 	if carries && !settings.IsNil(maker) {
 		saved := maker.saved()
 		v.Settings, v.Seed, digest = saved.Settings, saved.Seed, saved.Digest
 	}
-	if v.Settings == nil {
+	if v.Settings == nil || d.node == nil {
 		return v, errors.New("is nil")
 	}
 	if v.Settings, err = settings.Resolve(v.Settings); err != nil || slices.Contains(in, failed) {
 		return v, err
 	}
+	if err := checkTied(d, first, v.Settings); err != nil {
+		return v, err
+	}
+	if v.Ports, err = c.ports(d, in); err != nil {
+		return v, err
+	}
+	if sites := c.sites[Ref(first.name)]; len(sites) > 0 {
+		if err := v.share(&c.plan.Nodes[sites[0]]); err != nil {
+			return v, err
+		}
+		return v, c.plan.typeCheck(&v)
+	}
 	build := v.Settings.Build
 	if carries {
 		build = maker.Build
-	}
-	for _, i := range in {
-		v.Ports = append(v.Ports, c.plan.Nodes[i].Port)
 	}
 	if w := lent(&v); w != nil && !carries {
 		v.Op, v.Traits, v.digest, v.drawn = w.Op, w.Traits, w.digest, true
@@ -169,6 +202,24 @@ func (c *compiler) build(d *declaration, in []int) (v Vertex, err error) {
 		v.digest = func() []byte { return digest }
 	}
 	return v, c.plan.typeCheck(&v)
+}
+
+// ports returns what a node reads. For a delay that closes a loop, that is foreseen.
+func (c *compiler) ports(d *declaration, in []int) (ports []Port, err error) {
+	for _, i := range in {
+		ports = append(ports, c.plan.Nodes[i].Port)
+	}
+	if !c.late[Ref(d.name)] {
+		return ports, nil
+	}
+	for _, source := range d.in {
+		width := c.foresee(source, map[Ref]int{})
+		if width < 1 || width > maxWidth {
+			return nil, fmt.Errorf("closes a loop from %q, whose width cannot be worked out; check the settings of the nodes on the loop, one of which must fix a width, as a reservoir does", source)
+		}
+		ports = append(ports, Port{Width: width})
+	}
+	return ports, nil
 }
 
 // typeCheck gives v its port and its share of the state.
@@ -198,7 +249,7 @@ func (p *Plan) typeCheck(v *Vertex) error {
 
 func (c *compiler) listInputs() {
 	for _, d := range c.graph.nodes {
-		if i := c.visit(Ref(d.name)); i != failed && c.plan.Nodes[i].IsInput() {
+		if i := c.visit(Ref(d.name)); i != failed && d.kind == nodeKind && c.plan.Nodes[i].IsInput() {
 			v := &c.plan.Nodes[i]
 			v.Columns = Span{c.plan.InputWidth, c.plan.InputWidth + v.Port.Width}
 			c.plan.InputWidth = v.Columns.End
@@ -231,22 +282,26 @@ func (c *compiler) linkFeeds() {
 	}
 }
 
-func (c *compiler) listOutputs() {
-	refs := c.graph.outputs
-	if len(refs) == 0 {
-		read := map[Ref]bool{}
-		for _, d := range c.graph.nodes {
-			for _, source := range d.in {
-				read[source] = true
-			}
-		}
-		for _, d := range c.graph.nodes {
-			if d.name != "" && !read[Ref(d.name)] {
-				refs = append(refs, Ref(d.name))
-			}
+func (c *compiler) markObservers() {
+	fed := c.plan.mark(c.plan.feedSources())
+	for _, ref := range c.graph.observers {
+		switch i := c.find(ref, "Observer"); {
+		case i == failed:
+		case !c.plan.Nodes[i].Learns(Supervised):
+			c.fail(c.plan.Nodes[i].Name, errors.New("is not a readout, so it cannot be an observer"))
+		case fed[i]:
+			c.fail(c.plan.Nodes[i].Name, errors.New("is fed back, so it estimates the next row and cannot be an observer"))
+		default:
+			c.plan.Nodes[i].Observer = true
 		}
 	}
-	for _, ref := range refs {
+}
+
+func (c *compiler) listOutputs() {
+	for _, ref := range c.graph.results() {
 		c.plan.Outputs = append(c.plan.Outputs, c.find(ref, "Output"))
+	}
+	if len(c.plan.Outputs) == 0 && len(c.errs) == 0 {
+		c.errs = append(c.errs, errors.New("every node is read by another, so the graph has no output; name its outputs"))
 	}
 }

@@ -32,7 +32,7 @@ func (e *NodeError) Unwrap() error { return e.Err }
 type CycleError struct{ Nodes []string }
 
 func (e *CycleError) Error() string {
-	return fmt.Sprintf("cycle %s -> %s; only a Feed edge may lead back", strings.Join(e.Nodes, " -> "), e.Nodes[0])
+	return fmt.Sprintf("cycle %s -> %s; only a Feed edge, or a Delay with no lag of 0 and no hold, may lead back", strings.Join(e.Nodes, " -> "), e.Nodes[0])
 }
 
 // InputError is a value that a model cannot read.

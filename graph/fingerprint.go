@@ -27,6 +27,9 @@ func (p *Plan) fingerprint() uuid.UUID {
 	text := fmt.Appendf(nil, "%d %d\n", p.Inputs, p.Feeds)
 	for i, v := range p.Nodes {
 		text = fmt.Appendf(text, "%q %d %d %d\n", v.Name, v.In, v.Port.Width, v.State.Len())
+		if len(v.Late) > 0 || len(v.Sites) > 0 || v.Observer {
+			text = fmt.Appendf(text, "%d %d %t\n", v.Late, p.FirstSite(i), v.Observer)
+		}
 		if !final[i] {
 			text = append(text, v.digest()...)
 		}

@@ -72,11 +72,11 @@ type Limits struct {
 }
 
 // Limits returns the limits of each node, by its index in the plan. A readout
-// that does not lead to a Feed edge has none, because it cannot run away by itself.
+// that is on no loop and leads to no Feed edge has none, because it cannot run away by itself.
 func (t *Task) Limits() []Limits {
 	plan := t.Plan
 	limits, guards := make([]Limits, len(plan.Nodes)), make([]*Guard, len(plan.Nodes))
-	inLoop := plan.mark(plan.Upstream(plan.feedSources()...))
+	inLoop := plan.mark(append(plan.Upstream(plan.feedSources()...), slices.Concat(plan.Loops()...)...))
 	for _, i := range t.Nodes {
 		v, l := &plan.Nodes[i], &limits[i]
 		switch guard := v.Traits.Guard; {

@@ -74,28 +74,31 @@ func (m *Model) On(backend Backend) *Model {
 // Backend returns the back end given to [Model.On].
 func (m *Model) Backend() Backend { return m.backend }
 
-// Replace returns a model in which the named nodes have other settings or
-// weights, but the same ports and state layout. A nil Op stands for the node
-// built afresh from its settings, and nil Settings for the ones it has. Nodes
-// downstream, which learned from the old signal, become unfitted.
+// Replace returns a model in which the named nodes, and those tied to them, have
+// other settings or weights, but the same ports and state layout. A nil Op stands
+// for the node built afresh from its settings, and nil Settings for the ones it
+// has. Nodes downstream, which learned from the old signal, become unfitted.
 func (m *Model) Replace(nodes map[string]Built) (*Model, error) {
 	plan := m.plan
 	plan.Nodes, plan.Initial = slices.Clone(plan.Nodes), slices.Clone(plan.Initial)
 	var changed []int
+	given := map[int]Built{} // by first site
 	for _, name := range slices.Sorted(maps.Keys(nodes)) {
 		i, err := plan.Index(name)
 		if err != nil {
 			return nil, err
 		}
-		changed = append(changed, i)
+		changed, given[plan.FirstSite(i)] = append(changed, i), nodes[name]
 	}
-	for _, i := range plan.Downstream(changed...) {
+	for _, i := range plan.affected(changed) {
 		v := &plan.Nodes[i]
-		with, named := nodes[v.Name]
-		if !named && !v.Learns(Supervised) && !v.Learns(FromInputs) {
-			continue
+		var err error
+		if first := plan.FirstSite(i); first != i {
+			err = v.share(&plan.Nodes[first])
+		} else {
+			err = v.replace(given[i])
 		}
-		if err := v.replace(with); err != nil {
+		if err != nil {
 			return nil, &NodeError{v.Name, err}
 		}
 		copy(v.State.Of(plan.Initial), v.Op.Init())
@@ -103,11 +106,41 @@ func (m *Model) Replace(nodes map[string]Built) (*Model, error) {
 	return newModel(plan, m.backend), nil
 }
 
+// affected returns some changed nodes and the learners that depend on them. If one
+// site of a tie is affected then all are, and so is whatever learned from those.
+// A scaler that shares a loop with a changed readout is not, since it learned from
+// that readout's targets.
+func (p *Plan) affected(changed []int) []int {
+	changed = p.Tied(changed...)
+	var taught []int
+	for _, loop := range p.Loops() {
+		if slices.ContainsFunc(loop, func(i int) bool { return p.Nodes[i].Learns(Supervised) && slices.Contains(changed, i) }) {
+			taught = append(taught, loop...)
+		}
+	}
+	for {
+		learners := slices.DeleteFunc(p.Downstream(changed...), func(i int) bool {
+			return !p.Nodes[i].Learns(Supervised) && (!p.Nodes[i].Learns(FromInputs) || slices.Contains(taught, i))
+		})
+		all := p.Tied(append(learners, changed...)...)
+		if len(all) == len(changed) {
+			return all
+		}
+		changed = all
+	}
+}
+
 func (v *Vertex) replace(with Built) (err error) {
 	if with.Settings != nil {
 		if v.Settings, err = settings.Resolve(with.Settings); err != nil {
 			return err
 		}
+	}
+	if with.Op != nil && with.Ports != nil { // a whole node of another model
+		if _, err := with.Build(v.Ports, v.Seed); err != nil {
+			return err
+		}
+		v.Seed = with.Seed
 	}
 	if with.Op == nil {
 		if with.Op, err = v.Settings.Build(v.Ports, v.Seed); err != nil {

@@ -26,12 +26,23 @@ type Vertex struct {
 	Built
 	Name    string
 	ID      uuid.UUID // derived from the name
-	In      []int
+	In      []int     // the nodes that it reads, which come before it
 	Port    Port
 	Traits  Traits
 	State   Span // its share of a state's values
 	Columns Span // for an input, its columns of a table
 
+	// Late stands in place of In for a delay that closes a loop. It reads only
+	// the earlier rows of those nodes, so they may come after it.
+	Late []int
+	// Sites lists the nodes that are tied to this one, and itself, in order. It is
+	// nil if there are none.
+	Sites []int
+	// Observer is set by [Graph.Observer].
+	Observer bool
+
+	given  bool   // see [Plan.Cut]
+	noise  uint64 // sets a tied site's noise apart from the first one's
 	digest func() []byte
 	drawn  bool // its weights are those that its settings and seed give; see [Model.Lend]
 }
@@ -47,6 +58,14 @@ func (s Span) Len() int { return s.End - s.Start }
 
 // Of returns the span's part of x.
 func (s Span) Of(x []float64) []float64 { return x[s.Start:s.End:s.End] }
+
+// Sources returns the nodes that the node reads, whether late or not.
+func (v *Vertex) Sources() []int {
+	if len(v.Late) > 0 {
+		return v.Late
+	}
+	return v.In
+}
 
 // IsInput reports whether the caller supplies the node's rows.
 func (v *Vertex) IsInput() bool {
@@ -67,6 +86,9 @@ func (p *Plan) Index(name string) (int, error) {
 	if i := slices.IndexFunc(p.Nodes, func(v Vertex) bool { return v.Name == name }); i >= 0 {
 		return i, nil
 	}
+	if inside := p.Within(name); len(inside) > 0 {
+		return 0, fmt.Errorf("graph: %q is a part; name one of its nodes, such as %q", name, p.Nodes[inside[len(inside)-1]].Name)
+	}
 	var names []string
 	for _, v := range p.Nodes {
 		names = append(names, v.Name)
@@ -86,9 +108,14 @@ func (p *Plan) Width(nodes ...int) int {
 // Upstream returns the given nodes and all that they depend on, in order.
 func (p *Plan) Upstream(nodes ...int) []int {
 	marked := p.mark(nodes)
-	for i, v := range slices.Backward(p.Nodes) {
-		for _, source := range v.In {
-			marked[source] = marked[source] || marked[i]
+	for again := true; again; {
+		again = false
+		for i := len(p.Nodes) - 1; i >= 0; i-- {
+			for _, source := range p.Nodes[i].Sources() {
+				if marked[i] && !marked[source] {
+					marked[source], again = true, again || source > i
+				}
+			}
 		}
 	}
 	return indices(marked)
@@ -96,10 +123,15 @@ func (p *Plan) Upstream(nodes ...int) []int {
 
 // Downstream returns the given nodes and all that depend on them, in order.
 func (p *Plan) Downstream(nodes ...int) []int {
-	marked := p.mark(nodes)
-	for i, v := range p.Nodes {
-		for _, source := range v.In {
-			marked[i] = marked[i] || marked[source]
+	marked, loops := p.mark(nodes), p.hasLoop()
+	for again := true; again; {
+		again = false
+		for i := range p.Nodes {
+			for _, source := range p.Nodes[i].Sources() {
+				if marked[source] && !marked[i] {
+					marked[i], again = true, loops
+				}
+			}
 		}
 	}
 	return indices(marked)
@@ -111,10 +143,10 @@ func (p *Plan) FinalReadouts() []int {
 	var sources []int
 	for _, v := range p.Nodes {
 		if v.State.Len() > 0 || v.Learns(Supervised) {
-			sources = append(sources, v.In...)
+			sources = append(sources, v.Sources()...)
 		}
 	}
-	needed := p.mark(p.Upstream(sources...))
+	needed := p.mark(p.Tied(p.Upstream(sources...)...))
 	readouts := p.Where(func(v *Vertex) bool { return v.Learns(Supervised) })
 	return slices.DeleteFunc(readouts, func(i int) bool { return needed[i] })
 }

@@ -5,23 +5,16 @@ import (
 	"slices"
 
 	"github.com/tarn-rc/tarn/internal/linalg"
-	"github.com/tarn-rc/tarn/internal/parallel"
 )
 
 // runner holds the scratch for running one lane at a time on the CPU.
 type runner struct {
 	task   *Task
 	stages []*stage // by index in the schedule; nil for nodes that are not run
-	levels []level
+	levels []*level
 	inputs []*stage
 	lane   *Lane
 	rows   int // that the blocks are sized to
-}
-
-type level struct {
-	stages []*stage
-	spare  int
-	job    *parallel.Job
 }
 
 func newRunner(task *Task, s *schedule) *runner {
@@ -33,12 +26,12 @@ func newRunner(task *Task, s *schedule) *runner {
 	for _, nodes := range s.levels {
 		for _, i := range nodes {
 			v := &s.nodes[i]
-			r.stages[i] = &stage{index: i, vertex: v, in: make([]Block, len(v.In)), buffer: buffers[s.buffer[i]], always: s.always[i], limits: s.limits[i]}
+			r.stages[i] = &stage{index: i, vertex: v, sources: v.Sources(), in: make([]Block, len(v.Sources())), buffer: buffers[s.buffer[i]], always: s.always[i], limits: s.limits[i]}
 			for _, member := range s.members[i] {
 				r.stages[i].adopt(r.stages[member])
 			}
 		}
-		r.addLevel(nodes)
+		r.addLevel(s, nodes)
 	}
 	for _, feed := range task.Plan.Feeds {
 		if st := r.stages[feed.To]; st != nil {
@@ -48,20 +41,34 @@ func newRunner(task *Task, s *schedule) *runner {
 	return r
 }
 
-func (r *runner) addLevel(nodes []int) {
-	var l level
+func (r *runner) addLevel(s *schedule, nodes []int) {
+	var stages, free []*stage
+	var loops [][]*stage
 	for _, i := range nodes {
-		if st := r.stages[i]; st.vertex.IsInput() {
+		st := r.stages[i]
+		if st.vertex.IsInput() {
 			r.inputs = append(r.inputs, st)
-		} else if !st.joined {
-			st.kernel, l.stages = st.vertex.Op.Kernel(), append(l.stages, st)
+		}
+		if st.vertex.IsInput() || st.joined {
+			continue
+		}
+		stages = append(stages, st)
+		st.looped = s.onLoop(i)
+		switch k := slices.IndexFunc(loops, func(loop []*stage) bool { return s.shareLoop(i, loop[0].index) }); {
+		case !st.looped:
+			free = append(free, st)
+		case k < 0:
+			loops = append(loops, []*stage{st})
+		default:
+			loops[k] = append(loops[k], st)
 		}
 	}
-	if l.spare = spareWork(l.stages); len(l.stages) > 1 {
-		l.job = parallel.NewJob(func(k int) { l.stages[k].run() })
+	branches := branchesOf(free)
+	for _, members := range loops {
+		branches = append(branches, newLoop(members))
 	}
-	if len(l.stages) > 0 {
-		r.levels = append(r.levels, l)
+	if len(stages) > 0 {
+		r.levels = append(r.levels, newLevel(stages, branches))
 	}
 }
 
@@ -81,9 +88,9 @@ func (r *runner) bind(ctx context.Context, lane *Lane) {
 	}
 	for _, l := range r.levels {
 		for _, st := range l.stages {
-			st.state = NodeState{Values: st.vertex.State.Of(state.Values), Sequence: state.Sequence, Training: r.task.Training, ctx: ctx}
-			st.closed = lane.Closed
-			if st.closed {
+			st.state = NodeState{Values: st.vertex.State.Of(state.Values), Sequence: state.Sequence + st.vertex.noise, Training: r.task.Training, ctx: ctx}
+			st.closed = lane.Closed || st.looped
+			if lane.Closed {
 				st.limits.Follow(lane.Observed)
 			}
 		}
@@ -109,8 +116,11 @@ func (r *runner) load() bool {
 			copy(st.out.Data, st.vertex.Columns.Of(lane.Next))
 			continue
 		}
-		width := lane.Inputs.Cols
-		linalg.CopyRows(st.out.Data, st.out.Cols, lane.Inputs.Data[lane.Good*width+st.vertex.Columns.Start:], width, rows, st.out.Cols)
+		data, stride := lane.Inputs.Data, lane.Inputs.Cols
+		if st.vertex.given {
+			data, stride = lane.given.Data, lane.given.Stride
+		}
+		linalg.CopyRows(st.out.Data, st.out.Cols, data[lane.Good*stride+st.vertex.Columns.Start:], stride, rows, st.out.Cols)
 	}
 	return true
 }
@@ -139,7 +149,9 @@ func (r *runner) resize(rows int) {
 	for _, l := range r.levels {
 		for _, st := range l.stages {
 			st.resize(rows)
-			for k, source := range st.vertex.In {
+		}
+		for _, st := range l.stages {
+			for k, source := range st.sources {
 				st.in[k] = r.stages[source].out
 			}
 		}
@@ -152,17 +164,11 @@ func (r *runner) runLevel(k int) {
 	if r.rows == 0 {
 		return
 	}
-	l := &r.levels[k]
+	l := r.levels[k]
 	for _, st := range l.stages {
 		st.state.Step = r.step()
 	}
-	if l.job != nil && l.spare*r.rows >= branchWork {
-		l.job.Run(len(l.stages))
-	} else {
-		for _, st := range l.stages {
-			st.run()
-		}
-	}
+	l.run(r.rows)
 	for _, st := range l.stages {
 		if st.err != nil && st.good < r.rows {
 			r.lane.Err = st.err

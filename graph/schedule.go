@@ -29,18 +29,25 @@ type schedule struct {
 	members map[int][]int // of each joined node; they have buffers, but do not run
 	rows    int           // of a tile
 	teams   bool          // some node gains from running lanes together
-	levels  [][]int       // nodes of one level do not depend on each other
+	levels  [][]int       // nodes of one level do not depend on each other, unless they share a loop
 	buffer  []int         // for each node, its buffer
 	buffers []int         // widths
 	always  []bool        // for each node, whether an open loop needs it too
 	limits  []Limits      // for each node, in closed loop
+	loopOf  map[int]int   // for each node on a loop, the first node of that loop
 }
 
 func newSchedule(task *Task, joined *joints) (*schedule, error) {
 	s := &schedule{nodes: slices.Clip(task.Plan.Nodes), members: map[int][]int{}, always: neededInOpenLoop(task), limits: task.Limits()}
+	s.loopOf = map[int]int{}
+	for _, loop := range task.Plan.Loops() {
+		for _, i := range loop {
+			s.loopOf[i] = loop[0]
+		}
+	}
 	lastRead := s.assignLevels(task)
 	for level, nodes := range s.levels {
-		for _, group := range joinable(s.nodes, nodes, task.Training) {
+		for _, group := range joinable(s.nodes, slices.DeleteFunc(slices.Clone(nodes), s.onLoop), task.Training) {
 			v, err := joined.of(s.nodes, group)
 			if err != nil {
 				return nil, err
@@ -73,18 +80,46 @@ func neededInOpenLoop(task *Task) []bool {
 	return p.mark(p.Upstream(slices.Concat(task.Taps, task.Resident, remember)...))
 }
 
+func (s *schedule) onLoop(node int) bool {
+	_, on := s.loopOf[node]
+	return on
+}
+
+// shareLoop reports whether two nodes lie on one loop.
+func (s *schedule) shareLoop(a, b int) bool {
+	return s.onLoop(a) && s.onLoop(b) && s.loopOf[a] == s.loopOf[b]
+}
+
+// depths returns the level of each node: one after all that it reads. The nodes of
+// a loop have one level, which is after all that any of them reads from outside.
+func (s *schedule) depths(task *Task) []int {
+	level, leadsBack := make([]int, len(s.nodes)), task.Plan.hasLoop()
+	for again := true; again; {
+		again = false
+		for _, i := range task.Nodes {
+			for _, source := range s.nodes[i].Sources() {
+				least := level[source] + 1
+				if s.shareLoop(i, source) {
+					least--
+				}
+				if level[i] < least {
+					level[i], again = least, leadsBack
+				}
+			}
+		}
+	}
+	return level
+}
+
 // assignLevels returns the last level that reads each node.
 func (s *schedule) assignLevels(task *Task) (lastRead []int) {
-	level, lastRead := make([]int, len(s.nodes)), make([]int, len(s.nodes))
+	level := s.depths(task)
+	lastRead = slices.Clone(level)
 	for _, i := range task.Nodes {
-		for _, source := range s.nodes[i].In {
-			level[i] = max(level[i], level[source]+1)
-		}
-		lastRead[i] = level[i]
-		for _, source := range s.nodes[i].In {
+		for _, source := range s.nodes[i].Sources() {
 			lastRead[source] = max(lastRead[source], level[i])
 		}
-		if level[i] == len(s.levels) {
+		for level[i] >= len(s.levels) {
 			s.levels = append(s.levels, nil)
 		}
 		s.levels[level[i]] = append(s.levels[level[i]], i)
@@ -124,16 +159,6 @@ func (s *schedule) assignBuffers(lastRead []int) {
 			free[s.buffers[b]] = append(free[s.buffers[b]], b)
 		}
 	}
-}
-
-// spareWork returns the work for each row of a level, beside its heaviest node's.
-func spareWork(stages []*stage) int {
-	total, heaviest := 0, 0
-	for _, st := range stages {
-		work := st.vertex.Port.Width + memoryCost*st.vertex.State.Len()
-		total, heaviest = total+work, max(heaviest, work)
-	}
-	return total - heaviest
 }
 
 func (p *Plan) feedSources() []int {

@@ -11,6 +11,7 @@ import (
 type stage struct {
 	index       int
 	vertex      *Vertex
+	sources     []int // the vertex's
 	kernel      Kernel
 	state       NodeState
 	in          []Block
@@ -18,6 +19,7 @@ type stage struct {
 	limits      Limits
 	members     []*stage // of a joined node, whose output columns they share out
 	joined      bool     // it is a member of a joined node
+	looped      bool     // it lies on a loop
 	fed, always bool
 	closed      bool // the loop is closed
 	computed    bool // a batch kernel has done this block
@@ -42,6 +44,8 @@ func (st *stage) resize(rows int) {
 }
 
 func (st *stage) needed() bool { return st.always || st.closed }
+
+func (st *stage) cost() int { return st.vertex.Port.Width + memoryCost*st.vertex.State.Len() }
 
 func (st *stage) run() {
 	if st.err = nil; !st.needed() {

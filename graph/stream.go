@@ -2,6 +2,7 @@ package graph
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"weak"
@@ -25,6 +26,10 @@ type Pass struct {
 	// Training turns training noise on, never closes the loop (every gap keeps
 	// the last value) and runs only what the taps need.
 	Training bool
+	// Given lists nodes that a training pass does not compute, because
+	// [Sequence.Given] has their rows. That is how a readout on a loop is
+	// replaced by its targets while it is fitted (teacher forcing).
+	Given []int
 }
 
 // Sequence is a table and the state that it starts from.
@@ -34,6 +39,8 @@ type Sequence struct {
 	// sequence starts afresh, with ID as the number that keys its noise.
 	State *State
 	ID    uint64
+	// Given has the columns of [Pass.Given] side by side, for each row of the table.
+	Given mat.Matrix
 }
 
 // Tile is some consecutive steps of one sequence. It is valid during the visit.
@@ -101,7 +108,7 @@ func (m *Model) stream(ctx context.Context, pass Pass, sequences []Sequence, vis
 }
 
 func (p *Pass) equal(q *Pass) bool {
-	return slices.Equal(p.Taps, q.Taps) && slices.Equal(p.Resident, q.Resident) &&
+	return slices.Equal(p.Taps, q.Taps) && slices.Equal(p.Resident, q.Resident) && slices.Equal(p.Given, q.Given) &&
 		p.Aligned == q.Aligned && p.Bridge == q.Bridge && p.Training == q.Training
 }
 
@@ -110,9 +117,13 @@ func (p *Pass) equal(q *Pass) bool {
 func (m *Model) task(pass *Pass) (*Task, error) {
 	p := &m.plan
 	wanted := slices.Concat(pass.Taps, pass.Resident)
-	if slices.ContainsFunc(wanted, func(i int) bool { return i < 0 || i >= len(p.Nodes) }) {
-		return nil, fmt.Errorf("graph: the pass taps nodes %v of a plan with %d", wanted, len(p.Nodes))
+	if named := slices.Concat(wanted, pass.Given); slices.ContainsFunc(named, func(i int) bool { return i < 0 || i >= len(p.Nodes) }) {
+		return nil, fmt.Errorf("graph: the pass taps nodes %v of a plan with %d", named, len(p.Nodes))
 	}
+	if len(pass.Given) > 0 && (!pass.Training || m.backend != nil) {
+		return nil, errors.New("graph: only a training pass on the CPU takes given rows")
+	}
+	p = p.Cut(pass.Given)
 	if !pass.Training {
 		blocked := p.mark(p.Downstream(p.Where(func(v *Vertex) bool { return !v.Ready() })...))
 		for i := range p.Nodes {
@@ -150,7 +161,7 @@ type stream struct {
 
 // newStream prepares a pass over so many sequences, of at most so many rows.
 func (m *Model) newStream(pass Pass, sequences, rows int) (*stream, error) {
-	pass.Taps, pass.Resident = slices.Clone(pass.Taps), slices.Clone(pass.Resident)
+	pass.Taps, pass.Resident, pass.Given = slices.Clone(pass.Taps), slices.Clone(pass.Resident), slices.Clone(pass.Given)
 	s := &stream{plan: &m.plan, pass: pass}
 	task, err := m.task(&s.pass)
 	if err != nil {
@@ -158,10 +169,20 @@ func (m *Model) newStream(pass Pass, sequences, rows int) (*stream, error) {
 	}
 	if task.Sequences, task.Rows = sequences, rows; m.backend == nil {
 		s.executor, err = newCPU(task, m.joints)
-	} else {
+	} else if err = m.plan.checkForBackend(); err == nil {
 		s.executor, err = m.backend.Load(task)
 	}
 	return s, err
+}
+
+// checkForBackend refuses the wiring that only the CPU's scheduler knows.
+func (p *Plan) checkForBackend() error {
+	for _, v := range p.Nodes {
+		if len(v.Late) > 0 || len(v.Sites) > 0 {
+			return &NodeError{v.Name, errors.New("is tied or closes a loop, which a back end cannot run; run this model on the CPU")}
+		}
+	}
+	return nil
 }
 
 // tables refuses tables that do not fit, and finds the rows of the longest.
@@ -231,7 +252,10 @@ func (s *stream) load(c *cursor) error {
 		}
 		if c.Inputs.Rows > 0 {
 			c.Final = c.next == c.table.Rows && s.sequences[c.sequence].State == nil
-			return nil
+			if len(s.pass.Given) == 0 {
+				return nil
+			}
+			return inSequence(c.sequence, len(s.sequences), c.loadGiven(s.plan, linalg.Raw(s.sequences[c.sequence].Given)))
 		}
 		if s.begun == len(s.sequences) {
 			return nil
@@ -258,7 +282,7 @@ func (c *cursor) describe(tile *Tile) {
 
 // inSequence says which sequence failed, if there is more than one.
 func inSequence(i, of int, err error) error {
-	if of == 1 {
+	if of == 1 || err == nil {
 		return err
 	}
 	return fmt.Errorf("sequence %d: %w", i, err)

@@ -36,7 +36,9 @@ func (t *team) advance(ctx context.Context, lanes []*Lane) {
 		}
 		for k, l := range t.active[0].levels {
 			for _, st := range l.stages {
-				t.batch(st.index)
+				if !st.looped {
+					t.batch(st.index)
+				}
 			}
 			for _, r := range t.active {
 				r.runLevel(k)

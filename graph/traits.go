@@ -16,8 +16,9 @@ type Traits struct {
 	Variables int // see [Bookkeeper]; the whole state by default
 
 	// These replace the kernel, so a wrapper does not inherit them.
-	Batcher Batcher
-	Joiner  Joiner
+	Batcher  Batcher
+	Joiner   Joiner
+	Recaller Recaller
 }
 
 // Wrapper is an Op that adds something to another, and has its [Traits].
@@ -64,6 +65,7 @@ func ReadTraits(b Built) (t Traits, err error) {
 	t.Weighted, _ = outermost[Weighted](b.Op)
 	t.Batcher, _ = b.Op.(Batcher)
 	t.Joiner, _ = b.Op.(Joiner)
+	t.Recaller, _ = b.Op.(Recaller)
 	if op, ok := outermost[Lagged](b.Op); ok {
 		t.Lag = op.Lag()
 	}

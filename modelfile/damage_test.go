@@ -55,9 +55,9 @@ func TestOtherFilesAreRefused(t *testing.T) {
 	_, err := modelfile.Load(t.TempDir())
 	require.ErrorContains(t, err, "want a file")
 
-	_, err = modelfile.Parse(members{"manifest.json": []byte(`{"format": "tarn", "version": 2, "graph": 7}`)}.pack(t, zip.Store))
+	_, err = modelfile.Parse(members{"manifest.json": []byte(`{"format": "tarn", "version": 3, "graph": 7}`)}.pack(t, zip.Store))
 	require.ErrorIs(t, err, modelfile.ErrNewerVersion)
-	require.ErrorContains(t, err, "has format 2, and this release reads up to 1")
+	require.ErrorContains(t, err, "has format 3, and this release reads up to 2")
 }
 
 func TestAFileThatWasZippedAgainLoads(t *testing.T) {

@@ -5,14 +5,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/google/uuid"
 
 	"github.com/tarn-rc/tarn/internal/settings"
 )
 
-// Version is the format that this release writes, and the newest that it reads.
-const Version = 1
+// Version is the newest format that this release reads and writes. A model without
+// ties, loops of delays or observers is written in format 1, which every release reads.
+const Version = 2
 
 // ErrNewerVersion means that a later release wrote the file.
 var ErrNewerVersion = errors.New("a later release of Tarn wrote it")
@@ -43,7 +45,7 @@ type header struct {
 
 type graphEntry struct {
 	Seed    uint64      `json:"seed,string"`
-	Nodes   []nodeEntry `json:"nodes"` // each after those that it reads
+	Nodes   []nodeEntry `json:"nodes"` // each after those that it reads, except on a loop
 	Feeds   []feedEntry `json:"feeds"`
 	Outputs []string    `json:"outputs"`
 }
@@ -55,8 +57,24 @@ type nodeEntry struct {
 	StateSize int               `json:"state_size"`
 	Seed      uint64            `json:"seed,string"`
 	Digest    []byte            `json:"digest,omitempty"`
-	Settings  settings.Tree     `json:"settings"`
-	Weights   map[string]string `json:"weights"`
+	Settings  settings.Tree     `json:"settings,omitzero"`
+	Weights   map[string]string `json:"weights,omitzero"`
+
+	// These are new in format 2.
+
+	// TiedTo names an earlier node, which has this one's seed, digest, settings and weights.
+	TiedTo string `json:"tied_to,omitempty"`
+	// Late says that the node is a delay that closes a loop, so its inputs may come after it.
+	Late     bool `json:"late,omitempty"`
+	Observer bool `json:"observer,omitempty"`
+}
+
+// version returns the oldest format that can hold the graph, which may be nil.
+func (e *graphEntry) version() int {
+	if e != nil && slices.ContainsFunc(e.Nodes, func(n nodeEntry) bool { return n.TiedTo != "" || n.Late || n.Observer }) {
+		return 2
+	}
+	return 1
 }
 
 type feedEntry struct {
@@ -88,6 +106,9 @@ func parseManifest(text []byte) (*manifest, error) {
 	d.DisallowUnknownFields()
 	if err := d.Decode(&m); err != nil {
 		return nil, fmt.Errorf("%s is damaged: %w", manifestName, err)
+	}
+	if needed := m.Graph.version(); m.Version < needed {
+		return nil, fmt.Errorf("%s is damaged: it names format %d, and uses fields of format %d", manifestName, m.Version, needed)
 	}
 	return &m, nil
 }

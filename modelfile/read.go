@@ -46,6 +46,9 @@ func read(r io.ReaderAt, size int64) (*File, error) {
 	if f.Model, err = g.Compile(); err != nil {
 		return nil, err
 	}
+	if built := f.Model.Plan().Nodes; len(built) != len(m.Graph.Nodes) {
+		return nil, fmt.Errorf("the file lists %d nodes, but their wiring gives %d", len(m.Graph.Nodes), len(built))
+	}
 	for i, v := range f.Model.Plan().Nodes {
 		if err := m.Graph.Nodes[i].check(&v); err != nil {
 			return nil, &graph.NodeError{Node: v.Name, Err: err}
@@ -61,24 +64,33 @@ func (e *graphEntry) load(a *archive) (*graph.Graph, error) {
 	if len(e.Nodes) > mostNodes || len(e.Outputs) == 0 {
 		return nil, fmt.Errorf("the graph has %d nodes and %d outputs; want at most %d nodes, and an output", len(e.Nodes), len(e.Outputs), mostNodes)
 	}
-	g, added := graph.New(e.Seed), map[string]bool{}
-	refs := func(names ...string) ([]graph.Ref, error) {
-		list := make([]graph.Ref, len(names))
-		for k, name := range names {
-			if list[k] = graph.Ref(name); !added[name] {
-				return nil, fmt.Errorf("refers to %.100q, which is not a node before it", name)
+	g, added := graph.New(e.Seed), map[string]*graph.Saved{}
+	refs := func(names ...string) (list []graph.Ref, err error) {
+		for _, name := range names {
+			list = append(list, graph.Ref(name))
+			if added[name] == nil && err == nil {
+				err = fmt.Errorf("refers to %.100q, which is not a node before it", name)
 			}
 		}
-		return list, nil
+		return list, err
 	}
 	for _, node := range e.Nodes {
 		in, badInput := refs(node.Inputs...)
-		saved, err := node.load(a)
+		if node.Late { // Compile checks these names
+			badInput = nil
+		}
+		saved, err := node.load(a, added)
 		if err := errors.Join(badInput, err); err != nil {
 			return nil, &graph.NodeError{Node: node.Name, Err: err}
 		}
-		g.Add(node.Name, saved, in...)
-		added[node.Name] = true
+		ref := g.Add(node.Name, saved, in...)
+		added[node.Name] = &saved
+		if node.TiedTo != "" {
+			g.Tie(graph.Ref(node.TiedTo), ref)
+		}
+		if node.Observer {
+			g.Observer(ref)
+		}
 	}
 	for _, feed := range e.Feeds {
 		ends, err := refs(feed.From, feed.To)
@@ -95,8 +107,15 @@ func (e *graphEntry) load(a *archive) (*graph.Graph, error) {
 	return g, nil
 }
 
-func (e *nodeEntry) load(a *archive) (saved graph.Saved, err error) {
-	saved.Seed = graph.Seed(e.Seed)
+// load returns the node with its weights. earlier holds the nodes before it, by name.
+func (e *nodeEntry) load(a *archive, earlier map[string]*graph.Saved) (saved graph.Saved, err error) {
+	if e.TiedTo != "" {
+		if earlier[e.TiedTo] == nil || e.Weights != nil || e.Settings.Shape != settings.Null {
+			return saved, fmt.Errorf("is tied to %.100q; want a node before it, and no settings or weights of its own", e.TiedTo)
+		}
+		return *earlier[e.TiedTo], nil
+	}
+	saved.Seed, saved.Width = graph.Seed(e.Seed), e.Width
 	if e.Weights == nil {
 		return saved, errNoWeights
 	}
@@ -131,7 +150,10 @@ func (e *nodeEntry) check(v *graph.Vertex) error {
 		return fmt.Errorf("was saved with width %d and %d state values, but its settings and weights give %d and %d",
 			e.Width, e.StateSize, v.Port.Width, v.State.Len())
 	}
-	if len(e.Weights) == 0 && len(v.Weights()) > 0 {
+	if e.Late != (len(v.Late) > 0) {
+		return errors.New("its wiring disagrees with the file on whether it closes a loop")
+	}
+	if e.TiedTo == "" && len(e.Weights) == 0 && len(v.Weights()) > 0 {
 		return errNoWeights // and were drawn afresh
 	}
 	return nil

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"slices"
 	"strconv"
@@ -18,22 +17,12 @@ import (
 // Spec is a graph described in YAML. It never changes, and it is a factory:
 // Build returns an unfitted model.
 type Spec struct {
-	source  string // the file's name, for messages
-	text    string
-	seed    *uint64
-	sizes   Sizes
-	nodes   []specNode
-	feeds   [][2]graph.Ref
-	outputs []graph.Ref
-}
-
-type specNode struct {
-	name   string
-	line   int
-	node   graph.Node
-	inputs []graph.Ref
-	// sized maps settings to the key of the size that they wait for.
-	sized map[string]string
+	specGraph
+	source string // the file's name, for messages
+	text   string
+	seed   *uint64
+	sizes  Sizes
+	parts  []specGraph // each after those that it uses
 }
 
 // Sizes are the widths that a spec may leave to the data. They mean what they
@@ -92,18 +81,14 @@ func (s *Spec) WithSizes(sizes Sizes) *Spec {
 	return &changed
 }
 
-// Set returns the spec with one setting changed. The key is NODE.setting, or
-// feedback_size, driver_size or output_size.
+// Set returns the spec with one setting changed, at every site that is tied to its
+// node. The key is NODE.setting, or feedback_size, driver_size or output_size. A node
+// inside a part is SITE/NODE at one site, and PART/NODE wherever the part is used.
 func (s *Spec) Set(key, value string) (*Spec, error) {
-	changed, err := *s, error(nil)
-	switch i := s.owner(key); {
-	case slices.Contains(sizeKeys, key):
-		changed.sizes, err = settings.Set(s.sizes, key, value)
-	case i < 0:
-		err = s.unknownKey(key)
-	default:
-		changed.nodes = slices.Clone(s.nodes)
-		err = changed.nodes[i].set(key[len(s.nodes[i].name)+1:], value)
+	changed := *s
+	err := changed.change(key, value)
+	if err == nil && strings.Contains(key, "/") {
+		err = changed.checkChanges()
 	}
 	if err != nil {
 		return nil, during(cmp.Or(s.source, "spec"), err)
@@ -111,58 +96,39 @@ func (s *Spec) Set(key, value string) (*Spec, error) {
 	return &changed, nil
 }
 
-// owner returns the node with the longest name that key begins with, or -1.
-func (s *Spec) owner(key string) int {
-	best := -1
-	for i, n := range s.nodes {
-		if strings.HasPrefix(key, n.name+".") && (best < 0 || len(n.name) > len(s.nodes[best].name)) {
-			best = i
-		}
+func (s *Spec) change(key, value string) (err error) {
+	if slices.Contains(sizeKeys, key) {
+		s.sizes, err = settings.Set(s.sizes, key, value)
+		return err
 	}
-	return best
+	part, inside, _ := strings.Cut(key, "/")
+	if k := s.partIndex(part); k >= 0 && s.owner(key, ".") < 0 && s.owner(key, "/") < 0 {
+		s.parts = slices.Clone(s.parts)
+		return s.parts[k].set(inside, value)
+	}
+	return s.set(key, value)
 }
 
-func (s *Spec) unknownKey(key string) error {
-	var names []string
-	for _, n := range s.nodes {
-		for _, setting := range settings.Describe(n.node) {
-			if setting.Key == key {
-				return fmt.Errorf("a spec's keys are NODE.setting; did you mean %q?", n.name+"."+key)
-			}
-		}
-		names = append(names, n.name)
-	}
-	if node, _, dotted := strings.Cut(key, "."); dotted {
-		return settings.Unknown("node", node, names)
-	}
-	return fmt.Errorf("unknown setting %q; want NODE.setting, or one of %s", key, strings.Join(sizeKeys, ", "))
-}
-
-// set changes one setting of a copy that shares its memory with the original.
-func (n *specNode) set(key, value string) (err error) {
-	n.sized = maps.Clone(n.sized)
-	delete(n.sized, key)
-	if n.node, err = settings.Set(n.node, key, value); err != nil {
-		return &graph.NodeError{Node: n.name, Err: err}
+// checkChanges tries the changes to nodes inside parts, with a width of 1 for any
+// that the data has yet to give. Other mistakes wait for Build.
+func (s *Spec) checkChanges() error {
+	_, err := s.WithSizes(Sizes{max(s.sizes.Feedback, 1), max(s.sizes.Driver, 1), max(s.sizes.Output, 1)}).assemble(0)
+	if mistake, ok := errors.AsType[changeError](err); ok {
+		return mistake
 	}
 	return nil
 }
 
+func (s *Spec) partIndex(name string) int {
+	return slices.IndexFunc(s.parts, func(part specGraph) bool { return part.name == name })
+}
+
 // Build compiles the graph. Pass [Spec.Seed] for the spec's own seed.
 func (s *Spec) Build(seed uint64) (*graph.Model, error) {
-	g := graph.New(seed)
-	var errs []error
-	for _, n := range s.nodes {
-		errs = append(errs, n.takeSizes(s.sizes))
-		g.Add(n.name, n.node, n.inputs...)
-	}
-	if err := errors.Join(errs...); err != nil {
+	g, err := s.assemble(seed)
+	if err != nil {
 		return nil, s.locate(err)
 	}
-	for _, feed := range s.feeds {
-		g.Feed(feed[0], feed[1])
-	}
-	g.Output(s.outputs...)
 	model, err := g.Compile()
 	return model, s.locate(err)
 }
@@ -171,8 +137,15 @@ func (s *Spec) Build(seed uint64) (*graph.Model, error) {
 // effect. Each key has its reason.
 func (s *Spec) Inactive() map[string]string {
 	reasons := map[string]string{}
+	mayLoop := len(s.feeds) > 0 || slices.ContainsFunc(s.nodes, func(n specNode) bool {
+		_, delays := n.node.(graph.Delayer)
+		return delays || n.node == nil
+	})
 	for _, n := range s.nodes {
-		facts := map[string]string{"feed": strconv.FormatBool(len(s.feeds) > 0)}
+		if n.node == nil {
+			continue
+		}
+		facts := map[string]string{"feed": strconv.FormatBool(mayLoop)}
 		if len(n.inputs) < 2 { // a reservoir's drivers are the inputs after its first
 			facts[driverSize] = "0"
 		}
@@ -181,18 +154,4 @@ func (s *Spec) Inactive() map[string]string {
 		}
 	}
 	return reasons
-}
-
-func (n *specNode) takeSizes(sizes Sizes) error {
-	values, waiting := map[string]int{feedbackSize: sizes.Feedback, driverSize: sizes.Driver, outputSize: sizes.Output}, n.sized
-	for _, key := range slices.Sorted(maps.Keys(waiting)) {
-		size := waiting[key]
-		if values[size] == 0 {
-			return &graph.NodeError{Node: n.name, Err: fmt.Errorf("takes its %s from %s, which is 0; give data with such columns, or set %[2]s", key, size)}
-		}
-		if err := n.set(key, strconv.Itoa(values[size])); err != nil {
-			return err
-		}
-	}
-	return nil
 }

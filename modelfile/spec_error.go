@@ -74,5 +74,8 @@ func (s *Spec) lineOf(mistake error) int {
 	if i := slices.IndexFunc(s.nodes, func(n specNode) bool { return n.name == name }); i >= 0 {
 		return s.nodes[i].line
 	}
+	if i := s.owner(name, "/"); i >= 0 {
+		return s.nodes[i].line
+	}
 	return 0
 }

@@ -1,8 +1,10 @@
 package modelfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -12,20 +14,26 @@ import (
 )
 
 const (
-	inputsKey = "inputs"
-	widthKey  = "width"
+	inputsKey  = "inputs"
+	widthKey   = "width"
+	partKey    = "part"
+	factoryKey = "factory"
+	modelKey   = "model"
 )
 
 // specParser fills a spec, and collects its mistakes.
 type specParser struct {
 	*Spec
-	names []string
+	graph *specGraph // the one being read: a part, or the spec's own
+	names []string   // of its nodes
 	known map[string]bool
-	errs  []error
+	// partSizes counts the nodes of each part, with those of the parts inside it.
+	partSizes map[string]int
+	errs      []error
 }
 
 func parseSpec(source string, text []byte) (*Spec, error) {
-	p := specParser{Spec: &Spec{source: source, text: string(text)}, known: map[string]bool{}}
+	p := specParser{Spec: &Spec{source: source, text: string(text)}, partSizes: map[string]int{}}
 	if len(text) > mostSpecBytes {
 		return nil, p.locate(fmt.Errorf("it has over %d bytes, which is the limit", mostSpecBytes))
 	}
@@ -33,11 +41,12 @@ func parseSpec(source string, text []byte) (*Spec, error) {
 	if err != nil {
 		return nil, p.locate(err)
 	}
-	p.document(root)
+	parts, rest := root.Take("parts")
+	p.partList(parts)
+	p.read(&p.specGraph, rest, p.section)
 	if len(p.errs) > 0 {
 		return nil, p.locate(errors.Join(p.errs...))
 	}
-	p.inferWidths()
 	return p.Spec, nil
 }
 
@@ -50,7 +59,27 @@ func (p *specParser) fail(err error) {
 // full reports that there is no use in looking for more mistakes.
 func (p *specParser) full() bool { return len(p.errs) >= mostMistakes }
 
-func (p *specParser) document(root settings.Tree) {
+func (p *specParser) partList(t settings.Tree) {
+	if t.Shape != settings.Map && t.Shape != settings.Null {
+		p.fail(t.Errorf(`"parts" is %v; want it to map names to graphs, as in parts: {cell: {nodes: ...}}`, t))
+		return
+	}
+	total := 0
+	for _, item := range t.Items {
+		part := specGraph{name: item.Key}
+		p.partSizes[part.name] = p.read(&part, item, p.wiring)
+		p.parts = append(p.parts, part)
+		if total += p.partSizes[part.name]; total > mostNodes {
+			p.fail(item.Errorf("the parts have over %d nodes in all, which is the limit", mostNodes))
+			return
+		}
+	}
+}
+
+// read fills a graph, and returns the number of its nodes, with those inside its parts.
+// It hands every key but "nodes" to section.
+func (p *specParser) read(into *specGraph, root settings.Tree, section func(settings.Tree)) (size int) {
+	p.graph, p.names, p.known = into, nil, map[string]bool{}
 	list, rest := root.Take("nodes")
 	if list.Shape != settings.Map || len(list.Items) == 0 || len(list.Items) > mostNodes {
 		p.fail(list.Errorf(`"nodes" is %v; want it to map from 1 to %d names to nodes, as in nodes: {u: {type: input}}`, list, mostNodes))
@@ -66,20 +95,46 @@ func (p *specParser) document(root settings.Tree) {
 	}
 	for _, item := range rest.Items {
 		if root.Shape == settings.Map && !p.full() {
-			p.section(item)
+			section(item)
 		}
+	}
+	for _, n := range into.nodes {
+		size += max(1, p.partSizes[n.part])
+	}
+	if size > mostNodes {
+		p.fail(list.Errorf("with its parts the graph has %d nodes, and the limit is %d", size, mostNodes))
+	}
+	if len(p.errs) == 0 {
+		p.inferWidths()
+	}
+	return size
+}
+
+// wiringKeys are those that a part has too.
+var wiringKeys = []string{"nodes", "ties", "observers", "outputs"}
+
+func (p *specParser) wiring(t settings.Tree) {
+	switch t.Key {
+	case "outputs":
+		p.graph.outputs = p.refs(t)
+	case "observers":
+		p.graph.observers = p.refs(t)
+	case "ties":
+		p.tieList(t)
+	default:
+		p.fail(t.Errorf("%w", settings.Unknown("key", t.Key, wiringKeys)))
 	}
 }
 
 func (p *specParser) section(t settings.Tree) {
 	switch {
+	case slices.Contains(wiringKeys, t.Key):
+		p.wiring(t)
 	case t.Key == "seed":
 		seed, err := strconv.ParseUint(t.Text, 10, 64)
 		if p.seed = &seed; err != nil {
 			p.fail(t.Errorf("seed is %v; want a whole number at least 0", t))
 		}
-	case t.Key == "outputs":
-		p.outputs = p.refs(t)
 	case t.Key == "feeds":
 		p.feedList(t)
 	case slices.Contains(sizeKeys, t.Key):
@@ -88,7 +143,22 @@ func (p *specParser) section(t settings.Tree) {
 			p.fail(t.Errorf("%w", err))
 		}
 	default:
-		p.fail(t.Errorf("%w", settings.Unknown("key", t.Key, append([]string{"seed", "nodes", "feeds", "outputs"}, sizeKeys...))))
+		p.fail(t.Errorf("%w", settings.Unknown("key", t.Key, slices.Concat([]string{"seed", "parts", "feeds"}, wiringKeys, sizeKeys))))
+	}
+}
+
+// tieList reads a list of names, or a list of such lists.
+func (p *specParser) tieList(t settings.Tree) {
+	ties := t.Items
+	if t.Shape != settings.Null && (t.Shape != settings.List || len(ties) > 0 && ties[0].IsScalar()) {
+		ties = []settings.Tree{t}
+	}
+	for _, tie := range ties {
+		if tie.Shape != settings.List || len(tie.Items) < 2 {
+			p.fail(tie.Errorf("a tie is %v; want a list of two or more nodes or parts", tie))
+			return
+		}
+		p.graph.ties = append(p.graph.ties, p.refs(tie))
 	}
 }
 
@@ -123,10 +193,20 @@ func (p *specParser) ref(t settings.Tree) graph.Ref {
 	case p.full():
 	case !t.IsScalar():
 		p.fail(t.Errorf("a node's name is %v; want a word", t))
-	case !p.known[t.Text]:
+	case !p.known[t.Text] && !p.insidePart(t.Text):
 		p.fail(t.Errorf("%w", settings.Unknown("node", t.Text, p.names)))
 	}
 	return graph.Ref(t.Text)
+}
+
+// insidePart reports whether a name may be that of a node in a part. Build checks it.
+func (p *specParser) insidePart(name string) bool {
+	for at, c := range name {
+		if c == '/' && p.known[name[:at]] {
+			return true
+		}
+	}
+	return false
 }
 
 func (p *specParser) node(t settings.Tree) {
@@ -138,32 +218,72 @@ func (p *specParser) node(t settings.Tree) {
 			n.sized[item.Key], rest.Items[i].Text = item.Text, "1" // so that the key is checked now
 		}
 	}
-	var err error
-	if n.node, err = settings.Read[graph.Node](rest, inputsKey); err == nil && n.node == nil {
-		err = errors.New("has no type")
+	if err := p.contents(&n, rest); err != nil {
+		name := n.name
+		if p.graph.name != "" {
+			name = p.graph.name + "/" + name
+		}
+		p.fail(&graph.NodeError{Node: name, Err: err})
 	}
-	if err != nil {
-		p.fail(&graph.NodeError{Node: n.name, Err: err})
-	}
-	p.nodes = append(p.nodes, n)
+	p.graph.nodes = append(p.graph.nodes, n)
 }
 
-// inferWidths leaves to the data each required width that was not given.
+// contents reads what an entry holds: a node, or else one of the three kinds of part.
+func (p *specParser) contents(n *specNode, t settings.Tree) (err error) {
+	typed, _ := t.Take("type")
+	at := slices.IndexFunc(t.Items, func(item settings.Tree) bool {
+		return item.Key == partKey || item.Key == factoryKey || item.Key == modelKey
+	})
+	if typed.Shape != settings.Null || at < 0 {
+		if n.node, err = settings.Read[graph.Node](t, inputsKey); err == nil && n.node == nil {
+			err = t.Errorf("has no type")
+		}
+		return err
+	}
+	switch kind := t.Items[at]; {
+	case !kind.IsScalar() || kind.Text == "":
+		return kind.Errorf("%s is %v; want a name", kind.Key, kind)
+	case kind.Key == factoryKey && len(settings.Names[graph.Factory]()) == 0:
+		return kind.Errorf("names a factory, but this program has none; import package factories")
+	case kind.Key == factoryKey:
+		t.Items[at].Key = "type"
+		n.factory, err = settings.Read[graph.Factory](t, inputsKey)
+	case len(t.Items) > 1:
+		return kind.Errorf("takes no keys but %s and inputs; its nodes have their own settings", kind.Key)
+	case kind.Key == modelKey:
+		n.model = kind.Text
+	case p.partIndex(kind.Text) < 0:
+		return kind.Errorf("no part named %q is defined before this; the parts so far are %q", kind.Text, slices.Sorted(maps.Keys(p.partSizes)))
+	default:
+		n.part = kind.Text
+	}
+	return err
+}
+
+// inferWidths leaves to the data each required width that was not given. The input
+// of a part needs none, since it takes that of the node that it is given.
 func (p *specParser) inferWidths() {
 	first := true
-	for _, n := range p.nodes {
+	for _, n := range p.graph.nodes {
 		size := outputSize
 		if _, isInput := n.node.(nodes.Input); isInput {
+			if p.graph != &p.specGraph {
+				continue
+			}
 			fed := slices.ContainsFunc(p.feeds, func(feed [2]graph.Ref) bool { return feed[1] == graph.Ref(n.name) })
 			if size = driverSize; fed || first && len(p.feeds) == 0 {
 				size = feedbackSize
 			}
 			first = false
 		}
-		if slices.ContainsFunc(settings.Describe(n.node), func(s settings.Setting) bool {
-			return s.Key == widthKey && s.Required && s.Value == "0"
-		}) {
-			n.sized[widthKey] = size
+		for _, s := range n.settings() {
+			switch own := cmp.Or(s.Size, s.Key); {
+			case !s.Required || s.Value != "0":
+			case n.factory != nil && slices.Contains(sizeKeys, own):
+				n.sized[s.Key] = own
+			case s.Key == widthKey:
+				n.sized[widthKey] = size
+			}
 		}
 	}
 }

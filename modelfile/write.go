@@ -25,7 +25,7 @@ func (f *File) write(w io.Writer) error {
 	if f.Model == nil && f.State == nil {
 		return errors.New("there is neither a model nor a state")
 	}
-	m := manifest{header: header{formatName, Version}, Records: f.Records}
+	m := manifest{Records: f.Records}
 	var arrays arrayList
 	var err error
 	if f.Model != nil {
@@ -33,6 +33,7 @@ func (f *File) write(w io.Writer) error {
 			return err
 		}
 	}
+	m.header = header{formatName, m.Graph.version()}
 	if s := f.State; s != nil {
 		if err := f.checkState(); err != nil {
 			return err
@@ -68,11 +69,20 @@ func describeGraph(plan *graph.Plan, arrays *arrayList) (*graphEntry, error) {
 	var errs []error
 	for i := range plan.Nodes {
 		v := &plan.Nodes[i]
-		node, err := describeNode(v, fmt.Sprintf("nodes/%d/", i), arrays)
+		node := nodeEntry{Name: v.Name, Inputs: names(v.Sources()), Width: v.Port.Width, StateSize: v.State.Len(),
+			Seed: uint64(v.Seed), Late: len(v.Late) > 0, Observer: v.Observer}
+		var err error
+		switch first := plan.FirstSite(i); {
+		case !utf8.ValidString(v.Name):
+			err = errors.New("the name is not UTF-8")
+		case first != i:
+			node.TiedTo = plan.Nodes[first].Name
+		default:
+			err = node.store(v, fmt.Sprintf("nodes/%d/", i), arrays)
+		}
 		if err != nil {
 			errs = append(errs, &graph.NodeError{Node: v.Name, Err: err})
 		}
-		node.Inputs = names(v.In)
 		g.Nodes = append(g.Nodes, node)
 	}
 	for _, feed := range plan.Feeds {
@@ -81,20 +91,17 @@ func describeGraph(plan *graph.Plan, arrays *arrayList) (*graphEntry, error) {
 	return g, errors.Join(errs...)
 }
 
-func describeNode(v *graph.Vertex, folder string, arrays *arrayList) (node nodeEntry, err error) {
-	node = nodeEntry{Name: v.Name, Width: v.Port.Width, StateSize: v.State.Len(), Seed: uint64(v.Seed)}
-	if !utf8.ValidString(v.Name) {
-		return node, errors.New("the name is not UTF-8")
-	}
+// store fills in a node's settings and weights, whose arrays go into a folder.
+func (e *nodeEntry) store(v *graph.Vertex, folder string, arrays *arrayList) (err error) {
 	weights := v.Weights()
 	if err := checkRestorable(v, weights); err != nil {
-		return node, err
+		return err
 	}
 	own := len(*arrays)
-	if node.Weights, err = arrays.addAll(folder+"weights/", weights); err != nil {
-		return node, err
+	if e.Weights, err = arrays.addAll(folder+"weights/", weights); err != nil {
+		return err
 	}
-	node.Settings, err = settings.Encode(v.Settings, func(key string, m mat.Matrix) string {
+	e.Settings, err = settings.Encode(v.Settings, func(key string, m mat.Matrix) string {
 		for _, stored := range (*arrays)[own:] {
 			if sameEntries(stored.matrix, m) {
 				return stored.name
@@ -102,8 +109,8 @@ func describeNode(v *graph.Vertex, folder string, arrays *arrayList) (node nodeE
 		}
 		return arrays.add(folder+"settings/"+url.PathEscape(key), m)
 	})
-	node.Digest = seal(v.Digest(), node.Settings)
-	return node, err
+	e.Digest = seal(v.Digest(), e.Settings)
+	return err
 }
 
 // checkRestorable refuses a node whose weights a file would lose, or hold in vain.

@@ -10,7 +10,9 @@ import (
 
 func init() { Register("delay", Delay{}) }
 
-// Delay puts earlier rows side by side: x[t - lag] for each lag in turn.
+// Delay puts earlier rows side by side: x[t - lag] for each lag in turn. It
+// may close a loop, unless it has a lag of 0 or Hold: it then reads a node that
+// depends on it, which it names by a [graph.Ref].
 type Delay struct {
 	Lags []int `setting:"lags" default:"1" min:"0" max:"16777216" show:"true" help:"how many rows back each tap reads; 0 is the current row"`
 	// Hold suits a signal far from zero, whose first differences would be jumps.
@@ -30,6 +32,9 @@ func (n Delay) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
 	return op, memory.Check("the delay line", float64(op.depth)*float64(width))
 }
 
+// Delays implements [graph.Delayer].
+func (n Delay) Delays() bool { return !n.Hold && !slices.Contains(n.Lags, 0) }
+
 // delayOp keeps the last depth rows in a ring: row t is in slot t mod depth.
 type delayOp struct {
 	lags         []int
@@ -43,6 +48,15 @@ func (op *delayOp) Kernel() graph.Kernel { return op.run }
 
 // Lag implements [graph.Lagged].
 func (op *delayOp) Lag() int { return op.depth }
+
+// Recall implements [graph.Recaller].
+func (op *delayOp) Recall(s *graph.NodeState, out []float64) {
+	ring := graph.Block{Rows: op.depth, Cols: op.width, Data: s.Values}
+	for _, lag := range op.lags {
+		slot := (s.Step + int64(op.depth-lag)) % int64(op.depth)
+		out = out[copy(out, ring.Row(int(slot))):]
+	}
+}
 
 func (op *delayOp) run(s *graph.NodeState, in []graph.Block, out graph.Block) error {
 	ring, slot := graph.Block{Rows: op.depth, Cols: op.width, Data: s.Values}, int(s.Step%int64(max(op.depth, 1)))

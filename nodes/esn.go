@@ -4,6 +4,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/tarn-rc/tarn/graph"
+	"github.com/tarn-rc/tarn/internal/linalg"
 	"github.com/tarn-rc/tarn/nodes/weights"
 )
 
@@ -47,6 +48,9 @@ type ESNLayer struct {
 func (n ESNLayer) Build(in []graph.Port, seed graph.Seed) (graph.Op, error) {
 	return drawAndRestore(n, in, seed, n.draw)
 }
+
+// OutputWidth implements [graph.Sized].
+func (n ESNLayer) OutputWidth() int { return max(n.Units, linalg.Rows(n.Recurrent)) }
 
 // Restore implements [graph.Restorer].
 func (n ESNLayer) Restore(in []graph.Port, seed graph.Seed, saved graph.Weights) (graph.Op, error) {

@@ -21,3 +21,6 @@ func (n Input) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
 	}
 	return graph.InputOp{Width: n.Width}, nil
 }
+
+// InputWidth implements [graph.Inlet].
+func (n Input) InputWidth() int { return n.Width }

@@ -12,7 +12,8 @@ import (
 
 func init() { Register("readout", Readout{}) }
 
-// Readout is the node that training fits to targets.
+// Readout is the node that training fits to targets. Its features are its inputs
+// side by side.
 type Readout struct {
 	Width     int               `setting:"width" required:"true" min:"1" help:"number of outputs"`
 	Objective solvers.Objective `setting:"objective" default:"ridge" show:"true" help:"what the fit minimises"`
@@ -26,6 +27,12 @@ func (n Readout) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
 	features, err := single(in)
 	return &ReadoutOp{settings: n, features: features}, err
 }
+
+// Gather implements [graph.Gatherer].
+func (Readout) Gather() graph.Node { return Concatenate{} }
+
+// OutputWidth implements [graph.Sized].
+func (n Readout) OutputWidth() int { return n.Width }
 
 // Restore implements [graph.Restorer].
 func (n Readout) Restore(in []graph.Port, _ graph.Seed, weights graph.Weights) (graph.Op, error) {

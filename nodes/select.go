@@ -44,3 +44,6 @@ func (n Select) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
 		}
 	})
 }
+
+// OutputWidth implements [graph.Sized].
+func (n Select) OutputWidth() int { return len(n.Columns) }

@@ -124,6 +124,8 @@ func newCalibration(model *graph.Model, layer string, rule Calibration, options 
 	switch {
 	case c.op == nil:
 		err = fmt.Errorf("is a %s, and only an esn_layer can be calibrated", settings.NameOf(v.Settings))
+	case slices.ContainsFunc(slices.Concat(model.Plan().Loops()...), func(i int) bool { return model.Plan().FirstSite(i) == model.Plan().FirstSite(c.index) }):
+		err = errors.New("is on a loop, so its input depends on its gains; calibrate it in a graph without the loop, and add it here with its weights")
 	case c.op.Activation() != nodes.Tanh:
 		err = fmt.Errorf("has the activation %s, and calibration needs tanh", c.op.Activation())
 	default:
@@ -146,19 +148,26 @@ func (c *calibration) collectInputs(ctx context.Context, model *graph.Model, dat
 	}
 	f := &fit{model: model, data: d, options: Options{Washout: c.options.Washout}, report: &Report{},
 		routing: &routing{plan: plan, aligned: len(plan.Feeds) > 0 && len(d.targets) == 0}}
-	sources := plan.Nodes[c.index].In
-	if err := c.allocate(ctx, f, plan.Width(sources...)); err != nil {
+	// Each tied site gives the layer another copy of every sequence.
+	sites, ports := plan.Tied(c.index), len(plan.Nodes[c.index].In)
+	var sources []int
+	for _, site := range sites {
+		sources = append(sources, plan.Nodes[site].In...)
+	}
+	if err := c.allocate(ctx, f, plan.Width(sources[:ports]...), len(sites)); err != nil {
 		return nil, err
 	}
 	if err := f.fitScalers(ctx, plan.Upstream(sources...)); err != nil {
 		return nil, err
 	}
 	err = f.read(ctx, reading{pass: graph.Pass{Taps: sources, Training: true}, visit: func(p *piece, tile *graph.Tile) error {
-		s := &c.inputs[p.sequence]
-		for r := range tile.Filled {
-			row := s.Row(int(tile.Step) + r)
-			for _, tap := range tile.Taps {
-				row = row[copy(row, tap.Row(r)):]
+		for k := range sites {
+			s := &c.inputs[p.sequence*len(sites)+k]
+			for r := range tile.Filled {
+				row := s.Row(int(tile.Step) + r)
+				for _, tap := range tile.Taps[k*ports:][:ports] {
+					row = row[copy(row, tap.Row(r)):]
+				}
 			}
 		}
 		return nil
@@ -167,7 +176,7 @@ func (c *calibration) collectInputs(ctx context.Context, model *graph.Model, dat
 }
 
 // allocate refuses data that a calibration cannot use, and makes room for the rest.
-func (c *calibration) allocate(ctx context.Context, f *fit, width int) error {
+func (c *calibration) allocate(ctx context.Context, f *fit, width, sites int) error {
 	for p, err := range f.data.pieces(ctx) {
 		for r := 0; err == nil && r < p.inputs.Rows; r++ {
 			row := linalg.Row(p.inputs, r)
@@ -180,7 +189,7 @@ func (c *calibration) allocate(ctx context.Context, f *fit, width int) error {
 		}
 	}
 	need := float64(f.data.rows)*float64(width) + 2*float64(len(f.data.extents))*float64(c.op.Port().Width)
-	if err := memory.Check("trainers: the calibration", need); err != nil {
+	if err := memory.Check("trainers: the calibration", need*float64(sites)); err != nil {
 		return err
 	}
 	for i, e := range f.data.extents {
@@ -190,7 +199,9 @@ func (c *calibration) allocate(ctx context.Context, f *fit, width int) error {
 		if f.routing.aligned {
 			e.rows-- // the first only primes the loop
 		}
-		c.inputs = append(c.inputs, layerInput{graph.NewBlock(e.rows, width), f.washout(i)})
+		for range sites {
+			c.inputs = append(c.inputs, layerInput{graph.NewBlock(e.rows, width), f.washout(i)})
+		}
 	}
 	if !slices.ContainsFunc(c.inputs, func(s layerInput) bool { return s.Rows > s.washout }) {
 		return fmt.Errorf("trainers: a washout of %d steps leaves no rows to calibrate on", c.inputs[0].washout)

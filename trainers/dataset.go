@@ -15,13 +15,14 @@ import (
 
 // dataset is a source, with what a first reading found out about it.
 type dataset struct {
-	source  Source
-	plan    *graph.Plan
-	targets []string // the names of the explicit targets
-	extents []extent
-	rows    int
-	lag     int // of the plan
-	first   int // the number that keys the noise of sequence 0
+	source   Source
+	plan     *graph.Plan
+	targets  []string // the names of the explicit targets
+	observed []string // those that are read a row late; see [routing.findObserved]
+	extents  []extent
+	rows     int
+	lag      int // of the plan
+	first    int // the number that keys the noise of sequence 0
 }
 
 // extent is the size of one sequence.
@@ -96,6 +97,7 @@ func (e *extent) measure(p piece, seen []bool) error {
 func (d *dataset) pieces(ctx context.Context) iter.Seq2[piece, error] {
 	return func(yield func(piece, error) bool) {
 		sequence, start := 0, 0
+		var before *piece // the latest with rows in this sequence, if there are observers
 		for chunk, err := range d.source.Chunks() {
 			p := piece{sequence: sequence, start: start, weights: chunk.Weights}
 			if err == nil {
@@ -106,11 +108,16 @@ func (d *dataset) pieces(ctx context.Context) iter.Seq2[piece, error] {
 			if err == nil {
 				err = ctx.Err()
 			}
+			if err == nil && len(d.observed) > 0 && p.inputs.Rows > 0 {
+				read := p
+				p.delayTargets(d.observed, before)
+				before = &read
+			}
 			if !yield(p, err) || err != nil {
 				return
 			}
 			if start += p.inputs.Rows; !chunk.More {
-				sequence, start = sequence+1, 0
+				sequence, start, before = sequence+1, 0, nil
 			}
 		}
 	}

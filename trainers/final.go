@@ -27,14 +27,14 @@ func Prepare(ctx context.Context, model *graph.Model, data Source, options Optio
 // finalReadouts returns the plan's final readouts that can be fitted after all
 // else: those that are a [nodes.Readout], and that no scaler of inputs waits for.
 func finalReadouts(plan *graph.Plan) []int {
-	beforeScalers := plan.Upstream(plan.Where(func(v *graph.Vertex) bool { return v.Learns(graph.FromInputs) })...)
+	beforeScalers := plan.Tied(plan.Upstream(plan.Where(func(v *graph.Vertex) bool { return v.Learns(graph.FromInputs) })...)...)
 	return slices.DeleteFunc(plan.FinalReadouts(), func(i int) bool {
 		return nodes.ReadoutOf(&plan.Nodes[i]) == nil || slices.Contains(beforeScalers, i)
 	})
 }
 
-// splitReadouts returns the final readouts that are to learn, and the readouts
-// that stay as they are. Everything but the former must be fitted.
+// splitReadouts returns the final readouts that are to learn, by their first sites,
+// and the readouts that stay as they are. Everything but the former must be fitted.
 func splitReadouts(model *graph.Model, keep []string) (heads, kept []int, err error) {
 	if model == nil {
 		return nil, nil, errNoModel
@@ -43,13 +43,13 @@ func splitReadouts(model *graph.Model, keep []string) (heads, kept []int, err er
 	if kept, err = keptReadouts(plan, keep); err != nil {
 		return nil, nil, err
 	}
-	heads = slices.DeleteFunc(finalReadouts(plan), func(i int) bool { return slices.Contains(kept, i) })
+	heads = slices.DeleteFunc(firstSites(plan, finalReadouts(plan)), func(i int) bool { return slices.Contains(kept, i) })
 	if len(heads) == 0 {
 		return nil, nil, errors.New("trainers: the model has no final readout to fit; that is a nodes.Readout, or a graph.Wrapper around one")
 	}
 	for i, v := range plan.Nodes {
 		switch {
-		case slices.Contains(heads, i):
+		case slices.Contains(heads, plan.FirstSite(i)):
 		case !v.Ready():
 			return nil, nil, fmt.Errorf("trainers: node %q is not fitted, and only final readouts are fitted piecemeal; call trainers.Prepare on some of the data first", v.Name)
 		case v.Learns(graph.Supervised):
@@ -62,16 +62,20 @@ func splitReadouts(model *graph.Model, keep []string) (heads, kept []int, err er
 // keptReadouts finds the fitted readouts that are to stay as they are.
 func keptReadouts(plan *graph.Plan, names []string) (list []int, err error) {
 	for _, name := range names {
-		i, err := plan.Index(name)
-		if err != nil {
+		named := slices.DeleteFunc(plan.Within(name), func(i int) bool { return !plan.Nodes[i].Learns(graph.Supervised) })
+		if i, err := plan.Index(name); err == nil {
+			named = []int{i}
+		} else if len(named) == 0 {
 			return nil, err
 		}
-		if v := &plan.Nodes[i]; !v.Learns(graph.Supervised) || !v.Ready() {
-			return nil, &graph.NodeError{Node: name, Err: errors.New("is not a fitted readout, so it cannot be kept")}
+		for _, i := range named {
+			if v := &plan.Nodes[i]; !v.Learns(graph.Supervised) || !v.Ready() {
+				return nil, &graph.NodeError{Node: v.Name, Err: errors.New("is not a fitted readout, so it cannot be kept")}
+			}
 		}
-		list = append(list, i)
+		list = append(list, named...)
 	}
-	return list, nil
+	return plan.Tied(list...), nil
 }
 
 // streamWashout is the washout of a sequence whose length is not known.

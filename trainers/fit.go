@@ -38,7 +38,7 @@ type Options struct {
 	Partial bool
 	// Rescale takes the scalers' statistics afresh when refitting a model.
 	Rescale bool
-	// Keep names fitted readouts to leave as they are.
+	// Keep names fitted readouts, or parts that hold some, to leave as they are.
 	Keep []string
 	// Progress is called often, from the calling goroutine.
 	Progress func(Progress)
@@ -76,15 +76,15 @@ func Fit(ctx context.Context, model *graph.Model, data Source, options Options) 
 // stages fits every learner but some, which no other may need.
 func (f *fit) stages(ctx context.Context, but []int) error {
 	for {
-		unfitted := f.model.Plan().Where(func(v *graph.Vertex) bool { return !v.Ready() })
-		pending := slices.DeleteFunc(slices.Clone(unfitted), func(i int) bool { return slices.Contains(but, i) })
+		plan := f.model.Plan()
+		unfitted, left := plan.Where(func(v *graph.Vertex) bool { return !v.Ready() }), plan.Tied(but...)
+		pending := slices.DeleteFunc(slices.Clone(unfitted), func(i int) bool { return slices.Contains(left, i) })
 		if len(pending) == 0 {
 			return nil
 		}
-		ready := slices.DeleteFunc(slices.Clone(pending), f.waits)
+		ready := f.fittable(pending)
 		if len(ready) == 0 {
-			return &graph.NodeError{Node: f.model.Plan().Nodes[pending[0]].Name,
-				Err: errors.New("cannot be fitted: it is kept while its input changes, or its target depends on its own output")}
+			return f.whyStuck(pending[0])
 		}
 		if f.options.ChoosePenalty {
 			ready = f.finalLast(ready)
@@ -156,19 +156,37 @@ func (f *fit) open(ctx context.Context, data Source, kept []int) (err error) {
 	for _, e := range f.data.extents {
 		f.report.Leading += e.leading
 	}
-	f.routing, err = newRouting(f.model.Plan(), f.data.targets, kept)
-	return err
+	if f.routing, err = newRouting(f.model.Plan(), f.data.targets, kept); err != nil {
+		return err
+	}
+	f.data.observed = f.routing.observed
+	return nil
 }
 
-// waits reports whether a learner needs another to be fitted first.
-func (f *fit) waits(node int) bool {
+// fittable returns those of some learners that need no other to be fitted first.
+func (f *fit) fittable(learners []int) []int {
 	plan := f.model.Plan()
-	if !plan.Nodes[node].Learns(graph.FromInputs) && f.routing.routes[node] == nil {
-		return true
+	running, waits := plan.Cut(f.forced()), map[int]bool{}
+	for _, first := range firstSites(plan, learners) {
+		var read, inverters []int
+		for _, site := range plan.Tied(first) {
+			input, sides, above := f.routing.reads(site)
+			read, inverters = slices.Concat(read, input, sides), append(inverters, above...)
+		}
+		waits[first] = !f.routing.reaches(first) ||
+			slices.ContainsFunc(running.Upstream(read...), func(i int) bool { return !running.Nodes[i].Ready() }) ||
+			slices.ContainsFunc(inverters, func(i int) bool { return !plan.Nodes[i].Ready() })
 	}
-	input, sides, inverters := f.routing.reads(node)
-	needs := append(plan.Upstream(slices.Concat(input, sides)...), inverters...)
-	return slices.ContainsFunc(needs, func(i int) bool { return !plan.Nodes[i].Ready() })
+	return slices.DeleteFunc(slices.Clone(learners), func(i int) bool { return waits[plan.FirstSite(i)] })
+}
+
+// firstSites returns one node for each set of weights among some nodes, in order.
+func firstSites(plan *graph.Plan, nodes []int) []int {
+	firsts := make([]int, len(nodes))
+	for k, i := range nodes {
+		firsts[k] = plan.FirstSite(i)
+	}
+	return union(firsts, nil)
 }
 
 const maxWashout = 200

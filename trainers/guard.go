@@ -15,15 +15,20 @@ import (
 // readout alone would let the signal drift without end. For any other node the
 // range has no columns.
 func (r *routing) newFedRange(node int) linalg.Range {
-	if !r.plan.Nodes[node].Learns(graph.Supervised) || r.routes[node] == nil {
+	if !r.plan.Nodes[node].Learns(graph.Supervised) {
 		return linalg.Range{}
 	}
-	root := r.routes[node].root().node
-	_, sides, _ := r.reads(node)
-	if len(sides) == 0 || !slices.ContainsFunc(r.plan.Feeds, func(f graph.Feed) bool { return f.From == root }) {
-		return linalg.Range{}
+	width := 0
+	for _, at := range r.sites(node) {
+		root := at.route.root().node
+		_, sides, _ := r.reads(at.index)
+		fed := slices.ContainsFunc(r.plan.Feeds, func(f graph.Feed) bool { return f.From == root })
+		if len(sides) == 0 || !fed || width > 0 && width != r.plan.Width(root) {
+			return linalg.Range{}
+		}
+		width = r.plan.Width(root)
 	}
-	return linalg.NewRange(r.plan.Width(root))
+	return linalg.NewRange(width)
 }
 
 // mergeRanges returns the range of both. Either may have no columns.

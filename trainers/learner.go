@@ -18,7 +18,7 @@ import (
 type learner struct {
 	index       int
 	vertex      *graph.Vertex
-	route       *route // nil if it takes no targets
+	sites       []site
 	hasWashout  bool
 	accumulator graph.Accumulator
 	readout     *nodes.ReadoutFit // the accumulator, if it is a readout's
@@ -32,10 +32,10 @@ type learner struct {
 // newLearner returns a learner without an accumulator.
 func (f *fit) newLearner(index int) *learner {
 	plan := f.model.Plan()
-	p := &learner{index: index, vertex: &plan.Nodes[index], route: f.routing.routes[index], hasWashout: true, fed: f.routing.newFedRange(index)}
+	p := &learner{index: index, vertex: &plan.Nodes[index], sites: f.routing.sites(index), hasWashout: true, fed: f.routing.newFedRange(index)}
 	if p.vertex.Learns(graph.FromInputs) {
 		remembers := func(i int) bool { return plan.Nodes[i].State.Len() > 0 }
-		p.route, p.hasWashout = nil, slices.ContainsFunc(plan.Upstream(index), remembers)
+		p.hasWashout = slices.ContainsFunc(plan.Upstream(plan.Tied(index)...), remembers)
 	}
 	return p
 }
@@ -46,7 +46,7 @@ func (f *fit) startLearner(index int, anyPenalty bool) (p *learner, err error) {
 	p = f.newLearner(index)
 	if op := nodes.ReadoutOf(p.vertex); op != nil {
 		engine, _ := f.model.Backend().(solvers.Engine)
-		p.readout, err = op.Begin(solvers.Problem{Rows: f.expectedRows(p.vertex), Repeatable: true, AnyPenalty: anyPenalty, Engine: engine})
+		p.readout, err = op.Begin(solvers.Problem{Rows: len(p.sites) * f.expectedRows(p.vertex), Repeatable: true, AnyPenalty: anyPenalty, Engine: engine})
 		p.accumulator = p.readout
 		return p, p.nodeError(err)
 	}
@@ -89,14 +89,14 @@ func (p *learner) close() {
 	}
 }
 
-// learn adds a tile's usable rows. x is nil for a learner that reads only targets.
-func (p *learner) learn(f *fit, from *piece, tile *graph.Tile, x mat.Matrix, targets *targetReader) error {
+// learn adds a tile's usable rows at one site. x is nil for a learner that reads only targets.
+func (p *learner) learn(f *fit, at site, from *piece, tile *graph.Tile, x mat.Matrix, targets *targetReader) error {
 	rows, washout := len(tile.Filled), 0
 	if p.hasWashout {
 		washout = f.washout(from.sequence)
 	}
 	first := int(min(max(int64(washout)-tile.Step, 0), int64(rows)))
-	atEnd := p.vertex.Port.AtEnd
+	atEnd := targets.plan.Nodes[at.index].Port.AtEnd
 	if atEnd {
 		first = min(rows, f.data.extents[from.sequence].rows-1-from.start-tile.Row)
 	} else {
@@ -106,38 +106,38 @@ func (p *learner) learn(f *fit, from *piece, tile *graph.Tile, x mat.Matrix, tar
 		return nil
 	}
 	var y graph.Block
-	if p.route != nil {
+	if at.route != nil {
 		var err error
-		if y, err = targets.wanted(p.route, from, tile); err != nil {
+		if y, err = targets.wanted(at.route, from, tile); err != nil {
 			return err
 		}
 	}
 	p.weights = slices.Grow(p.weights[:0], rows)[:rows]
 	clear(p.weights)
-	gaps := simd.NonFinite(y.Data) >= 0
+	gaps, weights := simd.NonFinite(y.Data) >= 0, from.weightsOf(at.route)
 	for r := first; r < rows; r++ {
 		switch {
 		case gaps && simd.NonFinite(y.Row(r)) >= 0:
 			p.counts.Missing++
 		case tile.Filled[r] && !atEnd:
 			p.counts.Filled++
-		case from.weights == nil:
+		case weights == nil:
 			p.weights[r] = 1
 		default:
-			p.weights[r] = from.weights[tile.Row+r]
+			p.weights[r] = weights[tile.Row+r]
 		}
 		if p.weights[r] > 0 {
 			p.counts.Used++
 		}
 	}
 	if len(p.fed.Least) > 0 {
-		root, _ := targets.wanted(p.route.root(), from, tile) // it has just been read
+		root, _ := targets.wanted(at.route.root(), from, tile) // it has just been read
 		p.fed.AddWeighted(linalg.Raw(root.Dense()), p.weights)
 	}
 	if len(p.targets.Least) > 0 {
 		p.targets.AddWeighted(linalg.Raw(y.Dense()), p.weights)
 	}
-	if p.route == nil {
+	if at.route == nil {
 		return p.nodeError(p.accumulator.Add(x, nil, p.weights))
 	}
 	return p.nodeError(p.accumulator.Add(x, y.Dense(), p.weights))

@@ -85,12 +85,15 @@ func newOnline(model *graph.Model, options OnlineOptions, start func(*onlineHead
 	}
 	plan := model.Plan()
 	if options.Targets == nil {
-		options.Targets = unfedOutputs(plan, heads)
+		options.Targets = unfedOutputs(plan, plan.Tied(heads...))
 	}
 	options.Washout, options.From = new(streamWashout(plan, options.Washout)), nil
 	options.Targets, options.Keep = slices.Clone(options.Targets), slices.Clone(options.Keep)
 	o := &Online{model: model, options: options}
 	if o.routing, err = newRouting(plan, options.Targets, kept); err != nil {
+		return nil, err
+	}
+	if err := o.routing.checkNoObserver(); err != nil {
 		return nil, err
 	}
 	if options.Force && !o.routing.aligned {
@@ -130,8 +133,10 @@ func (o *Online) wire() error {
 	plan, live := o.model.Plan(), map[string]graph.Built{}
 	var features, sides []int
 	for _, h := range o.heads {
-		input, own, _ := o.routing.reads(h.index)
-		features, sides = append(features, input...), union(sides, own)
+		for _, at := range h.sites {
+			input, own, _ := o.routing.reads(at.index)
+			features, sides = append(features, input...), union(sides, own)
+		}
 		live[h.vertex.Name] = h.live()
 	}
 	var names []string
@@ -143,8 +148,9 @@ func (o *Online) wire() error {
 		width := plan.Width(i)
 		names, taps, rest = append(names, plan.Nodes[i].Name), append(taps, graph.Block{Rows: 1, Cols: width, Data: rest[:width]}), rest[width:]
 	}
-	for k, h := range o.heads {
-		h.features = taps[len(plan.Outputs)+k].Data
+	next := len(plan.Outputs)
+	for _, h := range o.heads {
+		h.features, next = taps[next:next+len(h.sites)], next+len(h.sites)
 	}
 	o.tile = graph.Tile{Filled: []bool{false}, Taps: taps[len(taps)-len(sides):]}
 	o.targetReader = targetReader{plan: plan, taps: sides, buffers: map[*route]graph.Block{}}
@@ -159,7 +165,7 @@ func (o *Online) wire() error {
 	}
 	o.targets = make([]float64, plan.Width(explicit...))
 	for k, name := range o.options.Targets {
-		o.piece.targets = append(o.piece.targets, target{name, view(o.targets[plan.Width(explicit[:k]...):][:plan.Width(explicit[k])])})
+		o.piece.targets = append(o.piece.targets, target{name: name, Matrix: view(o.targets[plan.Width(explicit[:k]...):][:plan.Width(explicit[k])])})
 	}
 
 	model, err := o.model.On(nil).Replace(live)

@@ -29,12 +29,13 @@ type onlineHead struct {
 	counts       RowCounts
 	targets, fed linalg.Range // of the rows so far; see newFedRange
 	guard        graph.Guard  // the stepper shares its slices, and so sees each update
-	features     []float64    // of the current step
+	sites        []site
+	features     []graph.Block // of the current step, at each site
 }
 
 func newOnlineHead(r *routing, i int) (*onlineHead, error) {
 	v := &r.plan.Nodes[i]
-	h := &onlineHead{readout: nodes.ReadoutOf(v), index: i, vertex: v, targets: linalg.NewRange(v.Port.Width), fed: r.newFedRange(i)}
+	h := &onlineHead{readout: nodes.ReadoutOf(v), index: i, vertex: v, sites: r.sites(i), targets: linalg.NewRange(v.Port.Width), fed: r.newFedRange(i)}
 	if _, other := h.readout.Settings().Objective.(solvers.Restorer); other {
 		return nil, fmt.Errorf("has the objective %s, and only a linear readout learns online", settings.NameOf(h.readout.Settings().Objective))
 	}
@@ -99,9 +100,9 @@ func inherit(rule solvers.Rule, ridge solvers.Ridge) solvers.Rule {
 	return rule
 }
 
-// learn takes the head's targets y, and the targets of the node that it leads to.
-func (h *onlineHead) learn(y, output []float64) error {
-	if err := h.learner.Update(h.features, y, 1); err != nil {
+// learn takes features x, the head's targets y, and the targets of the node that it leads to.
+func (h *onlineHead) learn(x, y, output []float64) error {
+	if err := h.learner.Update(x, y, 1); err != nil {
 		return err
 	}
 	h.targets.Add(y)

@@ -32,9 +32,11 @@ func (o *Online) Learn(state *graph.State, row, targets, estimate []float64) (bo
 		return false, err
 	}
 	for _, h := range o.heads {
-		if err := o.updateHead(h, o.backup.Step, filled); err != nil {
-			state.CopyFrom(&o.backup)
-			return false, &graph.StepError{Node: h.vertex.Name, Step: state.Step, Err: err}
+		for k := range h.sites {
+			if err := o.updateHead(h, k, o.backup.Step, filled); err != nil {
+				state.CopyFrom(&o.backup)
+				return false, &graph.StepError{Node: h.vertex.Name, Step: state.Step, Err: err}
+			}
 		}
 	}
 	copy(estimate, o.result)
@@ -98,15 +100,14 @@ func (o *Online) stepUnshifted(state *graph.State) (estimated, filled bool, err 
 	return true, filled, o.stepper.Step(state, o.hidden, o.result)
 }
 
-// updateHead lets a head learn from the current row, or counts why it cannot.
-func (o *Online) updateHead(h *onlineHead, step int64, filled bool) error {
-	atEnd := h.vertex.Port.AtEnd
+// updateHead lets a head learn from the current row at its k-th site, or counts why it cannot.
+func (o *Online) updateHead(h *onlineHead, k int, step int64, filled bool) error {
+	route, atEnd := h.sites[k].route, o.routing.plan.Nodes[h.sites[k].index].Port.AtEnd
 	if step < int64(*o.options.Washout) && !atEnd {
 		h.counts.Washout++
 		return nil
 	}
 	o.targetReader.read = nil
-	route := o.routing.routes[h.index]
 	y, err := o.targetReader.wanted(route, &o.piece, &o.tile)
 	switch {
 	case err != nil:
@@ -117,7 +118,7 @@ func (o *Online) updateHead(h *onlineHead, step int64, filled bool) error {
 		h.counts.Filled++
 	default:
 		output, _ := o.targetReader.wanted(route.root(), &o.piece, &o.tile) // it has just been read
-		return h.learn(y.Data, output.Data)
+		return h.learn(h.features[k].Data, y.Data, output.Data)
 	}
 	return nil
 }

@@ -18,8 +18,9 @@ type Pairing struct {
 	// Pass taps the estimates.
 	Pass graph.Pass
 
-	plan  *graph.Plan
-	roots []*route
+	plan     *graph.Plan
+	roots    []*route
+	observed []string
 }
 
 // Pair returns the pairing for data whose targets are named as the sequence's are.
@@ -38,7 +39,7 @@ func Pair(model *graph.Model, sequence Sequence) (*Pairing, error) {
 }
 
 func newPairing(plan *graph.Plan, routing *routing) *Pairing {
-	p := &Pairing{Pass: graph.Pass{Aligned: routing.aligned, Bridge: true}, plan: plan, roots: routing.roots}
+	p := &Pairing{Pass: graph.Pass{Aligned: routing.aligned, Bridge: true}, plan: plan, roots: routing.roots, observed: routing.observed}
 	for _, root := range p.roots {
 		p.Pass.Taps = append(p.Pass.Taps, root.node)
 	}
@@ -61,6 +62,7 @@ func (p *Pairing) Truth(sequence Sequence, rows graph.Span) (*mat.Dense, error) 
 	if rows.Start < 0 || rows.Len() < 1 || rows.End > whole.inputs.Rows {
 		return nil, fmt.Errorf("trainers: rows %d to %d are not among the sequence's %d", rows.Start, rows.End, whole.inputs.Rows)
 	}
+	whole.delayTargets(p.observed, nil)
 	truth := gaps(rows.Len(), p.plan.Width(p.Pass.Taps...))
 	return truth.Dense(), p.readTruth(truth, rows, whole)
 }
@@ -79,8 +81,9 @@ func (p *Pairing) readTruth(truth graph.Block, rows graph.Span, from piece) erro
 			if err := root.read(part, p.plan, &from, start-from.start); err != nil {
 				return err
 			}
+			weights := from.weightsOf(root)
 			for r := start; r < end; r++ {
-				if from.weights == nil || from.weights[r-from.start] != 0 {
+				if weights == nil || weights[r-from.start] != 0 {
 					copy(truth.Row(r - rows.Start)[left:], part.Row(r-start))
 				}
 			}

@@ -1,6 +1,7 @@
 package trainers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,6 +27,7 @@ type Partial struct {
 	kept    []int
 	report  Report
 	held    heldRows
+	routing *routing // of the latest data
 }
 
 // partialHead is one readout's sums over the rows so far.
@@ -127,16 +129,20 @@ func (p *Partial) add(ctx context.Context, data Source, options Options, states 
 	if err := f.open(ctx, data, p.kept); err != nil {
 		return err
 	}
+	if err := f.routing.checkNoObserver(); states != nil && err != nil {
+		return err
+	}
 	f.data.first = p.report.Sequences
 	take := p.fitApart
 	// With several heads, one could refuse rows that another had taken.
-	if plan := p.model.Plan(); len(p.heads) == 1 && f.data.rows*plan.Width(plan.Nodes[p.heads[0].index].In[0], p.heads[0].index) <= maxHeldPart {
+	if len(p.heads) == 1 && f.heldValues(p.heads[0].index) <= maxHeldPart {
 		take = p.hold
 	}
 	if err := take(ctx, f, reading{states: states}); err != nil {
 		return err
 	}
 	p.report.add(f.report)
+	p.routing = f.routing
 	return nil
 }
 
@@ -195,6 +201,7 @@ func (p *Partial) Merge(other *Partial) error {
 		return err
 	}
 	p.report.add(&other.report)
+	p.routing = cmp.Or(p.routing, other.routing)
 	return nil
 }
 
@@ -233,7 +240,9 @@ func (p *Partial) Fit(ctx context.Context, model *graph.Model) (*graph.Model, *R
 			return nil, nil, &graph.NodeError{Node: v.Name, Err: err}
 		}
 		fitted[v.Name] = fittedNode(v, graph.Built{Op: solved}, head.fed)
-		report.Heads = append(report.Heads, HeadReport{Name: v.Name, Rows: head.counts, Fit: own.fit.Report})
+		headReport := p.routing.headReport(head.index, head.counts)
+		headReport.Fit = own.fit.Report
+		report.Heads = append(report.Heads, headReport)
 	}
 	model, err := model.Replace(fitted)
 	return model, &report, err
@@ -260,6 +269,7 @@ func (f *fit) partial() (*Partial, error) {
 		return nil, err
 	}
 	p.heads = slices.SortedFunc(slices.Values(f.partialHeads), func(a, b *partialHead) int { return a.index - b.index })
+	p.routing = f.routing
 	p.report = Report{Sequences: f.report.Sequences, Rows: f.report.Rows, Leading: f.report.Leading}
 	return p, nil
 }

@@ -21,6 +21,12 @@ type heldRows struct {
 // maxHeldPart bounds their memory, in values.
 const maxHeldPart = 1 << 20
 
+// heldValues returns the most values that the data can give a head.
+func (f *fit) heldValues(head int) int {
+	v := &f.model.Plan().Nodes[head]
+	return f.data.rows * (v.Ports[0].Width + v.Port.Width) * max(len(v.Sites), 1)
+}
+
 func (h *heldRows) Add(x, y mat.Matrix, weights []float64) error {
 	h.x, h.y = appendRows(h.x, linalg.Raw(x)), appendRows(h.y, linalg.Raw(y))
 	h.weights = append(h.weights, weights...)

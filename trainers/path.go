@@ -52,7 +52,7 @@ func NewPath(ctx context.Context, model *graph.Model, data Source, options Optio
 // that stay accurate at every penalty, so that none needs a second pass.
 func (f *fit) startPath(indices []int, anyPenalty bool) (*Path, error) {
 	p := &Path{fit: f, solved: map[*learner]solution{}}
-	for _, i := range indices {
+	for _, i := range firstSites(f.model.Plan(), indices) {
 		head, err := f.startLearner(i, anyPenalty)
 		if err != nil {
 			p.Close()

@@ -32,6 +32,7 @@ func groupHeads(plan *graph.Plan, heads []*learner, taps []int) []*group {
 	}
 	join := func(nodes []int) {
 		var joined []int
+		nodes = plan.Tied(nodes...)
 		for k, head := range heads {
 			if slices.Contains(nodes, head.index) {
 				joined = append(joined, label[k])
@@ -61,8 +62,8 @@ func groupHeads(plan *graph.Plan, heads []*learner, taps []int) []*group {
 			groups[k] = &group{scores: map[float64]score{}}
 		}
 		g := groups[label[k]]
-		g.heads, g.loop = append(g.heads, head), g.loop || slices.Contains(fed, head.index)
-		reached := plan.Downstream(head.index)
+		g.heads, g.loop = append(g.heads, head), g.loop || slices.Contains(plan.Tied(fed...), head.index)
+		reached := plan.Downstream(plan.Tied(head.index)...)
 		for t, tap := range taps {
 			if slices.Contains(reached, tap) {
 				g.taps = union(g.taps, []int{t})

@@ -22,6 +22,17 @@ type piece struct {
 type target struct {
 	name string
 	linalg.Matrix
+	weights []float64 // nil if they are the piece's
+}
+
+// weightsOf returns how much each row of a route's targets counts, or nil.
+func (p *piece) weightsOf(r *route) []float64 {
+	for _, t := range p.targets {
+		if t.weights != nil && r != nil && t.name == r.root().name {
+			return t.weights
+		}
+	}
+	return p.weights
 }
 
 // target returns the targets of that name, which have no rows if there are none.
@@ -47,6 +58,9 @@ func (p piece) cut(rows graph.Span) piece {
 		if target.Rows == p.inputs.Rows {
 			part.targets[k].Matrix = linalg.View(target.Matrix, top, 0, count, target.Cols)
 		}
+		if target.weights != nil {
+			part.targets[k].weights = target.weights[top : top+count]
+		}
 	}
 	if p.weights != nil {
 		part.weights = p.weights[top : top+count]
@@ -63,7 +77,7 @@ func (p *piece) fill(chunk Chunk, plan *graph.Plan) error {
 		return fmt.Errorf("%d weights for %d rows", len(p.weights), p.inputs.Rows)
 	}
 	for name, m := range chunk.Targets {
-		p.targets = append(p.targets, target{name, linalg.Raw(m)})
+		p.targets = append(p.targets, target{name: name, Matrix: linalg.Raw(m)})
 	}
 	slices.SortFunc(p.targets, func(a, b target) int { return strings.Compare(a.name, b.name) })
 	return nil

@@ -26,7 +26,9 @@ type reading struct {
 	rows func(sequence int) graph.Span
 	// states holds, by sequence, states that outlive the pass. The other
 	// sequences start afresh.
-	states   map[int]*graph.State
+	states map[int]*graph.State
+	// given returns a piece's rows of the nodes in pass.Given.
+	given    func(p *piece) (mat.Matrix, error)
 	visit    func(p *piece, tile *graph.Tile) error
 	progress func(done int)
 }
@@ -81,7 +83,13 @@ func (d *dataset) read(ctx context.Context, r reading) error {
 		}
 		var table mat.Matrix = linalg.Dense(p.inputs)
 		batch, values = append(batch, p), values+p.inputs.Rows*p.inputs.Cols
-		sequences = append(sequences, graph.Sequence{Rows: table, State: carried, ID: uint64(d.first + p.sequence)})
+		sequence := graph.Sequence{Rows: table, State: carried, ID: uint64(d.first + p.sequence)}
+		if r.given != nil {
+			if sequence.Given, err = r.given(&batch[len(batch)-1]); err != nil {
+				return err
+			}
+		}
+		sequences = append(sequences, sequence)
 	}
 	if read != d.rows {
 		return errChanged

@@ -35,11 +35,26 @@ func (r *Report) add(other *Report) {
 
 // HeadReport is the fit of one readout.
 type HeadReport struct {
-	Name string         `json:"name"`
-	Rows RowCounts      `json:"rows"`
-	Fit  solvers.Report `json:"fit"`
+	Name string `json:"name"`
+	// Estimates says which row of its targets the head learned to give.
+	Estimates Alignment `json:"estimates,omitempty"`
+	// Sites is the number of tied sites whose rows it learned from, or 0 if it is
+	// not tied. Name is the first, and Rows counts them all.
+	Sites int            `json:"sites,omitempty"`
+	Rows  RowCounts      `json:"rows"`
+	Fit   solvers.Report `json:"fit"`
 	// Validation is set if the heads chose their penalties apart.
 	Validation *Validation `json:"validation,omitempty"`
+}
+
+// headReport returns the part of a head's report that does not depend on its solver.
+func (r *routing) headReport(head int, rows RowCounts) HeadReport {
+	sites := r.sites(head)
+	report := HeadReport{Name: r.plan.Nodes[head].Name, Estimates: r.alignment(sites[0].index), Rows: rows}
+	if len(r.plan.Nodes[head].Sites) > 0 {
+		report.Sites = len(sites)
+	}
+	return report
 }
 
 // RowCounts says what became of the steps that reached a readout.

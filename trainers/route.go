@@ -35,6 +35,8 @@ type routing struct {
 	routes  map[int]*route
 	roots   []*route
 	aligned bool // the table supplies the targets of the fed-back heads
+	// observed names the explicit targets that are read a row late.
+	observed []string
 }
 
 func newRouting(plan *graph.Plan, explicit []string, kept []int) (*routing, error) {
@@ -60,18 +62,51 @@ func newRouting(plan *graph.Plan, explicit []string, kept []int) (*routing, erro
 	}
 	var errs []error
 	for i, v := range plan.Nodes {
-		if wants := v.Learns(graph.Supervised) && r.carries[i] || v.Learns(graph.FromTargets) && !v.Ready(); wants && r.routes[i] == nil {
+		wants := v.Learns(graph.Supervised) && r.carries[i] || v.Learns(graph.FromTargets) && !v.Ready()
+		trainedPart := v.Ready() && v.Scope() != "" // it stays as it is, unless a target reaches it
+		if wants && !trainedPart && !r.reaches(i) {
 			errs = append(errs, &graph.NodeError{Node: v.Name, Err: errors.New("no target reaches it; give it targets by name, or feed it back to an input")})
 		}
 	}
-	return r, errors.Join(errs...)
+	return r, errors.Join(append(errs, r.findObserved())...)
 }
+
+// site is a place where a learner gets rows: the node, or one that is tied to it.
+type site struct {
+	index int
+	route *route // nil if it takes no targets
+}
+
+// sites returns the places where a node learns. One that takes targets learns only
+// at the sites that have some.
+func (r *routing) sites(node int) (sites []site) {
+	all := r.plan.Nodes[node].Sites
+	if all == nil {
+		all = []int{node}
+	}
+	for _, i := range all {
+		if r.plan.Nodes[i].Learns(graph.FromInputs) {
+			sites = append(sites, site{index: i})
+		} else if r.routes[i] != nil {
+			sites = append(sites, site{i, r.routes[i]})
+		}
+	}
+	return sites
+}
+
+// reaches reports whether a learner has anywhere to learn.
+func (r *routing) reaches(node int) bool { return len(r.sites(node)) > 0 }
 
 // addFeeds lets the table supply the targets of fed-back heads, unless explicit
 // targets already do.
 func (r *routing) addFeeds(kept []int) error {
 	var named []string
 	for _, feed := range r.plan.Feeds {
+		if !r.carries[feed.From] {
+			if err := checkFeed(r.plan, feed); err != nil {
+				return err
+			}
+		}
 		own := r.routes[feed.From]
 		switch {
 		case own != nil && own.root().name != "":

@@ -36,7 +36,8 @@ func (f *fit) stage(ctx context.Context, indices []int, last bool) error {
 	}
 	for _, p := range path.heads {
 		if p.vertex.Learns(graph.Supervised) {
-			head := HeadReport{Name: p.vertex.Name, Rows: p.counts, Validation: p.validation}
+			head := f.routing.headReport(p.index, p.counts)
+			head.Validation = p.validation
 			if p.readout != nil {
 				head.Fit = p.readout.Report
 			}
@@ -99,26 +100,34 @@ func (f *fit) accumulate(ctx context.Context, learners []*learner, r reading) er
 
 // streamRows runs one pass over the data, and gives each learner its rows.
 func (f *fit) streamRows(ctx context.Context, learners []*learner, r reading) error {
-	r.pass.Training = true
-	for _, p := range learners {
-		input, sides, _ := f.routing.reads(p.index)
-		if p.readout != nil {
-			r.pass.Resident, input = union(r.pass.Resident, input), nil
-		}
-		r.pass.Taps = union(r.pass.Taps, slices.Concat(input, sides))
+	plan := f.model.Plan()
+	r.pass.Training, r.pass.Given = true, f.forced()
+	if given := r.pass.Given; len(given) > 0 {
+		r.given = func(p *piece) (mat.Matrix, error) { return f.forcedRows(given, p) }
 	}
-	targets := &targetReader{plan: f.model.Plan(), taps: r.pass.Taps, buffers: map[*route]graph.Block{}}
+	for _, p := range learners {
+		for _, at := range p.sites {
+			input, sides, _ := f.routing.reads(at.index)
+			if p.readout != nil {
+				r.pass.Resident, input = union(r.pass.Resident, input), nil
+			}
+			r.pass.Taps = union(r.pass.Taps, slices.Concat(input, sides))
+		}
+	}
+	targets := &targetReader{plan: plan, taps: r.pass.Taps, buffers: map[*route]graph.Block{}}
 	r.visit = func(from *piece, tile *graph.Tile) error {
 		targets.read = nil
 		for _, p := range learners {
-			var x mat.Matrix
-			if source := p.vertex.In[0]; p.readout != nil {
-				x = tile.Resident[slices.Index(r.pass.Resident, source)]
-			} else if !p.vertex.Learns(graph.FromTargets) {
-				x = tile.Taps[slices.Index(r.pass.Taps, source)].Dense()
-			}
-			if err := p.learn(f, from, tile, x, targets); err != nil {
-				return err
+			for _, at := range p.sites {
+				var x mat.Matrix
+				if source := plan.Nodes[at.index].In[0]; p.readout != nil {
+					x = tile.Resident[slices.Index(r.pass.Resident, source)]
+				} else if !p.vertex.Learns(graph.FromTargets) {
+					x = tile.Taps[slices.Index(r.pass.Taps, source)].Dense()
+				}
+				if err := p.learn(f, at, from, tile, x, targets); err != nil {
+					return err
+				}
 			}
 		}
 		return nil

@@ -26,13 +26,13 @@ func FitVariants(ctx context.Context, model *graph.Model, variants []*graph.Mode
 	if err != nil {
 		return nil, err
 	}
-	heads := slices.DeleteFunc(finalReadouts(model.Plan()), func(i int) bool { return f.routing.routes[i] == nil })
+	heads := slices.DeleteFunc(firstSites(model.Plan(), finalReadouts(model.Plan())), func(i int) bool { return !f.routing.reaches(i) })
 	shared := !options.ChoosePenalty && len(variants) > 1
 	if shared {
 		if err := f.stages(ctx, heads); err != nil {
 			return nil, err
 		}
-		shared = !slices.ContainsFunc(heads, f.waits)
+		shared = len(f.fittable(heads)) == len(heads)
 	}
 	outcomes := make([]Outcome, len(variants))
 	var pending []*Outcome
