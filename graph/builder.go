@@ -31,6 +31,7 @@ type declaration struct {
 	kind  kind
 	node  Node
 	in    []Ref
+	given []Ref // what a part reads
 	inner bool  // it came with a part
 	err   error // a mistake for Compile to report
 }
@@ -159,15 +160,18 @@ func (g *Graph) results() (refs []Ref) {
 	}
 	read := map[Ref]bool{}
 	for _, d := range g.nodes {
-		for _, source := range d.in {
-			for _, ref := range expand(source) {
-				read[ref] = read[ref] || d.kind != partKind
-			}
+		if d.name == "" || d.inner {
+			continue
 		}
-	}
-	for _, d := range g.nodes {
-		if d.name != "" && !d.inner {
-			refs = append(refs, expand(Ref(d.name))...)
+		refs = append(refs, expand(Ref(d.name))...)
+		sources := d.in
+		if d.kind == partKind {
+			sources = d.given
+		}
+		for _, source := range sources {
+			for _, ref := range expand(source) {
+				read[ref] = true
+			}
 		}
 	}
 	return slices.DeleteFunc(refs, func(ref Ref) bool { return read[ref] })

@@ -32,7 +32,7 @@ type Factory interface {
 // A model keeps its weights. The nodes of a graph draw theirs from g's seed and
 // their scoped names, so two copies differ unless [Graph.Tie] joins them.
 func (g *Graph) AddPart(name string, part Subgraph, in ...Ref) Ref {
-	whole := declaration{name: name, kind: partKind}
+	whole := declaration{name: name, kind: partKind, given: slices.Clone(in)}
 	if settings.IsNil(part) {
 		whole.err = errors.New("the part is nil")
 		g.nodes = append(g.nodes, whole)
