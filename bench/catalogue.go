@@ -24,6 +24,7 @@ func init() {
 		experiment{"ngrc-lorenz", ngrcLorenz},
 		experiment{"kuramoto", kuramoto},
 		experiment{"kuramoto-parallel", kuramotoParallel},
+		experiment{"kuramoto-tied", kuramotoTied},
 		experiment{"kuramoto-scaling", kuramotoScaling})
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"math"
 	"runtime"
@@ -11,6 +12,7 @@ import (
 	"github.com/tarn-rc/tarn/factories"
 	"github.com/tarn-rc/tarn/graph"
 	"github.com/tarn-rc/tarn/metrics"
+	"github.com/tarn-rc/tarn/modelfile"
 	"github.com/tarn-rc/tarn/nodes"
 	"github.com/tarn-rc/tarn/nodes/weights"
 	"github.com/tarn-rc/tarn/series/systems"
@@ -47,6 +49,12 @@ func kuramoto(ctx context.Context, _ dataFolder) ([]figure, error) {
 	return []figure{{Name: "valid Lyapunov times", Value: valid, AtLeast: new(6.0)}}, err
 }
 
+func localModels(points, units int) factories.ParallelESN {
+	return factories.ParallelESN{Base: forecaster(points, 1e-7), Reservoir: nodes.ESNLayer{
+		Units: units, Topology: weights.RandomSparse{Connections: 3}, SpectralRadius: new(0.1), InputScale: new(0.2), InputNoise: 1e-3,
+	}}
+}
+
 // fitField fits a reservoir to each 8 points of a ring with 1.28 points in a unit
 // of length, and returns the seconds and the bytes that it took.
 func fitField(ctx context.Context, length, units, rows, spare int) (t trial, seconds, bytes float64, err error) {
@@ -55,13 +63,10 @@ func fitField(ctx context.Context, length, units, rows, spare int) (t trial, sec
 	if err != nil {
 		return t, 0, 0, err
 	}
-	factory := factories.ParallelESN{Base: forecaster(points, 1e-7), Reservoir: nodes.ESNLayer{
-		Units: units, Topology: weights.RandomSparse{Connections: 3}, SpectralRadius: new(0.1), InputScale: new(0.2), InputNoise: 1e-3,
-	}}
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	start := time.Now()
-	t, err = newTrial(ctx, factory, 1, data, rows, 200)
+	t, err = newTrial(ctx, localModels(points, units), 1, data, rows, 200)
 	seconds = time.Since(start).Seconds()
 	runtime.ReadMemStats(&after)
 	return t, seconds, float64(after.TotalAlloc - before.TotalAlloc), err
@@ -74,6 +79,42 @@ func kuramotoParallel(ctx context.Context, _ dataFolder) ([]figure, error) {
 	}
 	valid, err := t.validTime(ctx, metrics.ValidTime{Step: 0.25, Exponent: 0.09}, 11, 200, 500)
 	return []figure{{Name: "valid Lyapunov times", Value: valid, AtLeast: new(3.0)}}, err
+}
+
+// kuramotoTied compares the model of kuramotoParallel with one whose parts are tied,
+// and which learns from the last quarter of its rows. Both forecast from the same starts.
+func kuramotoTied(ctx context.Context, _ dataFolder) ([]figure, error) {
+	const points, rows, spare = 128, 20000, 10000
+	data, err := field(ctx, 100, points, rows+spare)
+	if err != nil {
+		return nil, err
+	}
+	measure := func(tied bool, used int) (valid, seconds, size float64, err error) {
+		factory := localModels(points, 1000)
+		factory.Tied = tied
+		start := time.Now()
+		t, err := newTrial(ctx, factory, 1, mat.DenseCopyOf(data.Slice(rows-used, rows+spare, 0, points)), used, 200)
+		if err != nil {
+			return 0, 0, 0, err
+		}
+		seconds = time.Since(start).Seconds()
+		var file bytes.Buffer
+		if err := (&modelfile.File{Model: t.model}).Write(&file); err != nil {
+			return 0, 0, 0, err
+		}
+		valid, err = t.validTime(ctx, metrics.ValidTime{Step: 0.25, Exponent: 0.09}, 11, 200, 500)
+		return valid, seconds, float64(file.Len()), err
+	}
+	valid, seconds, size, err := measure(false, rows)
+	if err != nil {
+		return nil, err
+	}
+	tiedValid, tiedSeconds, tiedSize, err := measure(true, rows/4)
+	return []figure{
+		{Name: "valid Lyapunov times, against the untied model's", Value: tiedValid, AtLeast: &valid},
+		{Name: "fitting time, tied over untied", Value: tiedSeconds / seconds, AtMost: new(0.5)},
+		{Name: "file size, tied over untied", Value: tiedSize / size, AtMost: new(0.125)},
+	}, err
 }
 
 // kuramotoScaling compares the costs of fields of two lengths, for each unit of length.
