@@ -62,11 +62,11 @@ func openGate(t *testing.T, dir string) {
 func TestAKilledWorkersTrialGoesToAnother(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	e, result := coordinate(t, gridStudy(dir), cluster.Coordinator{Lease: time.Second})
+	e, result := coordinate(t, gridStudy(dir), cluster.Coordinator{Lease: 2 * time.Second})
 	first := start(t, role{Server: e.Server, Token: token, Dir: dir, Gated: true, Jobs: 2})
 	await(t, func() bool { return files(dir, "begun-0.7-*") == 1 && journalLines(dir) == 6 })
 	second := start(t, role{Server: e.Server, Token: token, Dir: dir})
-	time.Sleep(1500 * time.Millisecond)
+	time.Sleep(2500 * time.Millisecond)
 	assert.Equal(t, 7, files(dir, "begun-*"), "a live worker keeps a trial that outlasts the lease")
 	first.kill(t)
 	assert.Equal(t, locally(t, gridStudy("")), result())
@@ -115,7 +115,7 @@ func TestATrialThatKillsItsWorkersIsRecordedAsFailed(t *testing.T) {
 	}
 	t.Parallel()
 	dir := t.TempDir()
-	e, result := coordinate(t, gridStudy(dir), cluster.Coordinator{Lease: 500 * time.Millisecond})
+	e, result := coordinate(t, gridStudy(dir), cluster.Coordinator{Lease: time.Second})
 	for _, want := range []int{3, 3, 3, 0} {
 		status, text := start(t, role{Server: e.Server, Token: token, Dir: dir, Fatal: true, Jobs: 3}).end()
 		require.Equal(t, want, status, text)

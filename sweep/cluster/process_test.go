@@ -66,7 +66,7 @@ func (r role) play() error {
 		}.Run(context.Background())
 	}
 	s := gridStudy(r.Dir)
-	s.Runner = cluster.Coordinator{Listen: r.Listen, Lease: time.Second, Ready: func(e cluster.Endpoint) { fmt.Println(e.Server, e.Token) }}
+	s.Runner = cluster.Coordinator{Listen: r.Listen, Ready: func(e cluster.Endpoint) { fmt.Println(e.Server, e.Token) }}
 	_, err := s.Run(context.Background())
 	return err
 }

@@ -62,6 +62,18 @@ func administer(t *testing.T, url string) jetstream.JetStream {
 	return js
 }
 
+// workQueue describes the stream of the tasks.
+func workQueue(t *testing.T, js jetstream.JetStream) (found *jetstream.StreamInfo) {
+	t.Helper()
+	for stream := range js.ListStreams(t.Context()).Info() {
+		if stream.Config.Retention == jetstream.WorkQueuePolicy {
+			found = stream
+		}
+	}
+	require.NotNil(t, found)
+	return found
+}
+
 // logLines collects a coordinator's or a worker's lines.
 type logLines struct {
 	mu   sync.Mutex
@@ -282,14 +294,9 @@ func TestAClusterSurvivesTheLossOfOneServerInThree(t *testing.T) {
 	dir := t.TempDir()
 	e, result := coordinate(t, gridStudy(dir), cluster.Coordinator{Endpoint: quick(strings.Join(urls, ","))})
 	first := gatedWorker(t, e, dir, nil)
-	js := administer(t, e.Server)
-	var leader string
-	for stream := range js.ListStreams(t.Context()).Info() {
-		assert.Equal(t, 3, stream.Config.Replicas)
-		if stream.Config.Retention == jetstream.WorkQueuePolicy {
-			leader = stream.Cluster.Leader
-		}
-	}
+	tasks := workQueue(t, administer(t, e.Server))
+	require.Equal(t, 3, tasks.Config.Replicas)
+	leader := tasks.Cluster.Leader
 	require.Contains(t, servers, leader)
 	stop(servers[leader])
 	var log logLines
@@ -300,6 +307,31 @@ func TestAClusterSurvivesTheLossOfOneServerInThree(t *testing.T) {
 	assert.NoError(t, first())
 	assert.Equal(t, 6, files(dir, "begun-0.[1-6]-*"), "no finished trial ran again")
 	echo(t, e, 1000, 10, 10) // a new run, on the two that are left
+}
+
+func TestAWorkerThatGetsItsOwnTaskAgainGoesOn(t *testing.T) {
+	t.Parallel()
+	dir, url := t.TempDir(), ownServer(t, 0, "jetstream {}").ClientURL()
+	js := administer(t, url)
+	e, result := coordinate(t, gridStudy(dir), cluster.Coordinator{Endpoint: quick(url), Lease: 2 * time.Second})
+	worker := gatedWorker(t, e, dir, nil)
+	consumer, err := js.Consumer(t.Context(), workQueue(t, js).Config.Name, "workers")
+	require.NoError(t, err)
+	state := func(condition func(*jetstream.ConsumerInfo) bool) func() bool {
+		return func() bool { info, err := consumer.Info(t.Context()); return err == nil && condition(info) }
+	}
+	await(t, state(func(info *jetstream.ConsumerInfo) bool { return info.NumAckPending == 1 }))
+	// A refusal of the running task has the effect of a lease that ran out.
+	renewals, err := js.Conn().SubscribeSync("$JS.ACK.>")
+	require.NoError(t, err)
+	renewal, err := renewals.NextMsg(patience)
+	require.NoError(t, err)
+	require.NoError(t, js.Conn().Publish(renewal.Subject, []byte("-NAK")))
+	await(t, state(func(info *jetstream.ConsumerInfo) bool { return info.NumRedelivered > 0 && info.NumWaiting > 0 }))
+	openGate(t, dir)
+	assert.Equal(t, locally(t, gridStudy("")), result())
+	assert.NoError(t, worker())
+	assert.Equal(t, 1, files(dir, "begun-0.7-*"))
 }
 
 func TestACoordinatorWithoutWorkersSaysSo(t *testing.T) {

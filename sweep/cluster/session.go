@@ -57,6 +57,7 @@ func (s *session) serve(ctx context.Context, work *status) error {
 	}
 	free := semaphore.NewWeighted(int64(s.slots))
 	var consumer jetstream.Consumer
+	var begun sync.Map // the keys of the tasks that are running
 	for free.Acquire(ctx, 1) == nil {
 		var task jetstream.Msg
 		s.retry(ctx, "fetch a task", func() (err error) {
@@ -69,9 +70,14 @@ func (s *session) serve(ctx context.Context, work *status) error {
 			free.Release(1)
 			continue
 		}
-		work, attempt := work, 1
+		work, key, attempt := work, contentKey(task.Data()), 1
 		if meta, err := task.Metadata(); err == nil {
 			attempt = int(meta.NumDelivered)
+		}
+		// An outage can cost a worker its lease, and the task may then come back to it.
+		if _, again := begun.LoadOrStore(key, true); again && attempt > 1 {
+			free.Release(1)
+			continue
 		}
 		release := renewLease(ctx, task, work.Lease)
 		// A task that may have killed a worker runs alone, so that it takes no
@@ -83,6 +89,7 @@ func (s *session) serve(ctx context.Context, work *status) error {
 		running.Go(func() {
 			defer free.Release(share)
 			defer release()
+			defer begun.Delete(key)
 			s.run(ctx, work, handler, task, attempt)
 		})
 	}
