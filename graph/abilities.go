@@ -95,6 +95,14 @@ type Call struct {
 	Out   Block
 }
 
+// LongRunner is an Op whose [Kernel] is much faster on blocks that are too long
+// for the cache. A pass over one sequence gives it those, as far as memory allows.
+type LongRunner interface {
+	Op
+	// BlockRows returns the length of block that it wants, or 0 for the usual one.
+	BlockRows() int
+}
+
 // Lagged is an Op whose first rows are made up, because they would read rows
 // from before the sequence. The default washout leaves them out of a fit.
 type Lagged interface {

@@ -48,7 +48,7 @@ func newCPU(task *Task, joined *joints) (*cpu, error) {
 // that into the same tiles and teams as an executor made for it.
 func (c *cpu) suits(sequences, rows int) bool {
 	return min(sequences, cpuLanes) <= c.task.Sequences && (sequences >= teamLanes) == (c.task.Sequences >= teamLanes) &&
-		(rows <= c.task.Rows || c.schedule.rows < c.task.Rows)
+		(sequences == 1) == (c.task.Sequences == 1) && (rows <= c.task.Rows || c.schedule.rows < c.task.Rows)
 }
 
 func (c *cpu) Capacity() (lanes, rows int) { return cpuLanes, c.schedule.rows }

@@ -12,6 +12,8 @@ const (
 	tileValues = 1 << 15
 	minTile    = 16
 	maxTile    = 1024
+	// longTileValues bounds all the buffers of a tile that is lengthened for a [LongRunner].
+	longTileValues = 1 << 24
 
 	// teamLanes is the fewest lanes that are run in teams.
 	teamLanes = 2 * MaxCalls
@@ -68,8 +70,27 @@ func newSchedule(task *Task, joined *joints) (*schedule, error) {
 	if s.teams {
 		widest *= MaxCalls / 2 // their tiles share the cache
 	}
-	s.rows = max(1, min(task.Rows, maxTile, max(minTile, tileValues/widest)))
+	s.rows = max(1, min(task.Rows, maxTile, max(minTile, tileValues/widest)), min(task.Rows, s.longTile(task)))
 	return s, nil
+}
+
+// longTile returns the rows that a [LongRunner] gets, or 0. Outside training, a model
+// that is fed back is mostly run in closed loop, where they would lie unused.
+func (s *schedule) longTile(task *Task) (rows int) {
+	if task.Sequences > 1 || !task.Training && len(task.Plan.Feeds) > 0 {
+		return 0
+	}
+	for _, i := range task.Nodes {
+		rows = max(rows, s.nodes[i].Traits.BlockRows)
+	}
+	width := 1 + task.Plan.Width(task.Taps...) + task.Plan.Width(task.Resident...)
+	for _, columns := range s.buffers {
+		width += columns
+	}
+	if rows = min(rows, longTileValues/width); rows < maxTile {
+		return 0
+	}
+	return rows
 }
 
 // neededInOpenLoop leaves out the nodes that only lead to a Feed edge, as a

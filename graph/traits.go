@@ -13,6 +13,7 @@ type Traits struct {
 	// Guard comes from a [Bounded] or [Guarded] Op, or else from [Built.Guard].
 	Guard     *Guard
 	Lag       int // see [Lagged]
+	BlockRows int // see [LongRunner]
 	Variables int // see [Bookkeeper]; the whole state by default
 
 	// These replace the kernel, so a wrapper does not inherit them.
@@ -68,6 +69,9 @@ func ReadTraits(b Built) (t Traits, err error) {
 	t.Recaller, _ = b.Op.(Recaller)
 	if op, ok := outermost[Lagged](b.Op); ok {
 		t.Lag = op.Lag()
+	}
+	if op, ok := outermost[LongRunner](b.Op); ok {
+		t.BlockRows = op.BlockRows()
 	}
 	if op, ok := outermost[Bookkeeper](b.Op); ok {
 		t.Variables = op.Variables()

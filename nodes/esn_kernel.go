@@ -11,8 +11,9 @@ type esnKernel struct {
 	batch             *linalg.Batch
 	joined            []float64
 	onState, onInput  TrainingNoise
-	step              func()    // updates every unit
-	u, previous, next []float64 // the step in hand; u is nil if next already has the input's drive
+	stretches         *stretches // made for the first long block
+	step              func()     // updates every unit
+	u, previous, next []float64  // the step in hand; u is nil if next already has the input's drive
 }
 
 // Kernel implements [graph.Op].
@@ -27,6 +28,9 @@ func (op *ESNOp) newKernel() *esnKernel {
 
 func (k *esnKernel) run(s *graph.NodeState, in []graph.Block, out graph.Block) error {
 	u := k.join(s, in)
+	if out.Rows >= minStretchedRows && k.BlockRows() > 0 {
+		return k.runLong(s, u, out)
+	}
 	ahead := s.Training && k.onState.Deviation > 0 || k.batch.Pays(out.Rows)
 	if k.u = nil; ahead {
 		k.driveAhead(s, u, out)

@@ -17,9 +17,14 @@ func (op *ESNOp) TrainingNoise() (onInput, onState TrainingNoise) {
 // Add adds the noise to some columns of a block that starts at s.Step.
 func (n TrainingNoise) Add(b graph.Block, columns graph.Span, s *graph.NodeState) {
 	for r := range b.Rows {
-		rng, row := n.source.At(s, r), columns.Of(b.Row(r))
-		for c := range row {
-			row[c] += n.Deviation * rng.NormFloat64()
-		}
+		n.addRow(columns.Of(b.Row(r)), s, r)
+	}
+}
+
+// addRow adds the noise of row r of such a block.
+func (n TrainingNoise) addRow(row []float64, s *graph.NodeState, r int) {
+	rng := n.source.At(s, r)
+	for c := range row {
+		row[c] += n.Deviation * rng.NormFloat64()
 	}
 }
