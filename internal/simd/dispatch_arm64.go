@@ -2,12 +2,15 @@
 
 package simd
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Every arm64 processor has NEON.
 const neon instructionSet = 1
 
-var setNames, combineLanes = []string{"go", "neon"}, []int{1, 1}
+var setNames, combineLanes = []string{"go", "neon"}, []int{1, 2}
 
 func detect() instructionSet { return neon }
 
@@ -25,13 +28,84 @@ func tile(c []float64, stride int, alpha float64, a, b []float64, depth int) {
 	tileNEON(&c[0], stride, alpha, &a[0], &b[0], depth)
 }
 
-const ln2High = 0x1.62e42fefa39efp-1
+//go:noescape
+func centerNEON(dst, mean, src *float64, stride int, share, scale *float64, rows int)
 
+func center(dst, mean, src []float64, stride int, share, scale []float64) {
+	if active == plain {
+		centerPlain(dst, mean, src, stride, share, scale)
+		return
+	}
+	for j := 0; j < PanelWidth; j += 8 {
+		centerNEON(&dst[j], &mean[j], &src[j], stride, &share[0], &scale[0], len(share))
+	}
+}
+
+//go:noescape
+func reflectNEON(panel *float64, rows, pivot, next int, unit float64, step, dots *float64)
+
+func reflectRows(panel []float64, pivot, next int, unit float64, step, dots *[PanelWidth]float64) {
+	if active == plain {
+		reflectPlain(panel, pivot, next, unit, step, dots)
+		return
+	}
+	before := dots[pivot]
+	dots[pivot] = 0
+	for group := range slices.Chunk(panel, reflectGroup*PanelWidth) {
+		reflectNEON(&group[0], len(group)/PanelWidth, pivot, next, unit, &step[0], &dots[0])
+	}
+	dots[pivot] = before + unit*dots[pivot] // the kernel sums the pivot before it scales it
+}
+
+//go:noescape
+func combineNEON(dst, start *float64, n int, m *float64, stride int, x *float64, rows int)
+
+func combine(dst, start, m []float64, stride int, x []float64) {
+	if active == plain {
+		combinePlain(dst, start, m, stride, x)
+		return
+	}
+	combineNEON(&dst[0], &start[0], len(dst), &m[0], stride, &x[0], len(x))
+}
+
+//go:noescape
+func dotsNEON(dst *float64, rows int, m *float64, stride int, x *float64, n int)
+
+func dots(dst, m []float64, stride int, x []float64) {
+	if active == plain {
+		dotsPlain(dst, m, stride, x)
+		return
+	}
+	dotsNEON(&dst[0], len(dst), &m[0], stride, &x[0], len(x))
+}
+
+//go:noescape
+func sparseNEON(dst, x, values *float64, columns, widths *uint32, slices int)
+
+func sparse(dst, x, values []float64, columns, widths []uint32) {
+	if active == plain {
+		sparsePlain(dst, x, values, columns, widths)
+		return
+	}
+	sparseNEON(&dst[0], &x[0], &values[0], &columns[0], &widths[0], len(widths))
+}
+
+//go:noescape
+func sparseGroupNEON(dst, x, values *float64, columns, widths *uint32, slices int)
+
+func sparseGroup(dst, x, values []float64, columns, widths []uint32) {
+	if active == plain {
+		sparseGroupPlain(dst, x, values, columns, widths)
+		return
+	}
+	sparseGroupNEON(&dst[0], &x[0], &values[0], &columns[0], &widths[0], len(widths))
+}
+
+// tanhConstants are those of tanhLeak in _asm/elementwise.go, in their order of use.
 var tanhConstants = [...]float64{
-	20, 1.5*(1<<52) + 1023, math.Log2E, ln2High, math.Ln2 - ln2High,
-	1.0 / 6227020800, 1.0 / 479001600, 1.0 / 39916800, 1.0 / 3628800, 1.0 / 362880, 1.0 / 40320, // 1/13! onwards
-	1.0 / 5040, 1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6, 1.0 / 2, 1,
-	2, math.Copysign(0, -1),
+	20, 1.5*(1<<52) + 1022, 2 * math.Log2E, math.Ln2 / 2, 0.5,
+	105.06661403593775, 945.6995315401576, 420.29979121598484, 15.006659535080374,
+	math.Copysign(0, -1),
 }
 
 func tanhLeak(dst, z, previous, leak []float64) {

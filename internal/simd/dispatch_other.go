@@ -18,31 +18,11 @@ func squares(sums *[PanelWidth]float64, panel []float64) {
 	squaresPlain(sums, panel)
 }
 
-func center(dst, mean, src []float64, stride int, share, scale []float64) {
-	centerPlain(dst, mean, src, stride, share, scale)
-}
-
-func reflectRows(panel []float64, pivot, next int, unit float64, step, dots *[PanelWidth]float64) {
-	reflectPlain(panel, pivot, next, unit, step, dots)
-}
-
-func combine(dst, start, m []float64, stride int, x []float64) {
-	combinePlain(dst, start, m, stride, x)
-}
-
 func copyRows(dst []float64, dstStride int, src []float64, srcStride, rows, cols int) {
 	copyRowsPlain(dst, dstStride, src, srcStride, rows, cols)
 }
 
 func transpose([]float64, int, []float64, int, int, int) (doneRows, doneCols int) { return 0, 0 }
-
-func dots(dst, m []float64, stride int, x []float64) {
-	dotsPlain(dst, m, stride, x)
-}
-
-func sparse(dst, x, values []float64, columns, widths []uint32) {
-	sparsePlain(dst, x, values, columns, widths)
-}
 
 func mul(dst, a, b []float64) {
 	mulPlain(dst, a, b)
@@ -79,10 +59,6 @@ func log(dst, x []float64) {
 func interleave([]float64, int, *Group, int) int { return 0 }
 
 func addColumns([]float64, int, *Group, int) int { return 0 }
-
-func sparseGroup(dst, x, values []float64, columns, widths []uint32) {
-	sparseGroupPlain(dst, x, values, columns, widths)
-}
 
 func shear(sum, m []float64, stride int, take, give []float64) {
 	shearPlain(sum, m, stride, take, give)

@@ -13,3 +13,27 @@ func tile(c []float64, stride int, alpha float64, a, b []float64, depth int) {
 func tanhLeak(dst, z, previous, leak []float64) {
 	tanhLeakPlain(dst, z, previous, leak)
 }
+
+func center(dst, mean, src []float64, stride int, share, scale []float64) {
+	centerPlain(dst, mean, src, stride, share, scale)
+}
+
+func reflectRows(panel []float64, pivot, next int, unit float64, step, dots *[PanelWidth]float64) {
+	reflectPlain(panel, pivot, next, unit, step, dots)
+}
+
+func combine(dst, start, m []float64, stride int, x []float64) {
+	combinePlain(dst, start, m, stride, x)
+}
+
+func dots(dst, m []float64, stride int, x []float64) {
+	dotsPlain(dst, m, stride, x)
+}
+
+func sparse(dst, x, values []float64, columns, widths []uint32) {
+	sparsePlain(dst, x, values, columns, widths)
+}
+
+func sparseGroup(dst, x, values []float64, columns, widths []uint32) {
+	sparseGroupPlain(dst, x, values, columns, widths)
+}

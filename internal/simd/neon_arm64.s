@@ -1,29 +1,13 @@
 //go:build !purego
 
 #include "textflag.h"
-
-// Instructions on two doubles that Go's assembler lacks, by register number,
-// with the destination last.
-#define FADD2(n, m, d) WORD $(0x4E60D400 | (m)<<16 | (n)<<5 | (d))
-#define FSUB2(n, m, d) WORD $(0x4EE0D400 | (m)<<16 | (n)<<5 | (d))
-#define FMUL2(n, m, d) WORD $(0x6E60DC00 | (m)<<16 | (n)<<5 | (d))
-#define FDIV2(n, m, d) WORD $(0x6E60FC00 | (m)<<16 | (n)<<5 | (d))
-#define FMIN2(n, m, d) WORD $(0x4EE0F400 | (m)<<16 | (n)<<5 | (d))
-#define FMLA2(n, m, d) WORD $(0x4E60CC00 | (m)<<16 | (n)<<5 | (d))
-#define FMLS2(n, m, d) WORD $(0x4EE0CC00 | (m)<<16 | (n)<<5 | (d))
-#define FABS2(n, m, d) WORD $(0x4EE0F800 | (n)<<5 | (d))
-#define COPY2(n, m, d) WORD $(0x4EA01C00 | (n)<<16 | (n)<<5 | (d))
-#define SHL52(n, m, d) WORD $(0x4F745400 | (n)<<5 | (d))
-#define BIT2(n, m, d)  WORD $(0x6EA01C00 | (m)<<16 | (n)<<5 | (d))
-
-// d += n times one lane of m.
-#define FMLALANE(n, m, lane, d) WORD $(0x4FC01000 | (m)<<16 | (lane)<<11 | (n)<<5 | (d))
+#include "neon_arm64.h"
 
 // One row of an 8×6 strip, whose sums are three registers from d: V28 to V30
 // hold a row of B, and V24 to V27 a row of A.
 #define ROW(m, lane, d) FMLALANE(28, m, lane, d); FMLALANE(29, m, lane, d+1); FMLALANE(30, m, lane, d+2)
 
-#define CLEAR(d) WORD $(0x6F00E400 | (d)); WORD $(0x6F00E400 | (d+1)); WORD $(0x6F00E400 | (d+2))
+#define CLEAR(d) ZERO2(0, 0, d); ZERO2(0, 0, d+1); ZERO2(0, 0, d+2)
 
 // Adds alpha, in V31, times the sums from register n to a row of C.
 #define STORE(n) \
@@ -69,21 +53,15 @@ step:
 #define DRIVE 0
 #define REST 4
 #define SCALE 8
-#define SUM 12
-#define TEMP 16
+#define SQUARE 12
+#define SUM 16
+#define TEMP 20
 
-// K is the constant in hand. EACH has two groups as operands, WITH has one and
-// K, and FROM has K first.
-#define K 20
-#define NEXT VLD1R.P 8(R6), [V20.D2]
-#define EACH(op, n, m, d) op(n, m, d); op(n+1, m+1, d+1); op(n+2, m+2, d+2); op(n+3, m+3, d+3)
-#define WITH(op, n, d) op(n, K, d); op(n+1, K, d+1); op(n+2, K, d+2); op(n+3, K, d+3)
+// K is the constant in hand. WITH has a group and K as operands, and FROM has K alone.
+#define K 24
+#define NEXT VLD1R.P 8(R6), [V24.D2]
+#define WITH(op, n, d) BY(op, n, K, d)
 #define FROM(op, d) op(K, K, d); op(K, K, d+1); op(K, K, d+2); op(K, K, d+3)
-
-// Two steps of Horner's rule, from SUM back to SUM.
-#define HORNER \
-	NEXT; FROM(COPY2, TEMP); EACH(FMLA2, SUM, REST, TEMP); \
-	NEXT; FROM(COPY2, SUM); EACH(FMLA2, TEMP, REST, SUM)
 
 // The method is that of tanhLeak in _asm/elementwise.go. The constants come in
 // the order of tanhConstants, and n is a multiple of 8.
@@ -100,23 +78,25 @@ eight:
 	MOVD   constants+40(FP), R6
 	VLD1.P 64(R1), [V0.D2, V1.D2, V2.D2, V3.D2]
 
-	// y = 2·min(|z|, 20) = n·ln 2 + r
+	// min(|z|, 20) = n·ln(2)/2 + r, and SCALE = (2ⁿ - 1)/2
 	EACH(FABS2, DRIVE, DRIVE, REST)
-	NEXT; WITH(FMIN2, REST, REST); EACH(FADD2, REST, REST, REST)
+	NEXT; WITH(FMIN2, REST, REST)
 	NEXT; FROM(COPY2, SCALE); FROM(COPY2, TEMP)
 	NEXT; WITH(FMLA2, REST, SCALE); EACH(FSUB2, SCALE, TEMP, TEMP)
 	NEXT; WITH(FMLS2, TEMP, REST)
-	NEXT; WITH(FMLS2, TEMP, REST)
 	EACH(SHL52, SCALE, SCALE, SCALE)
+	NEXT; WITH(FSUB2, SCALE, SCALE)
 
-	// exp(y) - 1 = 2ⁿ·(exp(r) - 1) + 2ⁿ - 1, and the last coefficient is 1.
-	NEXT; FROM(COPY2, SUM)
-	HORNER; HORNER; HORNER; HORNER; HORNER; HORNER
-	EACH(FMUL2, SUM, REST, SUM)
-	WITH(FSUB2, SCALE, TEMP); EACH(FMLA2, SCALE, SUM, TEMP)
+	// REST = P and SUM = Q
+	EACH(FMUL2, REST, REST, SQUARE)
+	NEXT; WITH(FADD2, SQUARE, SUM)
+	NEXT; FROM(COPY2, TEMP); EACH(FMLA2, SUM, SQUARE, TEMP); EACH(FMUL2, TEMP, REST, REST); FROM(COPY2, SUM)
+	NEXT; FROM(COPY2, TEMP)
+	NEXT; WITH(FMLA2, SQUARE, TEMP); EACH(FMLA2, TEMP, SQUARE, SUM)
 
-	// tanh z = e/(e + 2), with the sign of z
-	NEXT; WITH(FADD2, TEMP, SUM); EACH(FDIV2, TEMP, SUM, TEMP)
+	// tanh z = e/(e + Q - P), where e = SCALE·(Q + P) + P, with the sign of z
+	EACH(FADD2, SUM, REST, TEMP); EACH(FSUB2, SUM, REST, SUM); EACH(FMLA2, SCALE, TEMP, REST)
+	EACH(FADD2, SUM, REST, SUM); EACH(FDIV2, REST, SUM, TEMP)
 	NEXT; WITH(BIT2, DRIVE, TEMP)
 
 	VLD1.P 64(R2), [V0.D2, V1.D2, V2.D2, V3.D2]
