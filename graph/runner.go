@@ -14,19 +14,20 @@ type runner struct {
 	levels []*level
 	inputs []*stage
 	lane   *Lane
-	rows   int // that the blocks are sized to
+	rows   int  // that the blocks are sized to
+	inTaps bool // the tapped stages write to the lane's taps
 }
 
 func newRunner(task *Task, s *schedule) *runner {
 	r := &runner{task: task, stages: make([]*stage, len(s.nodes))}
 	buffers := make([]Block, len(s.buffers))
 	for b, width := range s.buffers {
-		buffers[b] = Block{s.rows, width, linalg.Aligned(s.rows * width)}
+		buffers[b] = Block{Rows: s.rows, Cols: width}
 	}
 	for _, nodes := range s.levels {
 		for _, i := range nodes {
 			v := &s.nodes[i]
-			r.stages[i] = &stage{index: i, vertex: v, sources: v.Sources(), in: make([]Block, len(v.Sources())), buffer: buffers[s.buffer[i]], always: s.always[i], limits: s.limits[i]}
+			r.stages[i] = &stage{index: i, vertex: v, sources: v.Sources(), in: make([]Block, len(v.Sources())), buffer: &buffers[s.buffer[i]], always: s.always[i], limits: s.limits[i]}
 			for _, member := range s.members[i] {
 				r.stages[i].adopt(r.stages[member])
 			}
@@ -97,6 +98,23 @@ func (r *runner) bind(ctx context.Context, lane *Lane) {
 	}
 	r.lane, lane.Good, lane.Err = lane, 0, nil
 	copy(lane.Next, lane.Inputs.Row(0))
+	r.placeTaps()
+}
+
+// placeTaps makes the tapped nodes compute a long block in the lane's taps, which
+// saves copying it there.
+func (r *runner) placeTaps() {
+	inTaps := !r.lane.Closed && r.lane.Inputs.Rows >= minTile
+	if !inTaps && !r.inTaps {
+		return
+	}
+	for k, i := range r.task.Taps {
+		r.stages[i].tap = Block{}
+		if inTaps {
+			r.stages[i].tap = r.lane.Taps[k]
+		}
+	}
+	r.inTaps, r.rows = inTaps, -1
 }
 
 func (r *runner) step() int64 { return r.lane.State.Step + int64(r.lane.Good) }

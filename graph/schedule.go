@@ -81,7 +81,9 @@ func (s *schedule) longTile(task *Task) (rows int) {
 		return 0
 	}
 	for _, i := range task.Nodes {
-		rows = max(rows, s.nodes[i].Traits.BlockRows)
+		if !s.onLoop(i) {
+			rows = max(rows, s.nodes[i].Traits.BlockRows)
+		}
 	}
 	width := 1 + task.Plan.Width(task.Taps...) + task.Plan.Width(task.Resident...)
 	for _, columns := range s.buffers {

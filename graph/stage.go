@@ -15,7 +15,9 @@ type stage struct {
 	kernel      Kernel
 	state       NodeState
 	in          []Block
-	out, buffer Block
+	out         Block
+	buffer      *Block // which other stages may share; it gets its data when first used
+	tap         Block  // if it has data, it takes the place of the buffer
 	limits      Limits
 	members     []*stage // of a joined node, whose output columns they share out
 	joined      bool     // it is a member of a joined node
@@ -34,7 +36,14 @@ func (st *stage) adopt(member *stage) {
 
 // resize sets the rows of the output. A member's single row needs no copy.
 func (st *stage) resize(rows int) {
-	st.out = st.buffer.Resized(rows)
+	room := &st.tap
+	if room.Data == nil {
+		room = st.buffer
+	}
+	if room.Data == nil {
+		room.Data = linalg.Aligned(room.Rows * room.Cols)
+	}
+	st.out = room.Resized(rows)
 	rest := st.out.Data
 	for _, member := range st.members {
 		if member.resize(rows); rows == 1 {

@@ -7,7 +7,7 @@ import (
 
 // BatchKernel implements [graph.Batcher].
 func (op *ESNOp) BatchKernel() graph.BatchKernel {
-	k, group := op.newKernel(), op.newGroupStep()
+	k, group := op.newKernel(), op.newGroupStep(func(_, _ int) {})
 	var joint stack
 	input := func(call graph.Call) graph.Block { return k.join(call.State, call.In) }
 	drive := func(y, u []float64) { k.batch.Apply(y, k.bias, u) }
@@ -46,9 +46,11 @@ type groupStep struct {
 	update         func()
 }
 
-func (op *ESNOp) newGroupStep() *groupStep {
+// newGroupStep returns a step that calls prepare on each range of units before it updates them.
+func (op *ESNOp) newGroupStep(prepare func(lo, hi int)) *groupStep {
 	g := &groupStep{recurrent: op.recurrent.NewGroup()}
 	g.update = op.overUnits(op.recurrent.Cost(), func(lo, hi int) {
+		prepare(lo, hi)
 		g.recurrent.AddRange(g.next, lo, hi)
 		for i, next := range g.next {
 			op.activate(next[lo:hi], g.previous[i][lo:hi], op.leak[lo:hi])

@@ -38,10 +38,12 @@ func (op *ESNOp) BlockRows() int {
 // stretches is the scratch for running a long block.
 type stretches struct {
 	*esnKernel
-	group       *groupStep
-	inputs      *linalg.Group
-	old, sizes  graph.Block // for each stretch: the row that it overwrites, and its units' sizes
-	rows, given [][]float64 // of the step in hand
+	group  *groupStep
+	inputs *linalg.Group
+	given  [][]float64 // the inputs of the step in hand
+	// These have a row for each stretch: its training noise, the row that it
+	// overwrites, and its units' sizes.
+	noise, old, sizes graph.Block
 
 	state  *graph.NodeState
 	u, out graph.Block
@@ -50,8 +52,9 @@ type stretches struct {
 // runLong is run for a long block, with its joined input u.
 func (k *esnKernel) runLong(s *graph.NodeState, u, out graph.Block) error {
 	if k.stretches == nil {
-		k.stretches = &stretches{esnKernel: k, group: k.newGroupStep(), inputs: k.input.NewGroup(),
-			old: graph.NewBlock(stretchCount, out.Cols), sizes: graph.NewBlock(stretchCount, out.Cols)}
+		block := func() graph.Block { return graph.NewBlock(stretchCount, out.Cols) }
+		k.stretches = &stretches{esnKernel: k, inputs: k.input.NewGroup(), noise: block(), old: block(), sizes: block()}
+		k.stretches.group = k.newGroupStep(k.stretches.drive)
 	}
 	w := k.stretches
 	w.state, w.u, w.out = s, u, out
@@ -61,7 +64,7 @@ func (k *esnKernel) runLong(s *graph.NodeState, u, out graph.Block) error {
 	}
 	for ; done < out.Rows && s.Cancelled() == nil; done++ {
 		w.begin()
-		w.include(done, out.Row(done-1))
+		w.include(done, out.Row(done-1), out.Row(done))
 		w.advance()
 	}
 	copy(s.Values, out.Row(out.Rows-1))
@@ -78,11 +81,9 @@ func (w *stretches) stepsToForget() float64 {
 	var halfway float64
 	for r := range probeRows {
 		w.begin()
-		w.include(r, previous)
-		w.drive()
-		copy(next, w.out.Row(r))
-		w.group.add(disturbed, next)
-		w.group.run()
+		w.include(r, previous, w.out.Row(r))
+		w.include(r, disturbed, next)
+		w.advance()
 		previous, disturbed, next = w.out.Row(r), next, disturbed
 		if r == probeRows/2-1 {
 			halfway = floats.Distance(previous, disturbed, math.Inf(1))
@@ -107,14 +108,14 @@ func (w *stretches) sideBySide(first, length int) (done int) {
 	for t := range 3 * length {
 		comparing := t >= length && (t-length)%seamInterval == 0
 		w.begin()
-		for r := first + t; r < w.out.Rows && len(w.rows) < stretchCount; r += length {
+		for r := first + t; r < w.out.Rows && len(w.given) < stretchCount; r += length {
 			if comparing {
-				copy(w.old.Row(len(w.rows)), w.out.Row(r))
+				copy(w.old.Row(len(w.given)), w.out.Row(r))
 			}
 			if t == 0 {
-				w.include(r, w.out.Row(first-1))
+				w.include(r, w.out.Row(first-1), w.out.Row(r))
 			} else {
-				w.include(r, w.out.Row(r-1))
+				w.include(r, w.out.Row(r-1), w.out.Row(r))
 			}
 		}
 		w.advance()
@@ -128,7 +129,7 @@ func (w *stretches) sideBySide(first, length int) (done int) {
 // seamsClosed reports whether every new row agrees with the one that it replaced.
 func (w *stretches) seamsClosed() bool {
 	closed := true
-	for j, row := range w.rows {
+	for j, row := range w.group.next {
 		old, sizes := w.old.Row(j), w.sizes.Row(j)
 		for i, x := range row {
 			if size := math.Abs(x); size > sizes[i] {
@@ -144,28 +145,35 @@ func (w *stretches) seamsClosed() bool {
 
 // begin starts a step that computes no row yet.
 func (w *stretches) begin() {
-	w.rows, w.given = w.rows[:0], w.given[:0]
+	w.given = w.given[:0]
 	w.group.reset()
 }
 
-// include makes the step compute row r from a state.
-func (w *stretches) include(r int, previous []float64) {
-	row := w.out.Row(r)
-	copy(row, w.bias)
-	if w.state.Training && w.onState.Deviation > 0 {
-		w.onState.addRow(row, w.state, r)
-	}
-	w.rows, w.given = append(w.rows, row), append(w.given, w.u.Row(r))
-	w.group.add(previous, row)
-}
+func (w *stretches) noisy() bool { return w.state.Training && w.onState.Deviation > 0 }
 
-// drive adds the input's part to the step's rows.
-func (w *stretches) drive() {
-	w.inputs.Load(w.given)
-	w.inputs.AddRange(w.rows, 0, w.out.Cols)
+// include makes the step take a state through the input of row r.
+func (w *stretches) include(r int, previous, next []float64) {
+	if w.noisy() {
+		noise := w.noise.Row(len(w.given))
+		clear(noise)
+		w.onState.addRow(noise, w.state, r)
+	}
+	w.given = append(w.given, w.u.Row(r))
+	w.group.add(previous, next)
 }
 
 func (w *stretches) advance() {
-	w.drive()
+	w.inputs.Load(w.given)
 	w.group.run()
+}
+
+// drive sets units lo to hi of the step's rows to the part of their drive that is not recurrent.
+func (w *stretches) drive(lo, hi int) {
+	for j, row := range w.group.next {
+		copy(row[lo:hi], w.bias[lo:hi])
+		if w.noisy() {
+			simd.Axpy(row[lo:hi], 1, w.noise.Row(j)[lo:])
+		}
+	}
+	w.inputs.AddRange(w.group.next, lo, hi)
 }
