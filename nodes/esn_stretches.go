@@ -21,7 +21,8 @@ const (
 	// Reservoirs of less cost, for each unit or in all, gain too little.
 	minStretchedUnitCost, minStretchedCost = 64, 1 << 15
 
-	probeRows = 48 // that measure how fast the reservoir forgets
+	probeRows   = 48   // that measure how fast the reservoir forgets
+	longestSeam = 0.75 // as a share of a stretch; longer ones cost more than is saved
 	// Two states agree if each unit is within this share of its largest recent size.
 	seamTolerance = 0x1p-49
 	seamInterval  = 8 // steps between comparisons
@@ -59,7 +60,7 @@ func (k *esnKernel) runLong(s *graph.NodeState, u, out graph.Block) error {
 	w := k.stretches
 	w.state, w.u, w.out = s, u, out
 	done, length := probeRows, (out.Rows-probeRows+stretchCount-1)/stretchCount
-	if w.stepsToForget() < float64(length) {
+	if w.stepsToForget() < longestSeam*float64(length) {
 		done = w.sideBySide(done, length)
 	}
 	for ; done < out.Rows && s.Cancelled() == nil; done++ {

@@ -3,6 +3,7 @@ package nodes
 import (
 	"math"
 	"runtime"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -45,7 +46,6 @@ func TestStretchesGiveTheStatesOfOneRun(t *testing.T) {
 			model, err := g.Compile()
 			require.NoError(t, err)
 			vertex := model.Plan().Nodes[1]
-			require.Positive(t, vertex.Traits.BlockRows)
 			u := graph.NewBlock(rows, c.inputs)
 			for i := range c.loudUntil * c.inputs {
 				u.Data[i] = math.Sin(float64(i * i))
@@ -57,7 +57,11 @@ func TestStretchesGiveTheStatesOfOneRun(t *testing.T) {
 			}
 			require.Less(t, worst, 1e-13)
 			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-			require.Equal(t, got, runInBlocks(t, vertex.Op, u, rows))
+			pass, sequences := graph.Pass{Taps: []int{1}, Training: true}, []graph.Sequence{{Rows: u.Dense()}}
+			require.NoError(t, model.Stream(t.Context(), pass, sequences, func(tile *graph.Tile) error {
+				require.True(t, slices.Equal(got[:rows*c.layer.Units], tile.Taps[0].Data), "one core gives the same bits, in one tile")
+				return nil
+			}))
 		})
 	}
 }

@@ -74,7 +74,7 @@ func (p *Product) Wait() {
 		p.job.Wait()
 	}
 	if p.gram != nil {
-		p.gram.multiply.Wait()
+		p.gram.job.Wait()
 	}
 }
 

@@ -1,6 +1,9 @@
 package linalg
 
 import (
+	"sync"
+	"sync/atomic"
+
 	"github.com/tarn-rc/tarn/internal/parallel"
 	"github.com/tarn-rc/tarn/internal/simd"
 )
@@ -58,15 +61,18 @@ func (l *leftOperand) addProduct(c Matrix, alpha float64, first int, b []float64
 
 // winogradGram computes a [Product] of a matrix with itself, above the diagonal.
 type winogradGram struct {
-	product        *Product
-	left           leftOperand
-	right          Panels
-	pack, multiply *parallel.Job
+	product *Product
+	left    leftOperand
+	right   Panels
+	job     *parallel.Job
+
+	claimed  atomic.Int64 // the panels that some task has begun to pack
+	unpacked sync.WaitGroup
 }
 
 func newWinogradGram(p *Product) *winogradGram {
 	g := &winogradGram{product: p}
-	g.pack, g.multiply = parallel.NewJob(g.packPanel), parallel.NewJob(g.block)
+	g.job = parallel.NewJob(g.block)
 	return g
 }
 
@@ -74,17 +80,31 @@ func (g *winogradGram) start() {
 	a, c := g.product.A, g.product.C
 	g.left.reset(a.Rows, a.Cols)
 	g.right.Reset(simd.WinogradHeader+a.Rows, a.Cols)
-	g.pack.Run(a.Count())
-	g.multiply.Start(ceilDiv(c.Rows, winogradRows) * ceilDiv(c.Cols, winogradCols))
+	g.claimed.Store(0)
+	g.unpacked.Add(a.Count())
+	g.job.Start(ceilDiv(c.Rows, winogradRows) * ceilDiv(c.Cols, winogradCols))
+}
+
+// pack returns when every panel is packed. The first tasks share that work, so the
+// caller of Start has none of it to do.
+func (g *winogradGram) pack() {
+	for count := int64(g.product.A.Count()); g.claimed.Load() < count; {
+		if q := g.claimed.Add(1) - 1; q < count {
+			g.packPanel(int(q))
+		}
+	}
+	g.unpacked.Wait()
 }
 
 func (g *winogradGram) packPanel(q int) {
+	defer g.unpacked.Done()
 	a, packed := g.product.A, g.right.Panel(q).Data
 	g.left.pack(q, a.Panel(q).Data, a.width(q), packed)
 	simd.PackWinograd(packed, a.Panel(q).Data, a.width(q), simd.Right)
 }
 
 func (g *winogradGram) block(task int) {
+	g.pack()
 	c := g.product.C
 	height, width := simd.WinogradShape()
 	down := ceilDiv(c.Rows, winogradRows)
