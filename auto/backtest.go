@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"github.com/tarn-rc/tarn/graph"
+	"github.com/tarn-rc/tarn/validation"
 )
 
 // backtest is folds over the rows before those on which settings are chosen, so
@@ -14,11 +16,14 @@ type backtest struct {
 	*dataset
 	folds        []*fold
 	skipDiverged bool // as in [scorer]
+	transformed  bool // the model is of logarithms or roots, at least in part
 }
+
+// defaultHorizon is how far ahead a backtest goes if no horizon is given.
+const defaultHorizon = 1000
 
 // newBacktest starts its first fold after the washout, where the data is long enough.
 func newBacktest(d *dataset, washout, horizon, steps int) backtest {
-	const defaultHorizon = 1000
 	rows := d.longest()
 	from := min(max(float64(washout+1)/float64(rows), 0.25), 0.55)
 	horizon, middle := min(cmp.Or(horizon, defaultHorizon), rows), (from+tuningCut)/2
@@ -26,6 +31,39 @@ func newBacktest(d *dataset, washout, horizon, steps int) backtest {
 		newFold(d, from, middle).withForecasts(horizon, steps),
 		newFold(d, middle, tuningCut).withForecasts(horizon, steps),
 	}}
+}
+
+// newRolling returns one fold with origins all through each sequence, for a model
+// that needs no fit and reads that many rows back. The last forecasts are cut short.
+func newRolling(d *dataset, lookback, horizon, steps int) backtest {
+	first := max(lookback*3/2, 2)
+	if first > d.longest()*3/4 {
+		first = max(min(lookback, d.longest()-1), 1)
+	}
+	f := &fold{dataset: d, horizon: min(cmp.Or(horizon, defaultHorizon), max((d.longest()-first)*3/4, 1))}
+	stride := 1 + d.rows*f.horizon/max(2*steps, minWindows*f.horizon)
+	for lookback > 1 && stride > 1 && lookback%stride == 0 { // origins should fall all through a season
+		stride++
+	}
+	skip := 0
+	for i, table := range d.tables {
+		scale, origin := d.deviations(table), table.Rows-1-skip
+		var windows []window
+		for ; origin >= first; origin -= stride {
+			windows = append(windows, window{validation.NewWindow(i, origin, min(origin+f.horizon, table.Rows)), scale})
+		}
+		slices.Reverse(windows)
+		f.windows, skip = append(f.windows, windows...), (first-1-origin)%stride
+	}
+	return backtest{dataset: d, folds: []*fold{f}}
+}
+
+// independentWindows is [fold.independentWindows] over all of the folds.
+func (b backtest) independentWindows() (count float64) {
+	for _, f := range b.folds {
+		count += f.independentWindows()
+	}
+	return count
 }
 
 // run returns the residuals in each fold of the model that fit makes for it.

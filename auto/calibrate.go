@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/tarn-rc/tarn/graph"
 	"github.com/tarn-rc/tarn/internal/linalg"
@@ -56,48 +57,109 @@ func Calibrate(ctx context.Context, model *graph.Model, options Options, trainin
 }
 
 // spreads sums up the residuals of a backtest.
-func (b backtest) spreads(missed []residuals, season int) []Spread {
+func (b backtest) spreads(byFold []residuals, season int) []Spread {
 	// However wide the table, the numbers must fit in a model file's manifest.
 	list, most := make([]Spread, b.width), min(max(250_000/b.width, 10), 5000)
-	stride := 1 + max(b.folds[0].horizon-1, b.folds[1].horizon-1, 0)/most
+	horizon := slices.MaxFunc(b.folds, func(f, g *fold) int { return f.horizon - g.horizon }).horizon
 	for c := range list {
-		s := Spread{Stride: stride, Lag: 1, Rows: math.MaxInt32, NonNegative: b.columns[c].least >= 0}
+		s := Spread{Stride: 1 + max(horizon-1, 0)/most, Lag: 1, NonNegative: b.columns[c].least >= 0}
+		s.Independent = max(1, 2*b.independentWindows()) // a forecast's first errors say little of its last
+		s.Transform = b.errorScale(byFold, c)
 		if 4*season <= b.longest() {
 			s.Lag = max(season, 1)
 		}
-		typical, change := 0.0, 0.0
-		for _, table := range b.tables {
-			typical += s.volatility(table, c) / float64(len(b.tables))
-			change += Spread{Lag: 1, Rows: s.Rows}.volatility(table, c) / float64(len(b.tables))
-		}
+		typical := b.meanChange(c, s.Lag, s.Transform)
 		s.Floor = floorShare * typical
 		if typical == 0 {
 			s.Floor = 1
 		}
-		s.Rows = min(max(b.longest()/5, 2*s.Lag, 12), 1000+s.Lag)
+		const steadyRows = 72 // the mean of fewer changes is mostly noise
+		s.Rows, s.LeastRows = min(max(b.longest()/5, 2*s.Lag, steadyRows), 1000+s.Lag), min(b.longest()-s.Lag, steadyRows)
 		var errs [][]float64 // by lead
-		b.each(missed, func(w window, block graph.Block) {
+		b.each(byFold, func(w window, block graph.Block) {
 			table := b.tables[w.Sequence]
 			volatility := s.volatility(linalg.View(table, 0, 0, w.Start, table.Cols), c)
 			for lead := range block.Rows {
-				k := lead / stride
+				k := lead / s.Stride
 				if len(errs) == k {
 					errs = append(errs, nil)
 				}
-				if residual := block.Row(lead)[c]; known(residual) {
-					errs[k] = append(errs[k], math.Abs(residual)/volatility)
+				truth := linalg.Row(table, w.Start+lead)[c]
+				if e := s.Transform.distance(truth, truth-block.Row(lead)[c]); known(e) {
+					errs[k] = append(errs[k], e/volatility)
 				}
 			}
-			s.Lost = max(s.Lost, w.scale[c]/volatility)
+			mean := b.columns[c].mean
+			s.Lost = max(s.Lost, s.Transform.distance(mean, mean+w.scale[c])/volatility)
 		})
 		s.Size, s.Ratios = summarise(errs, min(most, 399))
-		s.Independent = max(1, 2*(b.folds[0].independentWindows()+b.folds[1].independentWindows())) // a forecast's first errors say little of its last
+		s.shrinkRatios(min(most, 399))
 		if typical > 0 {
-			s.floorAtRandomWalk(change / typical)
+			s.floorAtRandomWalk(b.meanChange(c, 1, s.Transform) / typical)
 		}
 		list[c] = s
 	}
 	return list
+}
+
+// errorScale returns the transform under which a column's errors are the most likely,
+// if they follow Laplace's law. A model of logarithms or roots keeps a transform unless
+// the data speaks against it, and another takes one only on clear evidence. The logarithm
+// is for errors well below the level, since larger ones would give a huge upper limit.
+func (b backtest) errorScale(byFold []residuals, column int) Transform {
+	if b.columns[column].least < 0 || b.columns[column].most <= 0 {
+		return ""
+	}
+	var plain, root, log, logLevel, count, zeros, worstLog float64
+	floor := b.columns[column].leastPositive / 10
+	b.each(byFold, func(w window, block graph.Block) {
+		for lead := range block.Rows {
+			truth := linalg.Row(b.tables[w.Sequence], w.Start+lead)[column]
+			if forecast := truth - block.Row(lead)[column]; known(forecast) {
+				if truth == 0 {
+					zeros++
+				}
+				level := max(forecast, floor)
+				e := math.Abs(truth - forecast)
+				plain, root, log = plain+e, root+e/math.Sqrt(level), log+e/level
+				logLevel, count, worstLog = logLevel+math.Log(level), count+1, max(worstLog, Log.distance(truth, level))
+			}
+		}
+	})
+	if zeros > count/4 { // the errors of intermittent counts are their spikes, whatever the level
+		return ""
+	}
+	// Each cost is for one error. One that grows as a power of the level pays for that power.
+	cost := func(sum, power float64) float64 { return math.Log(sum) + power*logLevel/count }
+	logOdds := -3.0
+	if b.transformed {
+		logOdds = 1
+	}
+	best, least := Transform(""), cost(plain, 0)+logOdds/float64(b.rows)
+	if cost(root, 0.5) < least {
+		best, least = Sqrt, cost(root, 0.5)
+	}
+	if cost(log, 1) < least && worstLog < 0.5 {
+		best = Log
+	}
+	return best
+}
+
+// shrinkRatios moves the Ratios towards those of Student's law with five degrees of
+// freedom, since a few errors seldom show a tail. It keeps that many.
+func (s *Spread) shrinkRatios(kept int) {
+	if len(s.Ratios) == 0 {
+		return
+	}
+	const meanSize, lawErrors = 0.949, 20 // the law's mean size, and the errors that it counts as
+	weight := lawErrors / (lawErrors + s.Independent)
+	law, ratios := distuv.StudentsT{Sigma: 1 / meanSize, Nu: 5}, make([]float64, min(max(len(s.Ratios), 99), kept))
+	for k := range ratios {
+		share := float64(k+1) / float64(len(ratios)+1)
+		seen := s.Ratios[(k+1)*len(s.Ratios)/(len(ratios)+1)]
+		ratios[k] = rounded((1-weight)*seen + weight*law.Quantile(0.5+share/2))
+	}
+	s.Ratios = ratios
 }
 
 // floorAtRandomWalk raises Size nearly to that of a random walk with that mean change, if such

@@ -23,6 +23,7 @@ type dataset struct {
 	regression bool
 	rows       int
 	columns    []summary // of the first columns, before any rows were set aside
+	pool       *Pool     // of the series among which these are, or nil
 }
 
 // summary describes the values of a column.
@@ -103,6 +104,11 @@ func (d *dataset) summarise(column int) summary {
 		s.leastPositive = 1
 	}
 	return s
+}
+
+// isPositive reports whether every value to estimate is above zero.
+func (d *dataset) isPositive() bool {
+	return !slices.ContainsFunc(d.columns, func(s summary) bool { return s.least <= 0 })
 }
 
 // perColumn returns a number for each column to estimate.

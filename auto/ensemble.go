@@ -16,8 +16,9 @@ func (d *dataset) fitEach(ctx context.Context, recipes []Recipe, data func(open 
 	models, reports, errs := make([]*graph.Model, len(recipes)), make([]*trainers.Report, len(recipes)), make([]error, len(recipes))
 	parallel.For(len(recipes), func(k int) {
 		r := recipes[k]
+		reports[k] = new(trainers.Report)
 		models[k], errs[k] = r.build(d)
-		if errs[k] == nil {
+		if errs[k] == nil && r.learns() {
 			models[k], reports[k], errs[k] = trainers.Fit(ctx, models[k], data(r.Open), d.fitOptions(r))
 		}
 	})
@@ -47,7 +48,7 @@ func join(seed uint64, groups ...[]*graph.Model) (*graph.Model, error) {
 		input, estimates := graph.Ref(inputNode+suffix(k)), []graph.Ref{}
 		for _, member := range members {
 			count++
-			estimates = append(estimates, addMember(g, member.Plan(), fmt.Sprint("m", count, "_"), input))
+			estimates = append(estimates, addMember(g, member.Plan(), memberPrefix(count), input))
 		}
 		y := estimates[0]
 		if len(members) > 1 {
@@ -65,6 +66,9 @@ func join(seed uint64, groups ...[]*graph.Model) (*graph.Model, error) {
 	}
 	return g.Compile()
 }
+
+// memberPrefix starts the names of a member's nodes. Members count from 1, through all groups.
+func memberPrefix(count int) string { return fmt.Sprint("m", count, "_") }
 
 // addMember copies a member's nodes and weights into a graph, except its inputs
 // and its output. It returns the node that the member's output reads.

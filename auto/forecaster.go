@@ -3,8 +3,8 @@ package auto
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -28,6 +28,11 @@ func Forecaster(ctx context.Context, options Options, tables ...mat.Matrix) (*Re
 	if err := memory.Check(fmt.Sprintf("auto: tuning %d columns together", all.width), 8*float64(all.width)*float64(all.width)); err != nil {
 		return nil, err
 	}
+	if all.pool = t.Pool; all.pool == nil && all.width >= MinPoolSeries {
+		if all.pool, err = NewPool(ctx, t.Options, tables...); err != nil {
+			return nil, err
+		}
+	}
 	d := all.recent(max(t.searchRows, int(4*slices.Max(append([]float64{0}, t.Seasons...)))))
 	groups, err := t.chooseGroups(ctx, d)
 	if err != nil {
@@ -35,7 +40,7 @@ func Forecaster(ctx context.Context, options Options, tables ...mat.Matrix) (*Re
 	}
 	result := &Result{Report: Report{Effort: t.Effort, Seed: t.Seed, Trials: t.trials, Horizon: groups[0].fold.horizon}, Intervals: &Intervals{}}
 	for _, g := range groups {
-		if err := t.backtestGroup(ctx, g); err != nil {
+		if err := t.decide(ctx, g); err != nil {
 			return nil, err
 		}
 		result.Report.Groups = append(result.Report.Groups, g.Group)
@@ -43,6 +48,8 @@ func Forecaster(ctx context.Context, options Options, tables ...mat.Matrix) (*Re
 	}
 	return result.fit(ctx, all)
 }
+
+var errNoModel = errors.New("auto: no model could be run on these rows")
 
 func newTuner(options Options) (*tuner, error) {
 	options, budget, err := options.resolve()
@@ -54,8 +61,8 @@ type group struct {
 	Group
 	fold           *fold
 	calendar       calendar
-	reservoirRatio float64 // see [search.reservoirRatio]
-	chosen         ensemble
+	reservoirRatio float64  // see [search.reservoirRatio]
+	prior, chosen  ensemble // see [tuner.newPrior]; and what the search found
 	intervals      []Spread
 }
 
@@ -92,7 +99,7 @@ func (t *tuner) chooseGroups(ctx context.Context, d *dataset) ([]*group, error) 
 			}
 		}
 	}
-	if joint.chosen.loss < joint.fold.loss(separate) {
+	if d.priorMargin()*joint.chosen.loss < joint.fold.loss(separate) {
 		return []*group{joint}, nil
 	}
 	return groups, nil
@@ -107,6 +114,9 @@ func (t *tuner) choose(ctx context.Context, d *dataset, members int) (g *group, 
 	for c := range d.width {
 		g.Columns = append(g.Columns, c)
 	}
+	if g.prior, err = t.newPrior(ctx, g.fold, g.calendar); err != nil {
+		return nil, err
+	}
 	general, seasonal := forecastCandidates(d, g.calendar, t.budget)
 	if err := s.run(ctx, general); err != nil {
 		return nil, err
@@ -115,7 +125,9 @@ func (t *tuner) choose(ctx context.Context, d *dataset, members int) (g *group, 
 		seasonal = nil
 	}
 	err = s.run(ctx, seasonal)
-	if err == nil && s.reservoirRatio() < 0.95 { // a reservoir helps by more than chance
+	// A reservoir is refined if it helps by more than chance, and may yet beat the prior.
+	margin := d.priorMargin()
+	if err == nil && s.reservoirRatio() < 0.95 && margin*margin*s.best(hasReservoir).loss < g.prior.loss {
 		err = s.refine(ctx)
 	}
 	if err != nil {
@@ -124,49 +136,4 @@ func (t *tuner) choose(ctx context.Context, d *dataset, members int) (g *group, 
 	g.reservoirRatio = s.reservoirRatio()
 	g.chosen, err = g.fold.assemble(ctx, s.shortlist(members, g.fold.margin()))
 	return g, err
-}
-
-// backtestGroup backtests the ensemble and the baselines on rows that tuning has not
-// scored. It prefers a baseline that is no worse over both sets of rows.
-func (t *tuner) backtestGroup(ctx context.Context, g *group) error {
-	d := g.fold.dataset
-	var contenders []ensemble
-	for _, r := range g.calendar.baselines(d) {
-		contenders = append(contenders, ensemble{recipes: []Recipe{r}, loss: g.fold.try(ctx, candidate{Recipe: r}).loss})
-	}
-	baselines, washout := len(contenders), 0
-	if g.chosen.model != nil {
-		contenders = append(contenders, g.chosen)
-	}
-	for _, e := range contenders {
-		for _, r := range e.recipes {
-			washout = max(washout, *d.fitOptions(r).Washout+1)
-		}
-	}
-	test, bestLoss := newBacktest(d, washout, t.Horizon, t.steps), math.Inf(1)
-	for k, e := range contenders {
-		byFold, err := test.run(ctx, func(f *fold) (*graph.Model, error) {
-			members, _, err := d.fitEach(ctx, e.recipes, f.training)
-			if err != nil {
-				return nil, err
-			}
-			return join(t.Seed, members)
-		})
-		if err != nil && (k == 0 || ctx.Err() != nil) {
-			return err
-		} else if err != nil { // a model that cannot be fitted without those rows is not chosen
-			continue
-		}
-		if k < baselines {
-			g.Baselines = append(g.Baselines, Baseline{e.recipes[0].Baseline, test.meanError(byFold)})
-		}
-		loss := e.loss * test.loss(byFold, g.fold.horizon)
-		if k == 0 && d.isRandomWalk() { // nothing beats the last value of a random walk except by chance
-			loss /= g.fold.chanceRatio()
-		}
-		if loss < bestLoss || k == 0 {
-			bestLoss, g.Members, g.Error, g.intervals = loss, e.recipes, test.meanError(byFold), test.spreads(byFold, g.calendar.short)
-		}
-	}
-	return nil
 }

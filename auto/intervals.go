@@ -25,6 +25,9 @@ type Intervals struct {
 //
 // to either side of the forecast, and a little further if the errors were few.
 type Spread struct {
+	// Transform is the scale on which errors and changes are measured, and on which an
+	// interval is symmetric.
+	Transform Transform `json:"transform,omitempty"`
 	// Size is the typical error over each Stride leads, for a volatility of 1. It
 	// never falls. It is empty if the data had no row to test on.
 	Size   []float64 `json:"size"`
@@ -34,10 +37,12 @@ type Spread struct {
 	// Independent is about how many of the errors were independent.
 	Independent float64 `json:"independent"`
 	// The volatility is the mean of |y[t] - y[t-Lag]| over the last Rows, and at
-	// least Floor.
-	Lag   int     `json:"lag"`
-	Rows  int     `json:"rows"`
-	Floor float64 `json:"floor"`
+	// least Floor. If there are fewer than LeastRows changes, the mean in training
+	// stands in for the rest.
+	Lag       int     `json:"lag"`
+	Rows      int     `json:"rows"`
+	Floor     float64 `json:"floor"`
+	LeastRows int     `json:"least_rows,omitempty"`
 	// Lost is the Size of a forecast that has lost track of the series.
 	Lost        float64 `json:"lost"`
 	NonNegative bool    `json:"non_negative"`
@@ -75,11 +80,12 @@ func (iv *Intervals) Around(history, forecast mat.Matrix, level float64) (low, h
 		factor := s.volatility(past, c) * s.quantile(level)
 		for r := range future.Rows {
 			centre, reach := low.At(r, c), factor*s.size(r/s.Stride)
-			low.Set(r, c, centre-reach)
-			high.Set(r, c, centre+reach)
+			lower, upper := s.Transform.around(centre, reach)
 			if s.NonNegative {
-				low.Set(r, c, max(centre-reach, min(centre, 0)))
+				lower = max(lower, min(centre, 0))
 			}
+			low.Set(r, c, lower)
+			high.Set(r, c, upper)
 		}
 	}
 	if simd.NonFinite(high.RawMatrix().Data) >= 0 {
@@ -91,16 +97,28 @@ func (iv *Intervals) Around(history, forecast mat.Matrix, level float64) (low, h
 // volatility lets intervals follow a series that grows or calms down. A history
 // too short to show it counts as typical.
 func (s Spread) volatility(history linalg.Matrix, column int) float64 {
-	sum, count := 0.0, 0.0
-	for r := max(history.Rows-s.Rows, s.Lag); r < history.Rows; r++ {
-		if change := linalg.Row(history, r)[column] - linalg.Row(history, r-s.Lag)[column]; known(change) {
-			sum, count = sum+math.Abs(change), count+1
+	sum, count := sumChanges(history, column, s.Lag, s.Rows, s.Transform)
+	absent := max(float64(max(s.LeastRows, 1))-count, 0)
+	return max((sum+absent*(s.Floor/floorShare))/(count+absent), s.Floor)
+}
+
+// sumChanges adds up the sizes of a column's changes over a lag, in a table's last rows.
+func sumChanges(table linalg.Matrix, column, lag, rows int, t Transform) (sum, count float64) {
+	for r := max(table.Rows-rows, lag); r < table.Rows; r++ {
+		if change := t.distance(linalg.Row(table, r)[column], linalg.Row(table, r-lag)[column]); known(change) {
+			sum, count = sum+change, count+1
 		}
 	}
-	if count == 0 {
-		return s.Floor / floorShare
+	return sum, count
+}
+
+// meanChange is the mean size of a column's change over a lag, or 0 if it has none.
+func (d *dataset) meanChange(column, lag int, t Transform) (mean float64) {
+	for _, table := range d.tables {
+		sum, count := sumChanges(table, column, lag, table.Rows, t)
+		mean += sum / max(count, 1) / float64(len(d.tables))
 	}
-	return max(sum/count, s.Floor)
+	return mean
 }
 
 // floorShare is the Floor as a share of the typical change.

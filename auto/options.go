@@ -31,6 +31,9 @@ type Options struct {
 	// Drivers is the number of last columns of a forecaster's tables that are
 	// known ahead, and not forecast.
 	Drivers int `setting:"drivers" default:"0" min:"0"`
+	// Pool is what the other series of a table teach, from [NewPool]. Without one, a
+	// forecaster of many columns pools those.
+	Pool *Pool
 	// Seed fixes the reservoirs and the search.
 	Seed uint64
 	// Progress is told the number of trials done, from the calling goroutine.

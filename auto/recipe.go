@@ -21,6 +21,10 @@ type Recipe struct {
 	// naive one. A baseline has no other field.
 	Baseline  int       `json:"baseline,omitempty"`
 	Transform Transform `json:"transform,omitempty"`
+	// Smoothing takes the place of the anchor and the readout, after the Transform.
+	Smoothing *Smoothing `json:"smoothing,omitempty"`
+	// Pooled marks the readout of a [Pool]. Such a recipe has no other field.
+	Pooled *Pooled `json:"pooled,omitempty"`
 	// Differences are the lags at which the columns are differenced, in turn.
 	Differences []int `json:"differences,omitempty"`
 	// Base is a running mean that is then taken off.
@@ -40,15 +44,6 @@ type Recipe struct {
 	Penalty float64 `json:"penalty,omitempty"`
 	Seed    uint64  `json:"seed,string,omitempty"`
 }
-
-// Transform is a function of each value that evens out its noise.
-type Transform string
-
-// The transforms. The empty one leaves values as they are.
-const (
-	Log  Transform = "log"
-	Sqrt Transform = "sqrt"
-)
 
 // Profile is a running mean of the rows that lie whole periods apart; see
 // [nodes.Smooth].
@@ -76,10 +71,19 @@ type Reservoir struct {
 	Noise float64 `json:"noise,omitempty"`
 }
 
+// learns reports whether the recipe has a readout that is fitted to its own data.
+func (r Recipe) learns() bool { return r.Baseline == 0 && r.Smoothing == nil && r.Pooled == nil }
+
 // lookback is the number of rows before the anchor, lags and profiles all read
 // observed values.
 func (r Recipe) lookback() int {
 	rows := slices.Max(slices.Concat([]int{r.Baseline}, r.Lags, r.DriverLags))
+	if r.Smoothing != nil {
+		rows = r.Smoothing.Period
+	}
+	if r.Pooled != nil {
+		rows = r.Pooled.Period
+	}
 	for _, p := range r.Profiles {
 		rows = max(rows, p.Period+1)
 	}
@@ -102,6 +106,12 @@ func (r Recipe) String() string {
 		return "the last value"
 	case r.Baseline > 1:
 		return fmt.Sprintf("the last season of %d rows", r.Baseline)
+	case r.Pooled != nil:
+		return fmt.Sprintf("a readout pooled over %d series", r.Pooled.Series)
+	case r.Smoothing != nil && r.Transform != "":
+		return fmt.Sprint(r.Transform, "; ", r.Smoothing)
+	case r.Smoothing != nil:
+		return r.Smoothing.String()
 	}
 	var parts []string
 	say := func(present bool, format string, values ...any) {

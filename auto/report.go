@@ -60,6 +60,8 @@ func (g Group) String() string {
 	switch {
 	case g.FellBack():
 		return fmt.Sprint(g.Members[0], ", which no model beat")
+	case g.Smooths():
+		text += " (" + g.kinds() + ")"
 	case len(g.Members) == 1:
 		text = "one model"
 	}
@@ -73,7 +75,30 @@ func (g Group) String() string {
 			text, link = fmt.Sprintf("%s%s %.2g times that of %v", text, link, g.Error/b.Error, Recipe{Baseline: b.Season}), " and"
 		}
 	}
+	if share, ok := g.Share(); ok && share > 1 {
+		text += "; the backtest is too short to tell that from luck"
+	}
 	return text
+}
+
+// Smooths reports whether the group rests on exponential smoothing, which no searched
+// model clearly beat.
+func (g Group) Smooths() bool { return len(g.Members) > 0 && g.Members[0].Smoothing != nil }
+
+// kinds names the members of a group that rests on exponential smoothing.
+func (g Group) kinds() string {
+	smoothings, others := 0, ""
+	for _, r := range g.Members {
+		switch {
+		case r.Smoothing != nil:
+			smoothings++
+		case r.Pooled != nil:
+			others += ", " + r.String()
+		default:
+			others += ", the best searched model"
+		}
+	}
+	return fmt.Sprintf("%d kinds of exponential smoothing%s", smoothings, others)
 }
 
 func byError(a, b Baseline) int { return cmp.Compare(a.Error, b.Error) }

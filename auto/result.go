@@ -16,7 +16,7 @@ import (
 type Result struct {
 	Model  *graph.Model
 	Report Report
-	// Fit is the trainer's report, with a head for each member's readout.
+	// Fit is the trainer's report, with a head for each readout but a pooled one.
 	Fit trainers.Report
 	// Intervals are a forecaster's.
 	Intervals *Intervals
@@ -29,7 +29,7 @@ type Result struct {
 	loaded *modelfile.File // nil unless the result came from one
 }
 
-// Refit returns a forecaster with the same recipes and intervals, fitted to
+// Refit returns a forecaster with the same recipes, pool and intervals, fitted to
 // other tables of the same columns.
 func (r *Result) Refit(ctx context.Context, tables ...mat.Matrix) (*Result, error) {
 	if r.Intervals == nil || !r.Report.covers(r.Model.OutputWidth()) {
@@ -42,6 +42,18 @@ func (r *Result) Refit(ctx context.Context, tables ...mat.Matrix) (*Result, erro
 	if d.width != r.Model.OutputWidth() {
 		return nil, fmt.Errorf("auto: the tables have %d columns; want %d", d.width+d.drivers, r.Model.InputWidth())
 	}
+	count := 0
+	for _, g := range r.Report.Groups {
+		for _, member := range g.Members {
+			count++
+			if member.Pooled == nil {
+				continue
+			}
+			if d.pool, err = poolOf(r.Model, memberPrefix(count)+pooledNode, *member.Pooled); err != nil {
+				return nil, err
+			}
+		}
+	}
 	return r.fit(ctx, d)
 }
 
@@ -50,6 +62,7 @@ func (r Result) fit(ctx context.Context, all *dataset) (_ *Result, err error) {
 	recent := all.recent(r.Report.Effort.Rows())
 	r.Report.Rows, r.Fit = all.rows, trainers.Report{Sequences: len(recent.tables), Rows: recent.rows}
 	var groups [][]*graph.Model
+	count := 0
 	for _, g := range r.Report.Groups {
 		d := recent
 		if len(r.Report.Groups) > 1 {
@@ -64,14 +77,16 @@ func (r Result) fit(ctx context.Context, all *dataset) (_ *Result, err error) {
 			r.Report.Warmup = max(r.Report.Warmup, *d.fitOptions(recipe).Washout+1)
 		}
 		for _, report := range reports {
-			r.Fit.Passes, r.Fit.Heads = r.Fit.Passes+report.Passes, append(r.Fit.Heads, report.Heads...)
+			count++
+			r.Fit.Passes += report.Passes
+			for _, head := range report.Heads {
+				head.Name = memberPrefix(count) + head.Name
+				r.Fit.Heads = append(r.Fit.Heads, head)
+			}
 		}
 	}
 	if r.Model, err = join(r.Report.Seed, groups...); err != nil {
 		return nil, err
-	}
-	for k, i := range r.Model.Plan().Where(func(v *graph.Vertex) bool { return v.Learns(graph.Supervised) }) {
-		r.Fit.Heads[k].Name = r.Model.Plan().Nodes[i].Name
 	}
 	return &r, nil
 }

@@ -36,9 +36,12 @@ func (r Recipe) build(d *dataset) (*graph.Model, error) {
 		drivers = w.Add(driversNode, nodes.Input{Width: d.drivers})
 	}
 	var y graph.Ref
-	if r.Baseline > 0 {
+	switch {
+	case r.Baseline > 0:
 		y = w.lagged("last", x, r.Baseline)
-	} else {
+	case r.Pooled != nil:
+		y = w.pooledMember(x)
+	default:
 		y = w.estimate(x, drivers)
 	}
 	y = w.Add(outputNode, w.limits(), y)
@@ -75,6 +78,25 @@ func (w wiring) estimate(x, drivers graph.Ref) graph.Ref {
 	case Sqrt:
 		x = w.Add("sqrt", nodes.Sqrt{}, x)
 	}
+	var y graph.Ref
+	if r.Smoothing != nil {
+		y = w.Add("smoothing", r.Smoothing.node(), x)
+	} else {
+		y = w.corrected(x, drivers)
+	}
+	switch r.Transform {
+	case Log: // steady growth stops at a million times the data
+		ceilings := w.data.perColumn(func(s summary) float64 { return math.Log(1e6 * max(s.most, s.leastPositive)) })
+		y = w.Add("exp", nodes.Exp{}, w.Add("finite", nodes.Clamp{Max: ceilings}, y))
+	case Sqrt:
+		y = w.Add("square", nodes.Square{}, y)
+	}
+	return y
+}
+
+// corrected adds the anchors, and the readout that corrects them.
+func (w wiring) corrected(x, drivers graph.Ref) graph.Ref {
+	r := w.recipe
 	var anchors []graph.Ref
 	subtract := func(name string, anchor graph.Ref) {
 		anchors = append(anchors, anchor)
@@ -89,13 +111,6 @@ func (w wiring) estimate(x, drivers graph.Ref) graph.Ref {
 	y := w.readout(w.features(x, drivers))
 	if anchors != nil {
 		y = w.Add("level", nodes.Add{}, append(anchors, y)...)
-	}
-	switch r.Transform {
-	case Log: // steady growth stops at a million times the data
-		ceilings := w.data.perColumn(func(s summary) float64 { return math.Log(1e6 * max(s.most, s.leastPositive)) })
-		y = w.Add("exp", nodes.Exp{}, w.Add("finite", nodes.Clamp{Max: ceilings}, y))
-	case Sqrt:
-		y = w.Add("square", nodes.Square{}, y)
 	}
 	return y
 }

@@ -133,18 +133,28 @@ func (c *console) summariseTuning(schema *series.Schema, models []pipeline.Repor
 	}
 	if lines := describeTuning(models[0].Tuning, schema); len(models) == 1 && len(lines) <= 8 {
 		c.noteEach(lines)
-		if g := models[0].Tuning.Groups[0]; len(lines) == 1 && !g.FellBack() {
+		switch g := models[0].Tuning.Groups[0]; {
+		case len(lines) > 1 || g.FellBack():
+		case g.Smooths():
+			c.note("its first member: %v", g.Members[0])
+		default:
 			c.note("its best recipe: %v", g.Members[0])
 		}
 		return
 	}
 	var shares []float64
-	groups, baselines := 0, 0
+	groups, baselines, smoothed, pooled := 0, 0, 0, 0
 	for _, m := range models {
 		for _, g := range m.Tuning.Groups {
 			groups++
 			if g.FellBack() {
 				baselines++
+			}
+			if g.Smooths() {
+				smoothed++
+			}
+			if slices.ContainsFunc(g.Members, func(r auto.Recipe) bool { return r.Pooled != nil }) {
+				pooled++
 			}
 			if share, ok := g.Share(); ok {
 				shares = append(shares, share)
@@ -152,6 +162,12 @@ func (c *console) summariseTuning(schema *series.Schema, models []pipeline.Repor
 		}
 	}
 	text := fmt.Sprintf("%d of %d fell back to a baseline that no model beat", baselines, groups)
+	if smoothed > 0 {
+		text += fmt.Sprintf("; %d chose exponential smoothing", smoothed)
+	}
+	if pooled > 0 {
+		text += fmt.Sprintf(", %d of them with a readout pooled over the series", pooled)
+	}
 	slices.Sort(shares)
 	if shares != nil {
 		text += fmt.Sprintf("; the median backtest error is %.2g times the best baseline's", shares[len(shares)/2])

@@ -41,6 +41,13 @@ func Backtest(ctx context.Context, t *series.Table, fit Options, o BacktestOptio
 		return nil, err
 	}
 	o.Levels, o.Origins = sortedLevels(o.Levels), cmp.Or(o.Origins, 5)
+	// No origin is earlier than this, so the pool sees nothing that is scored.
+	unscored := func(s *series.Series) int {
+		return max(s.Observed/2, min(s.Observed-s.Observed/5, s.Observed-o.Origins*o.Horizon))
+	}
+	if err := f.sharePool(ctx, t, unscored); err != nil {
+		return nil, err
+	}
 	report := &BacktestReport{Horizon: o.Horizon, Levels: o.Levels, Series: make([]SeriesBacktest, len(t.Series))}
 	err = eachSeries(ctx, t, runtime.GOMAXPROCS(0), "backtesting", fit.Progress, func(i int) (err error) {
 		report.Series[i], err = f.backtest(ctx, &t.Schema, t.Series[i], o, soleProgress(t, fit.Progress))

@@ -35,6 +35,10 @@ func Fit(ctx context.Context, t *series.Table, o Options) (*Model, error) {
 type fitter struct {
 	Options
 	design design // empty for automatic tuning
+	// The series that are tuned one by one share a pool, which may be nil.
+	pooling  sync.Once
+	pool     *auto.Pool
+	unpooled error
 	// Every series and origin starts from the same unfitted graph.
 	once     sync.Once
 	unfitted *graph.Model

@@ -101,6 +101,9 @@ func (j *Job) Series(ctx context.Context, i int) (f SeriesForecast, err error) {
 		return f, err
 	}
 	if m == nil {
+		if err := j.fitter.sharePool(ctx, t, func(s *series.Series) int { return s.Observed }); err != nil {
+			return f, err
+		}
 		spans := []span{past}
 		m, err = j.fitter.fit(ctx, &t.Schema, spans, soleProgress(t, o.Progress))
 		if err == nil && len(o.Levels) > 0 {

@@ -21,6 +21,7 @@ func (o Options) autoOptions(schema *series.Schema) auto.Options {
 // tune fills in a model by automatic tuning.
 func (f *fitter) tune(ctx context.Context, m *Model, spans []span, progress func(Progress)) error {
 	options := f.autoOptions(m.Schema)
+	options.Pool = f.pool
 	if progress != nil {
 		const typical = 90 // trials in all
 		options.Progress = func(trials int) {
@@ -46,6 +47,29 @@ func (f *fitter) tune(ctx context.Context, m *Model, spans []span, progress func
 		}
 		return auto.Regressor(ctx, options, inputs, targets)
 	})
+}
+
+// sharePool fits, on its first call, the pool for a table whose series are tuned one by
+// one. It reads that many first rows of each. Drivers matter more than a pool, which
+// ignores them, so a table with drivers gets none.
+func (f *fitter) sharePool(ctx context.Context, t *series.Table, rows func(*series.Series) int) error {
+	f.pooling.Do(func() {
+		if !f.Tunes() || len(t.Series) == 1 || t.Schema.Drivers != nil || f.Scale == ScaleEach {
+			return
+		}
+		var spans []span
+		count := min(len(t.Series), auto.MaxPoolSeries)
+		for k := range count {
+			if s := t.Series[k*len(t.Series)/count]; rows(s) > 0 {
+				spans = append(spans, span{Series: s, rows: rows(s)})
+			}
+		}
+		var tables []mat.Matrix
+		if tables, f.unpooled = lastRows(spans, auto.PoolRows); f.unpooled == nil {
+			f.pool, f.unpooled = auto.NewPool(ctx, f.autoOptions(&t.Schema), tables...)
+		}
+	})
+	return f.unpooled
 }
 
 // refit returns a tuned model with the same choices and intervals, fitted to other rows.
