@@ -15,8 +15,7 @@ const winogradRows, winogradCols = 40, 120
 // winogradPays reports whether [simd.Winograd] earns back its packing on a Gram
 // matrix of that size, from that many rows.
 func winogradPays(size, depth int) bool {
-	_, width := simd.WinogradShape()
-	return simd.HasWinograd() && size >= 12*width && depth >= Depth/4 && depth <= 2*Depth
+	return simd.HasWinograd() && size >= 8*panel && depth >= Depth/4 && depth <= 2*Depth
 }
 
 // leftOperand is A, packed for [simd.Winograd]: a row for each of its columns.
