@@ -141,6 +141,11 @@ func (s *scatter) allocate() error {
 		rows++
 	}
 	s.sums = linalg.New(rows, s.width())
+	// A new page that is read before it is written faults twice, and the second
+	// fault interrupts every other core.
+	for j := range rows {
+		clear(linalg.Row(s.sums, j)[j:])
+	}
 	for _, tile := range s.kept {
 		s.absorb(tile)
 	}
