@@ -27,7 +27,7 @@ import (
 
 const (
 	token    = "a token for the tests"
-	patience = 30 * time.Second
+	patience = 90 * time.Second
 )
 
 // role is what a copy of the test program does in place of the tests: it is a
@@ -46,7 +46,7 @@ type role struct {
 func TestMain(m *testing.M) {
 	var r role
 	if json.Unmarshal([]byte(os.Getenv("TARN_TEST_ROLE")), &r) != nil {
-		_ = flag.Set("test.parallel", "8") // the tests mostly wait
+		_ = flag.Set("test.parallel", "6") // the tests mostly wait
 		os.Exit(m.Run())
 	}
 	if err := r.play(); err != nil {

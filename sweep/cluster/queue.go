@@ -129,8 +129,10 @@ func (q *Queue) fail(cause error) {
 		return
 	}
 	go func() {
-		q.dismissWorkers()
-		sleep(q.alive, time.Second)
+		if q.conn.IsConnected() {
+			q.dismissWorkers()
+			sleep(q.alive, q.timeouts.call)
+		}
 		q.cancel(cause)
 	}()
 }

@@ -195,7 +195,7 @@ func TestDataTooLargeForAServerIsRefused(t *testing.T) {
 func TestAServerThatOthersFillEndsTheRunAndLosesNoTrial(t *testing.T) {
 	t.Parallel()
 	url := ownServer(t, 0, "jetstream { max_file_store: 1MB }").ClientURL()
-	e := cluster.WithTimeouts(quick(url), 5*time.Second, 2*time.Second)
+	e := cluster.WithTimeouts(quick(url), 2*time.Second, 2*time.Second)
 	ready, ended := make(chan struct{}), make(chan error, 1)
 	q, err := cluster.Coordinator{Endpoint: e}.Open(t.Context(), cluster.Work{Kind: "slow"})
 	require.NoError(t, err)

@@ -60,17 +60,17 @@ func (s *session) serve(ctx context.Context, work *status) error {
 	var begun sync.Map // the keys of the tasks that are running
 	for free.Acquire(ctx, 1) == nil {
 		var task jetstream.Msg
+		var latest *status
 		s.retry(ctx, "fetch a task", func() (err error) {
-			if work = s.current(work); ctx.Err() == nil {
-				task, err = s.fetch(ctx, work.Tasks, &consumer)
-			}
+			latest = s.current(work)
+			task, err = s.fetch(ctx, latest.Tasks, &consumer)
 			return err
 		})
 		if task == nil {
 			free.Release(1)
 			continue
 		}
-		work, key, attempt := work, contentKey(task.Data()), 1
+		key, attempt := contentKey(task.Data()), 1
 		if meta, err := task.Metadata(); err == nil {
 			attempt = int(meta.NumDelivered)
 		}
@@ -79,7 +79,7 @@ func (s *session) serve(ctx context.Context, work *status) error {
 			free.Release(1)
 			continue
 		}
-		release := renewLease(ctx, task, work.Lease)
+		release := renewLease(ctx, task, latest.Lease)
 		// A task that may have killed a worker runs alone, so that it takes no
 		// other with it, and takes no blame for another.
 		share := int64(1)
@@ -90,7 +90,7 @@ func (s *session) serve(ctx context.Context, work *status) error {
 			defer free.Release(share)
 			defer release()
 			defer begun.Delete(key)
-			s.run(ctx, work, handler, task, attempt)
+			s.run(ctx, latest, handler, task, attempt)
 		})
 	}
 	return nil

@@ -20,7 +20,7 @@ type timeouts struct {
 }
 
 func (t timeouts) orDefault() timeouts {
-	return cmp.Or(t, timeouts{call: 5 * time.Second, heartbeat: time.Second, outage: 35 * time.Second})
+	return cmp.Or(t, timeouts{call: 5 * time.Second, heartbeat: time.Second, outage: 30 * time.Second})
 }
 
 const retryPause = 200 * time.Millisecond
