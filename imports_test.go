@@ -34,7 +34,8 @@ var arrows = map[string][]string{
 	"sweep":           {"trainers", "factories", "modelfile"},
 	"sweep/cluster":   {"sweep"},
 	"auto":            {"trainers", "factories", "modelfile"},
-	"pipeline":        {"auto", "series"},
+	"auto/anomaly":    {"nodes"},
+	"pipeline":        {"auto", "auto/anomaly", "series"},
 	"cuda":            {"nodes"},
 }
 

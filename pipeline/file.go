@@ -30,6 +30,9 @@ func Load(path string) (*Model, error) {
 
 // FromFile is [Load] for a file in memory; see [modelfile.Parse].
 func FromFile(file *modelfile.File) (*Model, error) {
+	if file.Records[string(detectorRecord)] != nil {
+		return nil, errors.New("it holds an anomaly detector, and no model")
+	}
 	r, badResult := auto.FromFile(file)
 	schema, badSchema := schemaRecord.Get(file)
 	history, badHistory := historyRecord.Get(file)

@@ -18,7 +18,7 @@ const sampleStamps = 100_000
 // findStep sets the table's step, and gives it to each series.
 func (t *Table) findStep(ctx context.Context) error {
 	r, model := t.roles, t.roles.options.Schema
-	if err := t.settleDateOrder(ctx); err != nil {
+	if err := t.settleDateOrder(ctx); err != nil || r.options.AnySpacing {
 		return err
 	}
 	stamps, err := t.firstStamps(ctx, nil)

@@ -176,6 +176,7 @@ type walker struct {
 	index, lowest, highest int     // in steps from the series' first row in the file
 	drift                  float64 // the sum of what rounding took from the strides
 	uneven, disordered     bool
+	behind                 int // rows whose stamps did not advance, under AnySpacing
 	// The widest stride, and the row that it leads to.
 	widest, widestLine int
 	widestStamp        calendar.Stamp
@@ -199,6 +200,9 @@ func (w *walker) advance(r *roles, step *Step, row []float64) error {
 		return nil
 	}
 	now, err := r.clock.read(row, &w.lastStamp)
+	if err == nil && r.options.AnySpacing {
+		return w.takeNext(r, !before.started, int(row[0]))
+	}
 	if err != nil || step == nil {
 		return err
 	}
@@ -215,4 +219,26 @@ func (w *walker) advance(r *roles, step *Step, row []float64) error {
 	w.position, w.index, w.drift = position, w.index+n, w.drift+stride-float64(n)
 	w.uneven = w.uneven || before.started && math.Abs(math.Abs(stride)-1) > 0.02
 	return nil
+}
+
+// takeNext moves the index by one, whatever the stamp. Clocks go back now and then,
+// but where many rows repeat a time that has passed, they are of several series.
+func (w *walker) takeNext(r *roles, first bool, line int) error {
+	direction := 1
+	if r.newestFirst {
+		direction = -1
+	}
+	if !first {
+		w.index += direction
+	}
+	if position := float64(direction) * w.last.Instant(); first || position > w.position {
+		w.position = position
+		return nil
+	}
+	w.behind++
+	if w.behind <= 60+direction*w.index/20 {
+		return nil
+	}
+	return r.stampError(line, w.last, fmt.Sprintf("is one of many that are no later than an earlier row's; give %s if a column tells several series apart, or %s to take the rows as they come",
+		guess.OptID, optNoTime.Is(true)))
 }

@@ -1,6 +1,7 @@
 package series
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -227,7 +228,11 @@ func (r *roles) yearMayLead() bool {
 // findDirection notices rows that come newest first, in a table whose stamps are
 // otherwise ignored. If many rows turn back and others do not, it is an error.
 func (r *roles) findDirection(ctx context.Context, rows *store.Rows) error {
-	if r.ignoredClock == nil {
+	stamps := r.ignoredClock
+	if r.options.AnySpacing {
+		stamps = cmp.Or(r.clock, stamps)
+	}
+	if stamps == nil {
 		return nil
 	}
 	lasts, rises, falls := map[int]lastStamp{}, 0, 0
@@ -235,7 +240,7 @@ func (r *roles) findDirection(ctx context.Context, rows *store.Rows) error {
 		i, err := r.seriesOf(row)
 		before := lasts[i]
 		now := before
-		if _, bad := r.ignoredClock.read(row, &now); bad == nil && now.falling {
+		if _, bad := stamps.read(row, &now); bad == nil && now.falling {
 			falls++
 		} else if before.started && now.last.Instant() > before.last.Instant() {
 			rises++
@@ -244,7 +249,7 @@ func (r *roles) findDirection(ctx context.Context, rows *store.Rows) error {
 		return err
 	})
 	r.newestFirst = falls > 0 && rises == 0
-	if name := r.ignoredClock.columns[0].Name; err == nil && !r.newestFirst && 4*falls > rises+4 {
+	if name := stamps.columns[0].Name; err == nil && !r.newestFirst && 4*falls > rises+4 {
 		return fmt.Errorf("%s rises in %s and falls in %d, so the order of the rows is in doubt; sort them, or give %s to keep the file's order",
 			phrase.Quote(name), phrase.Count(rises, "row"), falls, guess.OptIgnore.Is([]string{name}))
 	}

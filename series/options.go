@@ -35,6 +35,9 @@ type Options struct {
 	// spaced, in the order they come.
 	Time   []string
 	NoTime bool
+	// AnySpacing also takes the rows as they come, but keeps their time stamps, which
+	// may be uneven and now and then repeat. The series then have no Step.
+	AnySpacing bool
 	// ID names the column that tells the series of a long table apart, and
 	// Label the one that gives each its class.
 	ID, Label string

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"math"
 	"strconv"
 
 	"github.com/tarn-rc/tarn/series/internal/guess"
@@ -151,7 +152,7 @@ func (s *Stream) follow(w *streamSeries, row *Row, parsed []float64) error {
 		}
 	}
 	if err != nil || r.clock == nil {
-		row.Time = strconv.Itoa(w.index + 1)
+		row.Time, row.Instant = strconv.Itoa(w.index+1), math.NaN()
 		return err
 	}
 	if c := r.clock.columns[0]; c.Kind == sheet.Dated && c.Dates.Other != "" && c.Dates.DoubtLine > 0 {
@@ -162,9 +163,10 @@ func (s *Stream) follow(w *streamSeries, row *Row, parsed []float64) error {
 		w.stride, w.run = stride, 0
 	}
 	w.line, w.run, row.Time, row.Absent = row.Line, w.run+1, r.clock.format().Text(now), max(stride-1, 0)
+	row.Instant, row.Dated = now.Instant(), r.clock.hasDates()
 	const suspicious = 3 // equal strides from the start
 	switch {
-	case !before.started:
+	case !before.started, r.options.AnySpacing:
 	case w.falling:
 		return r.stampError(row.Line, now, fmt.Sprintf("is earlier than line %d; a stream must be in time order", before.line))
 	case now.Instant() == before.last.Instant():

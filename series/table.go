@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"math"
 	"strconv"
 
 	"gonum.org/v1/gonum/mat"
@@ -146,6 +147,10 @@ type Row struct {
 	ID, Label string
 	// Time is the row's stamp or, without a time axis, its number in its series.
 	Time string
+	// Instant is the stamp as a number, which for a date is seconds from 1970. It is
+	// NaN without a time axis.
+	Instant float64
+	Dated   bool
 	// Absent is the number of time stamps that its series lacks just before it.
 	Absent int
 	// Values are laid out as the [Schema] says.
@@ -187,9 +192,9 @@ func (t *Table) Rows(ctx context.Context) iter.Seq2[*Row, error] {
 				c.block, c.next = c.block[width:], c.next+1
 			}
 			row.Line, row.ID, row.Label = int(stored[lineSlot]), s.ID, s.Label
-			row.Time = strconv.Itoa(c.next)
-			if t.roles.clock != nil {
-				row.Time = t.format.Text(stampOf(stored))
+			row.Time, row.Instant = strconv.Itoa(c.next), math.NaN()
+			if k := t.roles.clock; k != nil {
+				row.Time, row.Instant, row.Dated = t.format.Text(stampOf(stored)), stampOf(stored).Instant(), k.hasDates()
 			}
 			t.Schema.expand(row.Values, stored[t.lead:width])
 			if !yield(row, nil) {
