@@ -63,13 +63,13 @@ const maxSquares = 1e290
 func checkValues(x, y linalg.Matrix, weights []float64) error {
 	if len(weights) > 0 && x.Stride == x.Cols && y.Stride == y.Cols {
 		xs, ys := x.Data[:x.Rows*x.Cols], y.Data[:y.Rows*y.Cols]
-		if max(floats.Sum(weights), 1)*(simd.Dot(xs, xs)+simd.Dot(ys, ys)) <= maxSquares {
+		if max(floats.Sum(weights), 1)*(simd.SumOfSquares(xs)+simd.SumOfSquares(ys)) <= maxSquares {
 			return nil
 		}
 	}
 	for r, w := range weights {
 		xs, ys := linalg.Row(x, r), linalg.Row(y, r)
-		if w > 0 && !(max(w, 1)*(simd.Dot(xs, xs)+simd.Dot(ys, ys)) <= maxSquares) {
+		if w > 0 && !(max(w, 1)*(simd.SumOfSquares(xs)+simd.SumOfSquares(ys)) <= maxSquares) {
 			return fmt.Errorf("solvers: row %d holds NaN, an infinity or a number too large to square", r)
 		}
 	}

@@ -42,6 +42,17 @@ func center(dst, mean, src []float64, stride int, share, scale []float64) {
 }
 
 //go:noescape
+func squaresNEON(sums, panel *float64, rows int)
+
+func squares(sums *[PanelWidth]float64, panel []float64) {
+	if active == plain {
+		squaresPlain(sums, panel)
+		return
+	}
+	squaresNEON(&sums[0], &panel[0], len(panel)/PanelWidth)
+}
+
+//go:noescape
 func reflectNEON(panel *float64, rows, pivot, next int, unit float64, step, dots *float64)
 
 func reflectRows(panel []float64, pivot, next int, unit float64, step, dots *[PanelWidth]float64) {

@@ -14,10 +14,6 @@ func packWinograd(dst, panel []float64, sizes, scales *[PanelWidth]float64, side
 	packWinogradPlain(dst, panel, sizes, scales, side)
 }
 
-func squares(sums *[PanelWidth]float64, panel []float64) {
-	squaresPlain(sums, panel)
-}
-
 func copyRows(dst []float64, dstStride int, src []float64, srcStride, rows, cols int) {
 	copyRowsPlain(dst, dstStride, src, srcStride, rows, cols)
 }

@@ -37,3 +37,7 @@ func sparse(dst, x, values []float64, columns, widths []uint32) {
 func sparseGroup(dst, x, values []float64, columns, widths []uint32) {
 	sparseGroupPlain(dst, x, values, columns, widths)
 }
+
+func squares(sums *[PanelWidth]float64, panel []float64) {
+	squaresPlain(sums, panel)
+}

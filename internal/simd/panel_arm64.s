@@ -47,7 +47,7 @@ write:
 	VST1.P [V24.D2, V25.D2, V26.D2, V27.D2], 64(R0); \
 	BY(FMLA2, 24, 29, n+12)
 
-// FLUSH adds the four sums from register n to the next eight dots.
+// FLUSH adds the four sums from register n to the next eight values at R5.
 #define FLUSH(n) \
 	VLD1   (R5), [V24.D2, V25.D2, V26.D2, V27.D2]; \
 	EACH(FADD2, 24, n, 24); \
@@ -83,4 +83,21 @@ row:
 	BNE     row
 
 	FLUSH(12); FLUSH(16); FLUSH(20)
+	RET
+
+#define SQUARE(n) VLD1.P 64(R0), [V24.D2, V25.D2, V26.D2, V27.D2]; EACH(FMLA2, 24, 24, n)
+
+// func squaresNEON(sums, panel *float64, rows int)
+TEXT ·squaresNEON(SB), NOSPLIT, $0-24
+	MOVD sums+0(FP), R5
+	MOVD panel+8(FP), R0
+	MOVD rows+16(FP), R1
+	CLEAR4(0); CLEAR4(4); CLEAR4(8)
+
+row:
+	SQUARE(0); SQUARE(4); SQUARE(8)
+	SUBS $1, R1
+	BNE  row
+
+	FLUSH(0); FLUSH(4); FLUSH(8)
 	RET

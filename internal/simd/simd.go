@@ -100,9 +100,24 @@ func Dot(a, b []float64) float64 {
 	return sum[0]
 }
 
+// SumOfSquares returns x·x. A long x is summed in more chains than [Dot] keeps.
+func SumOfSquares(x []float64) float64 {
+	if len(x) < 16*PanelWidth {
+		return Dot(x, x)
+	}
+	var sums [PanelWidth]float64
+	whole := len(x) - len(x)%PanelWidth
+	AddSquares(&sums, x[:whole])
+	total := Dot(x[whole:], x[whole:])
+	for j := 0; j < PanelWidth; j += 4 {
+		total += (sums[j] + sums[j+1]) + (sums[j+2] + sums[j+3])
+	}
+	return total
+}
+
 // NonFinite returns the index of the first NaN or infinity in x, or -1.
 func NonFinite(x []float64) int {
-	if len(x) > 8 && Dot(x, x) <= math.MaxFloat64 {
+	if len(x) > 8 && SumOfSquares(x) <= math.MaxFloat64 {
 		return -1
 	}
 	for i, v := range x {

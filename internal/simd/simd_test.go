@@ -72,6 +72,8 @@ func TestKernelsMatchPlainGo(t *testing.T) {
 				func(d []float64) { Transpose(d, stride, left, PanelWidth, n, rows) },
 				func(d []float64) { transposePlain(d, stride, left, PanelWidth, n, rows) })
 
+			require.InEpsilon(t, Dot(left[1:], left[1:]), SumOfSquares(left[1:]), 1e-14)
+
 			src, share := random(n*29), slices.Repeat([]float64{1 / float64(n)}, n)
 			agree(t, (n+1)*PanelWidth,
 				func(d []float64) { Center(d[PanelWidth:], d, src, 29, share, a) },
