@@ -55,19 +55,19 @@ func (c *column) extreme(v float64) float64 {
 	return (c.Most - c.Least) / ((1.03+900/(n*n))*before + 0.75*c.Change + c.resolution())
 }
 
-// jump scores a change by its size over 1.3·record + mean change. The record rises
-// by at most 30% a row, so one spike does not hide the next.
+// jump scores a change by its size over 1.3·record + mean change. The record at
+// most doubles in a row, so one huge spike does not hide all that follow.
 func (c *column) jump(size float64) (score float64) {
 	record := size
 	if c.Values > settled && c.Jump > 0 {
-		score, record = size/(1.3*c.Jump+c.Change+c.resolution()), min(size, 1.3*c.Jump)
+		score, record = size/(1.3*c.Jump+c.Change+c.resolution()), min(size, 2*c.Jump)
 	}
 	c.Change += (size - c.Change) / float64(min(c.Values, 500))
 	c.Jump = max(c.Jump, record)
 	return score
 }
 
-// stuck scores a value that repeats by its run over 10 + 3·(the longest before).
+// stuck scores a value that repeats by its run over 10 + 5·(the longest before).
 // A column that has never moved is not stuck.
 func (c *column) stuck(v float64) float64 {
 	if v != c.Last {
@@ -76,7 +76,7 @@ func (c *column) stuck(v float64) float64 {
 	if c.Values < settled || c.Longest == 0 {
 		return 0
 	}
-	return float64(c.Run+1) / float64(10+3*c.Longest)
+	return float64(c.Run+1) / float64(10+5*c.Longest)
 }
 
 // resolution is the size below which a difference counts as rounding.
