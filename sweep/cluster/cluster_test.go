@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -30,14 +29,14 @@ func TestTheSameStudyLocallyAndWithOneOrThreeWorkers(t *testing.T) {
 	s.Scoring.Splitter = validation.Blocks{0.4, 0.7, 1}
 	want := locally(t, s)
 	for _, count := range []int{1, 3} {
-		joined := make(chan string, count)
+		var log logLines
 		// The first result is not recorded, so no more are asked for, until all have joined.
 		s.Progress = func(p sweep.Progress) {
-			for k := 0; k < count && p.Done == 1; k++ {
-				assert.Contains(t, <-joined, "joined")
+			if p.Done == 1 {
+				assert.Eventually(t, func() bool { return strings.Count(log.String(), "joined") == count }, patience, 5*time.Millisecond)
 			}
 		}
-		e, result := coordinate(t, s, cluster.Coordinator{Log: func(line string) { joined <- line }})
+		e, result := coordinate(t, s, cluster.Coordinator{Log: log.add})
 		var workers []process
 		for range count {
 			workers = append(workers, start(t, role{Server: e.Server, Token: token}))
@@ -149,8 +148,8 @@ func TestAWorkerThatLeavesHandsItsTrialBack(t *testing.T) {
 
 func TestUnfitWorkersAreRefusedWithTheReason(t *testing.T) {
 	t.Parallel()
-	var log sync.Map
-	e, result := coordinate(t, gridStudy(""), cluster.Coordinator{Log: func(line string) { log.Store(strings.SplitN(line, ": ", 2)[1], true) }})
+	var log logLines
+	e, result := coordinate(t, gridStudy(""), cluster.Coordinator{Log: log.add})
 	for want, r := range map[string]role{
 		"the token is wrong":          {Token: "another"},
 		"there is no token":           {},
@@ -164,7 +163,7 @@ func TestUnfitWorkersAreRefusedWithTheReason(t *testing.T) {
 	err := cluster.Worker{Endpoint: e}.Run(t.Context())
 	assert.ErrorIs(t, err, cluster.ErrRefused)
 	assert.ErrorContains(t, err, `factory "own" is a Go function that this worker does not have`)
-	await(t, func() bool { _, told := log.Load(err.Error()); return told })
+	log.await(t, err.Error())
 
 	start(t, role{Server: e.Server, Token: token}).succeeds(t)
 	assert.Equal(t, locally(t, gridStudy("")), result())

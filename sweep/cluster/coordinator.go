@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -69,11 +70,16 @@ func (c Coordinator) Open(ctx context.Context, work Work) (_ *Queue, err error) 
 		return nil, fmt.Errorf("cluster: %w", err)
 	}
 	q := &Queue{
-		name: c.queue(), setup: work.Setup, timeouts: c.timeouts.orDefault(), log: c.Log, publishers: semaphore.NewWeighted(64),
+		name: c.queue(), setup: work.Setup, timeouts: c.timeouts.orDefault(), publishers: semaphore.NewWeighted(64),
 		pending: taskTable{tasks: map[string]*pendingTask{}, chunks: map[string]map[int][]byte{}},
 	}
-	if q.log == nil {
-		q.log = func(string) {}
+	var logging sync.Mutex // Log gets one line at a time
+	q.log = func(line string) {
+		logging.Lock()
+		defer logging.Unlock()
+		if c.Log != nil {
+			c.Log(line)
+		}
 	}
 	q.status = status{
 		Version: build, Kind: work.Kind, SetupSize: len(work.Setup), Lease: cmp.Or(c.Lease, 15*time.Second), Attempts: cmp.Or(c.Attempts, 3),

@@ -86,13 +86,15 @@ func (l *logLines) add(line string) {
 	l.text += line + "\n"
 }
 
+func (l *logLines) String() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.text
+}
+
 func (l *logLines) await(t *testing.T, part string) {
 	t.Helper()
-	require.EventuallyWithT(t, func(t *assert.CollectT) {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		assert.Contains(t, l.text, part)
-	}, patience, 5*time.Millisecond)
+	require.EventuallyWithT(t, func(t *assert.CollectT) { assert.Contains(t, l.String(), part) }, patience, 5*time.Millisecond)
 }
 
 // work runs a worker in this process, and returns a way to wait for its error.
