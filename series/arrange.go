@@ -100,7 +100,8 @@ func nearDuplicates(texts []string) (a, b string, found bool) {
 
 // count takes in the values of one row.
 func (s *Series) count(index int, values []float64) {
-	t := s.table
+	t, observed := s.table, s.Observed
+	extremes := t.extremes[:len(values)]
 	for c, v := range values {
 		if math.IsNaN(v) {
 			if t.roles.values[c] != nil {
@@ -108,15 +109,16 @@ func (s *Series) count(index int, values []float64) {
 			}
 			continue
 		}
-		t.extremes[c].Add(v)
+		extremes[c].Add(v)
 		if c < len(s.Lifetimes) {
 			life := &s.Lifetimes[c]
 			if life.To == 0 || index < life.From {
 				life.From = index
 			}
-			life.To, s.Observed = max(life.To, index+1), max(s.Observed, index+1)
+			life.To, observed = max(life.To, index+1), max(observed, index+1)
 		}
 	}
+	s.Observed = observed
 }
 
 // measure finds each series' length, label and last stamp.
@@ -216,9 +218,14 @@ func (t *Table) place(ctx context.Context, measured []walker) error {
 		i, _ := r.seriesOf(row) // measure has checked the rows
 		s, w := t.Series[i], &walkers[i]
 		if s.Err != nil {
-			return nil
+			return nil //nolint:nilerr // It spoils only that series.
 		}
-		_ = w.advance(r, s.Step, row)
+		if m := &measured[i]; r.clock == nil || s.Step == nil || !w.started || m.uneven || m.disordered {
+			_ = w.advance(r, s.Step, row)
+		} else { // each row is one step on, which saves the calendar's arithmetic
+			_ = w.advance(r, nil, row)
+			w.index++
+		}
 		index := w.index - measured[i].lowest
 		at := s.start + index
 		var dst []float64
@@ -258,7 +265,7 @@ func (s *Series) repeat(at, line int, now calendar.Stamp) ([]float64, error) {
 // finish checks that each series' step reproduces its stamps. A few series that
 // cannot be laid out are left without rows, so that they do not stop a batch.
 func (t *Table) finish(ctx context.Context, walkers []walker) (err error) {
-	var spoilt []*Series
+	var leftOut []*Series
 	var likely calendar.MonthDay
 	for i, s := range t.Series {
 		if s.Err == nil && walkers[i].uneven {
@@ -273,8 +280,7 @@ func (t *Table) finish(ctx context.Context, walkers []walker) (err error) {
 		}
 		slices.SortFunc(s.repeats, func(a, b []float64) int { return calendar.ByInstant(stampOf(a), stampOf(b)) })
 		if s.Err != nil {
-			*s = Series{ID: s.ID, Label: s.Label, Step: s.Step, Err: s.Err, Lifetimes: make([]Lifetime, len(s.Lifetimes)), table: t, last: s.last, day: likely}
-			spoilt = append(spoilt, s)
+			leftOut = append(leftOut, s)
 		} else if t.roles.options.Absent == AbsentIsZero && s.Absent > 0 && t.roles.schema.Drivers == nil {
 			s.Observed = s.Len
 			for c := range s.Lifetimes {
@@ -282,10 +288,12 @@ func (t *Table) finish(ctx context.Context, walkers []walker) (err error) {
 			}
 		}
 	}
-	if len(spoilt) > 0 && (len(t.Series) < 3 || len(spoilt) > max(len(t.Series)/10, 1)) {
-		return spoilt[0].Err
+	if len(leftOut) > 0 && (len(t.Series) < 3 || len(leftOut) > max(len(t.Series)/10, 1)) {
+		return leftOut[0].Err
 	}
-	for _, s := range spoilt {
+	for _, s := range leftOut {
+		clear(s.Lifetimes)
+		s.Len, s.Observed, s.Absent, s.Empty, s.day = 0, 0, 0, 0, likely
 		t.roles.Notice("left out the series %s: %v", phrase.Quote(s.ID), s.Err)
 	}
 	return nil

@@ -163,7 +163,7 @@ func (s *Series) checkPace(ctx context.Context) error {
 func (s *Series) findEnd(ctx context.Context, likely calendar.MonthDay) error {
 	r, step, from := s.table.roles, s.Step, s.Len-3
 	if step.Unit == Months {
-		from = s.Len - 120
+		from = s.Len - 48
 	}
 	var stamps []calendar.Stamp
 	var lines []int

@@ -43,7 +43,8 @@ func (k *clock) format() calendar.Format {
 	f := calendar.Format{Date: time.DateOnly, Between: " ", Clock: len(k.columns) > 3, Seconds: true}
 	switch first := k.columns[0]; {
 	case first.Kind == sheet.Dated:
-		if f = first.Dates.Format; len(k.columns) > 1 {
+		f = first.Dates.Format
+		if len(k.columns) > 1 {
 			f.Clock, f.Seconds = true, k.columns[1].Kind != sheet.Dated || k.columns[1].Dates.Format.Seconds
 			f.Offset = k.columns[1].Kind == sheet.Dated && k.columns[1].Dates.Format.Offset
 		}
@@ -77,7 +78,8 @@ func (k *clock) read(row []float64, t *lastStamp) (calendar.Stamp, error) {
 	default:
 		// The hour that comes twice is told apart by the order of the rows.
 		early, late := calendar.AtWall(k.zone, s.Wall)
-		if s = early; t.started && (t.falling && late.Instant() < t.last.Instant() || !t.falling && early.Instant() <= t.last.Instant()) {
+		s = early
+		if t.started && (t.falling && late.Instant() < t.last.Instant() || !t.falling && early.Instant() <= t.last.Instant()) {
 			s = late
 		}
 	}
@@ -105,7 +107,8 @@ func (k *clock) combine(row []float64) (calendar.Stamp, error) {
 		}
 		return s, nil
 	}
-	if s.Offset = row[first.Slot+1]; int(row[0]) < first.Dates.Swapped {
+	s.Offset = row[first.Slot+1]
+	if int(row[0]) < first.Dates.Swapped {
 		s.Wall = parse.SwapDayAndMonth(s.Wall)
 	}
 	for i, c := range k.columns[1:] {

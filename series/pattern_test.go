@@ -34,7 +34,7 @@ func TestStampsContinueTheirPattern(t *testing.T) {
 		keep         func(at time.Time) bool
 	}{
 		"night shift":    {time.Hour, 10, 8, func(at time.Time) bool { return !within(at, 4, 20) }},
-		"weekday nights": {time.Hour, 50, 40, func(at time.Time) bool { at = at.Add(4 * time.Hour); return weekday(at.Add(-day)) && within(at, 0, 8) }},
+		"weekday nights": {time.Hour, 50, 8, func(at time.Time) bool { at = at.Add(4 * time.Hour); return weekday(at.Add(-day)) && within(at, 0, 8) }},
 		"lunch break":    {30 * time.Minute, 30, 14, func(at time.Time) bool { return weekday(at) && within(at, 9, 17) && at.Hour() != 12 }},
 		"short Saturday": {time.Hour, 40, 44, func(at time.Time) bool {
 			return weekday(at) && within(at, 9, 17) || at.Weekday() == 6 && within(at, 9, 13)

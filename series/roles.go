@@ -203,7 +203,8 @@ func (r *roles) isMissingText(text string) bool {
 // pick copies a parsed row's values to dst, a text driver as its category's index.
 func (r *roles) pick(dst, row []float64) error {
 	for i, c := range r.values {
-		if dst[i] = math.NaN(); c == nil {
+		dst[i] = math.NaN()
+		if c == nil {
 			continue
 		}
 		if dst[i] = row[c.Slot]; c.Kind != sheet.Textual || math.IsNaN(dst[i]) {
@@ -218,7 +219,8 @@ func (r *roles) pick(dst, row []float64) error {
 			r.places[c] = append(r.places[c], slices.Index(categories, text))
 		}
 		if dst[i] = float64(r.places[c][code]); dst[i] < 0 {
-			if dst[i] = math.NaN(); !r.isMissingText(c.Texts[code]) {
+			dst[i] = math.NaN()
+			if !r.isMissingText(c.Texts[code]) {
 				return c.ErrorAt(int(row[0]), c.Texts[code], "is not among the model's categories: "+phrase.QuoteAll(categories))
 			}
 		}
@@ -236,7 +238,8 @@ func (s *Schema) expand(dst, picked []float64) {
 			n++
 		}
 		for category := range driver.Categories {
-			if dst[n] = 0 * v; v == float64(category) { // a gap stays one
+			dst[n] = 0 * v
+			if v == float64(category) { // a gap stays one
 				dst[n] = 1
 			}
 			n++

@@ -119,7 +119,8 @@ func (s *Stream) fill(row *Row, parsed, picked []float64) (err error) {
 	if row.Series, err = r.seriesOf(parsed); err != nil {
 		return err
 	}
-	if row.Line = int(parsed[0]); r.id != nil {
+	row.Line = int(parsed[0])
+	if r.id != nil {
 		row.ID = r.id.Texts[row.Series]
 	}
 	if row.Series == len(s.series) {

@@ -171,7 +171,7 @@ func (t *Table) Rows(ctx context.Context) iter.Seq2[*Row, error] {
 		err := t.parsed.Each(ctx, func(parsed []float64) (err error) {
 			row.Series, _ = t.roles.seriesOf(parsed)
 			s, c := t.Series[row.Series], &cursors[row.Series]
-			if s.Err != nil {
+			if s.Len == 0 {
 				return nil
 			}
 			for row.Absent = 0; c.next < s.Len; row.Absent++ {

@@ -33,6 +33,9 @@ func FindMonthDay(stamps []Stamp, likely MonthDay) (best MonthDay, misfit int) {
 		days = append(days, WallTime(t.Wall).Day())
 	}
 	slices.Sort(days)
+	if days[0] == days[len(days)-1] && days[0] < 28 && len(days) > 2 {
+		return MonthDay{day: days[0]}, -1
+	}
 	const weekend = 1<<time.Saturday | 1<<time.Sunday
 	middle, others := days[len(days)/2], 127&^uint8(1<<WallTime(stamps[len(stamps)/2].Wall).Weekday())
 	rules := []MonthDay{cmp.Or(likely, MonthDay{day: 31}), {day: 31}, {day: middle}} // the simplest first

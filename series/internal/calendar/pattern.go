@@ -57,7 +57,7 @@ func (s *Step) runs(yield func(first, last float64) bool) {
 	}
 }
 
-func (s *Step) count(first, last float64) float64 { return math.Round((last-first)/s.Size) + 1 }
+func (s *Step) count(first, last float64) float64 { return math.RoundToEven((last-first)/s.Size) + 1 }
 
 func (s *Step) perCycle() (n float64) {
 	for first, last := range s.runs {
@@ -108,7 +108,10 @@ func (s *Step) findPattern(all []Stamp) {
 	}
 	perDay, closedDays, closedHours := period, []bool{false}, []bool{false}
 	if s.Unit != Months {
-		days, _ := (&Step{Unit: Days, Size: 1}).placesOf(all)
+		days := places
+		if s.Unit == Seconds {
+			days, _ = (&Step{Unit: Days, Size: 1}).placesOf(all)
+		}
 		perDay, closedDays = period/7, skipped(days, 7, 3, 7)
 		closedHours = skipped(places, perDay, 2, perDay/4)
 		// A weekend is common enough to be believed when it is first seen.
@@ -165,7 +168,7 @@ func (s *Step) placesOf(all []Stamp) (places []int, phase float64) {
 	phase = past[len(past)/2]
 	phase -= s.Size * math.Floor(phase/s.Size)
 	for _, t := range all {
-		places = append(places, int(math.Round((s.units(t)-phase)/s.Size)))
+		places = append(places, int(math.RoundToEven((s.units(t)-phase)/s.Size)))
 	}
 	slices.Sort(places)
 	return slices.Compact(places), phase
@@ -189,8 +192,11 @@ func skipped(places []int, period, fewest, long int) []bool {
 	if last-first < period || !slices.Contains(closed, true) {
 		return make([]bool, period)
 	}
-	for ; places[tried]+period <= last; tried++ {
-		if _, found := slices.BinarySearch(places, places[tried]+period); !found {
+	for later := 0; places[tried]+period <= last; tried++ {
+		for places[later] < places[tried]+period {
+			later++
+		}
+		if places[later] != places[tried]+period {
 			missed++
 		}
 	}

@@ -119,7 +119,8 @@ func IsPacked(stamps []Stamp, size float64) bool {
 	jumps := 0
 	for i := 1; i < len(stamps); i++ {
 		if a, b := stamps[i-1].Wall, stamps[i].Wall; math.Floor(a/100) != math.Floor(b/100) {
-			if jumps++; b-a < size+40 {
+			jumps++
+			if b-a < size+40 {
 				return false
 			}
 		}

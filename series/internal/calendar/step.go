@@ -93,8 +93,8 @@ func (s *Step) Season() int {
 			counts[int(first/SecondsPerDay)%7] += s.count(first, last)
 		}
 		steps = slices.Max(counts[:])
-		if slices.ContainsFunc(counts[:], func(n float64) bool { return 0 < n && n < steps }) {
-			steps = s.perCycle() // the days differ
+		if math.Mod(s.perCycle(), steps) != 0 {
+			steps = s.perCycle() // a short day would shift a daily cycle
 		}
 	case s.partial():
 		steps = s.perCycle()
@@ -132,7 +132,7 @@ func (s *Step) Between(a, b Stamp) (int, bool) { return s.Whole(s.Position(b) - 
 
 // Whole rounds a number of steps, and reports whether it was near enough.
 func (s *Step) Whole(steps float64) (int, bool) {
-	whole := math.Round(steps)
+	whole := math.RoundToEven(steps)
 	slack := 0.2 // for a logger's jitter
 	if s.Unit == Months || s.Unit == Days && s.Size > 7 {
 		slack = 1e-6

@@ -9,7 +9,8 @@ import (
 
 // Extremes are the lowest and the highest few values of a column.
 type Extremes struct {
-	low, high tail // the high values are negated
+	above, below float64 // values between these are in neither tail
+	low, high    tail    // the high values are negated
 }
 
 // tail is the lowest distinct values so far, in order, and how often each came.
@@ -34,11 +35,20 @@ func (t *tail) add(v float64) {
 
 // Add takes a value, which is no gap.
 func (e *Extremes) Add(v float64) {
+	if v <= e.above || v >= e.below {
+		e.add(v)
+	}
+}
+
+func (e *Extremes) add(v float64) {
 	if e.low.n < 8 || v <= e.low.values[7] {
 		e.low.add(v)
 	}
 	if e.high.n < 8 || -v <= e.high.values[7] {
 		e.high.add(-v)
+	}
+	if e.low.n == 8 {
+		e.above, e.below = e.low.values[7], -e.high.values[7]
 	}
 }
 

@@ -65,13 +65,15 @@ func (p *Profile) Add(series int, v float64) bool {
 		p.previous = append(p.previous, math.NaN())
 	}
 	before := p.previous[series]
-	if p.previous[series] = v; !math.IsNaN(before) {
+	p.previous[series] = v
+	if !math.IsNaN(before) {
 		p.counts = p.counts && p.whole && (v == before+1 || v == p.start && p.run == 0 && before > v+1)
 		p.rises, p.falls = p.rises && v >= before, p.falls && v <= before
 		if p.turns.open() && (p.Kind != sheet.Textual || int(max(v, before)) < p.Limit) {
 			p.turns.add(before, v)
 		}
-		if p.highest = max(p.highest, v); p.Strides.open() {
+		p.highest = max(p.highest, v)
+		if p.Strides.open() {
 			p.Strides.add(v - before)
 		}
 		if v != before {

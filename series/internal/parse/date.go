@@ -31,7 +31,7 @@ var dateLayouts = []string{
 
 var (
 	dateWords = regexp.MustCompile(`\d+|\pL+`)
-	DateShape = regexp.MustCompile(`^(?:\pL+\.?,? )?(?:\d{1,4}[-/.]\d\d?(?:[-/.]\d{1,4})?|\d\d?/\d{4}|` +
+	dateShape = regexp.MustCompile(`^(?:\pL+\.?,? )?(?:\d{1,4}[-/.]\d\d?(?:[-/.]\d{1,4})?|\d\d?/\d{4}|` +
 		`(?:\d{1,4}(?:st|nd|rd|th|\.)?[- /]?)?(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?(?:[- /]?\d{1,4}(?:st|nd|rd|th)?)?(?:,? \d{4})?|` +
 		`\d{4}[- ]?[QWM]\d\d?|Q\d[- /]\d{4}|\d{4}年\d\d?月(?:\d\d?日)?)?(?:[T ,_]*\d\d?:\d\d[\d:.]* ?(?i:[ap]m)? ?(?:[A-Z]{1,4}|[-+][\d:]+)?)?$`)
 	Fillers = strings.Fields("mon tue wed thu fri sat sun monday tuesday wednesday thursday friday saturday sunday st nd rd th of t 年 月 日")
@@ -39,7 +39,7 @@ var (
 )
 
 // LooksLikeDate reports whether a cell has the shape of a date or a time of day.
-func LooksLikeDate(cell string) bool { return CountDigits(cell) > 1 && DateShape.MatchString(cell) }
+func LooksLikeDate(cell string) bool { return CountDigits(cell) > 1 && dateShape.MatchString(cell) }
 
 // respellings move a time of day to the end of its cell, and give it colons.
 var respellings = map[*regexp.Regexp]string{

@@ -47,7 +47,7 @@ func IsGap(cell string, others []string) bool {
 var (
 	numberMarks = strings.NewReplacer("−", "-", "–", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "’", " ", "'", " ",
 		"$", "", "€", "", "£", "", "¥", "", "₹", "", "%", "", "D+", "e+", "D-", "e-")
-	// By decimal mark: digits in threes (or, in India, twos), then a fraction.
+	// NumberForms has, by decimal mark, digits in threes (or, in India, twos), then a fraction.
 	NumberForms = map[rune]*regexp.Regexp{
 		'.': regexp.MustCompile(`^[-+]?(?:[1-9]\d{0,2}(?:(?:,\d\d)*(?:,\d{3})+|(?: \d{3})+)|\d*)(?:\.\d*)?(?:[eE][-+]?\d+)?$`),
 		',': regexp.MustCompile(`^[-+]?(?:[1-9]\d{0,2}(?:(?:\.\d{3})+|(?: \d{3})+)|\d*)(?:,\d*)?(?:[eE][-+]?\d+)?$`),

@@ -117,7 +117,7 @@ func (s *Source) takeSample(rows int) error {
 	}
 	for i, r := range s.Sample {
 		if len(r.Cells) > 0 {
-			s.Sample[i].Cells = append(r.Cells, make([]string, width-len(r.Cells))...)
+			s.Sample[i].Cells = slices.Concat(r.Cells, make([]string, width-len(r.Cells)))
 		}
 	}
 	return nil

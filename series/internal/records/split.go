@@ -48,7 +48,8 @@ func badLine(err error, after int) (r Record, end int, _ error) {
 	case !ok:
 		return r, after, err
 	}
-	if err = fmt.Errorf("line %d: %w", bad.StartLine, bad.Err); bad.Line > bad.StartLine { // an open quote has swallowed other rows
+	err = fmt.Errorf("line %d: %w", bad.StartLine, bad.Err)
+	if bad.Line > bad.StartLine { // an open quote has swallowed other rows
 		return r, bad.Line, err
 	}
 	return Record{Line: bad.Line, Blanks: bad.Line - after - 1, Err: err}, bad.Line, nil

@@ -126,7 +126,8 @@ func (l *lineReader) Read(p []byte) (int, error) {
 		}
 		var line []byte
 		line, rest, l.afterCR = bytes.Cut(rest, []byte{'\r'})
-		if kept += copy(p[kept:], line); l.afterCR {
+		kept += copy(p[kept:], line)
+		if l.afterCR {
 			p[kept] = '\n'
 			kept++
 		}

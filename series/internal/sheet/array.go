@@ -55,7 +55,13 @@ func (s *Reader) openArray(in *bufio.Reader) error {
 		}
 		row[0] = float64(line + 1)
 		for i, c := range s.Columns {
-			c.take(s, decode(data[line*down+i*across:]), row)
+			v := decode(data[line*down+i*across:])
+			if c.Kind == Numeric && v-v == 0 && s.Options.Gaps == nil {
+				row[c.Slot] = v
+				c.Filled++
+			} else {
+				c.parse(s, strconv.FormatFloat(v, 'f', -1, 64), line+1, row)
+			}
 		}
 		line++
 		return nil
@@ -67,16 +73,6 @@ func (s *Reader) openArray(in *bufio.Reader) error {
 	}
 	s.decimal = '.'
 	return nil
-}
-
-// take is parse for a value that is already a number.
-func (c *Column) take(s *Reader, v float64, row []float64) {
-	if c.Kind == Numeric && v-v == 0 && s.Options.Gaps == nil {
-		row[c.Slot] = v
-		c.Filled++
-		return
-	}
-	c.parse(s, strconv.FormatFloat(v, 'f', -1, 64), int(row[0]), row)
 }
 
 // arrayDecoder returns the size of an element and how to read one, or nil.

@@ -62,7 +62,8 @@ func (b *body) next(row []float64) error {
 // route skips a record, holds it back, or releases it with those before it.
 func (b *body) route(r records.Record) {
 	blank := len(r.Cells) <= 1 && r.Cell(0) == "" && r.Err == nil
-	if b.blanks += r.Blanks; len(r.Cells) == 0 && blank { // a workbook's empty row
+	b.blanks += r.Blanks
+	if len(r.Cells) == 0 && blank { // a workbook's empty row
 		b.blanks++
 	}
 	if blank && (len(b.Columns) > 1 || len(r.Cells) == 0 || r.Cells[0] != "") || r.IsComment() && !b.isRow(r) {

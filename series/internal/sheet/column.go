@@ -75,7 +75,8 @@ func (c *Column) parse(s *Reader, cell string, line int, row []float64) {
 	c.Filled++
 	if c.Kind == Dated {
 		t, ok := c.Dates.Read(parse.Respell(cell), line)
-		if row[c.Slot], row[c.Slot+1] = t.Wall, t.Offset; !ok {
+		row[c.Slot], row[c.Slot+1] = t.Wall, t.Offset
+		if !ok {
 			row[c.Slot] = math.NaN()
 			c.refuse(line, cell, "is not a date like the others")
 		}
@@ -215,7 +216,8 @@ func (c *Column) inferKind(cells []string, o *Options) {
 			others[cell] = true
 		}
 	}
-	if c.Kind = Textual; numbers >= len(others) {
+	c.Kind = Textual
+	if numbers >= len(others) {
 		c.Kind = Numeric
 	}
 	name := c.Name
@@ -280,7 +282,8 @@ func chooseDecimal(columns []*Column, rows []records.Record, separator, usual ru
 			mark, ambiguous := parse.DecimalOf(cell)
 			votes[mark]++
 			whole = whole || mark == 0 && !ambiguous && parse.IsNumber(cell)
-			if doubtful = doubtful || ambiguous; ambiguous && (doubt == nil || strings.Contains(doubt.Cell, ".") && strings.Contains(cell, ",")) {
+			doubtful = doubtful || ambiguous
+			if ambiguous && (doubt == nil || strings.Contains(doubt.Cell, ".") && strings.Contains(cell, ",")) {
 				doubt = &CellError{rows[i].Line, c.Name, cell, eitherMark}
 			}
 		}

@@ -114,7 +114,10 @@ func (s *Reader) Open(r io.Reader) error {
 		return err
 	}
 	s.Notices, s.IsText = src.Notices, src.Separator != 0
-	return s.begin(src)
+	if err = s.begin(src); err != nil && src.Notices != nil { // the table may be on another sheet
+		return fmt.Errorf("%w (%s)", err, src.Notices[0])
+	}
+	return err
 }
 
 // peek returns the bytes that one read gives, and a reader that still has them.
