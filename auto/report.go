@@ -44,14 +44,18 @@ type Baseline struct {
 // FellBack reports whether the group is a baseline, which nothing beat.
 func (g Group) FellBack() bool { return len(g.Members) == 1 && g.Members[0].Baseline > 0 }
 
-// Share returns the error as a share of the best baseline's, if that erred at all.
+// Share returns the error as a share of the best baseline's, if that erred by more
+// than rounding.
 func (g Group) Share() (float64, bool) {
 	if len(g.Baselines) == 0 {
 		return 0, false
 	}
 	best := slices.MinFunc(g.Baselines, byError).Error
-	return g.Error / best, best > 0
+	return g.Error / best, best > roundingError
 }
+
+// roundingError is the error, in deviations, below which a forecast is exact.
+const roundingError = 1e-9
 
 // String says in a line what was chosen, and how it did against the naive
 // forecast and the best seasonal naive one.
@@ -71,7 +75,7 @@ func (g Group) String() string {
 	}
 	link := ", whose backtest error is"
 	for _, b := range shown {
-		if b.Error > 0 {
+		if b.Error > roundingError {
 			text, link = fmt.Sprintf("%s%s %.2g times that of %v", text, link, g.Error/b.Error, Recipe{Baseline: b.Season}), " and"
 		}
 	}

@@ -50,7 +50,7 @@ func (v *backtestVerb) run(ctx context.Context, path string) error {
 	if v.options.Origins < 1 {
 		return usagef("--origins must be at least 1")
 	}
-	if err := errors.Join(checkTable(v.out), checkPlot(v.plot), v.checkOutputs([]string{path, v.model.options.SpecName}, v.out, v.plot), cmp.Or(v.options.Check(), v.model.resolve())); err != nil {
+	if err := errors.Join(checkReport(v.out, v.json), checkPlot(v.plot), v.checkOutputs([]string{path, v.model.options.SpecName}, v.out, v.plot), cmp.Or(v.options.Check(), v.model.resolve())); err != nil {
 		return err
 	}
 	table, err := v.table.read(ctx, v.console, path, nil)

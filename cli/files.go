@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/tarn-rc/tarn/internal/atomicfile"
 	"github.com/tarn-rc/tarn/pipeline"
@@ -47,14 +46,6 @@ func (c *console) checkOutputs(inputs []string, outputs ...string) error {
 	return nil
 }
 
-// checkTable refuses to write CSV under the name of another format.
-func checkTable(path string) error {
-	if slices.Contains([]string{".xlsx", ".xls", ".npy", ".parquet", ".gz", ".svg", ".png"}, strings.ToLower(filepath.Ext(path))) {
-		return usagef("--out is %q, and the result is CSV; end its name in .csv", path)
-	}
-	return nil
-}
-
 func (c *console) isInput(file os.FileInfo, inputs []string) bool {
 	return file.Mode().IsRegular() && slices.ContainsFunc(inputs, func(input string) bool {
 		info, err := os.Stat(input)
@@ -81,14 +72,42 @@ func (c *console) write(ctx context.Context, path string, fill func(io.Writer) e
 
 // writeCSV is write for a table.
 func (c *console) writeCSV(ctx context.Context, path string, fill func(*series.Writer) error) error {
-	return c.write(ctx, path, func(w io.Writer) error {
-		out := series.NewWriter(w)
-		if err := fill(out); err != nil {
-			_ = out.Flush() // a stream's good rows still count
-			return err
-		}
-		return out.Flush()
-	})
+	return c.write(ctx, path, func(w io.Writer) error { return fillCSV(w, fill) })
+}
+
+// streamCSV is writeCSV for answers that cannot be had again. Those that were
+// written stay, however the run ends.
+func (c *console) streamCSV(path string, fill func(*series.Writer) error) error {
+	if isStdout(path) {
+		return fillCSV(c.out, fill)
+	}
+	file := &lateFile{path: path}
+	err := fillCSV(file, fill)
+	if file.opened != nil {
+		err = errors.Join(err, file.opened.Close())
+	}
+	return err
+}
+
+func fillCSV(w io.Writer, fill func(*series.Writer) error) error {
+	out := series.NewWriter(w)
+	return cmp.Or(fill(out), out.Flush()) // the good rows before a failure still count
+}
+
+// lateFile leaves what is at its path alone until there is something to write.
+type lateFile struct {
+	path   string
+	opened *os.File
+}
+
+func (f *lateFile) Write(p []byte) (_ int, err error) {
+	if f.opened == nil && len(p) > 0 {
+		f.opened, err = os.Create(f.path)
+	}
+	if f.opened == nil {
+		return 0, err
+	}
+	return f.opened.Write(p)
 }
 
 func (c *console) saveModel(ctx context.Context, path string, m *pipeline.Model) error {

@@ -46,7 +46,7 @@ func (v *fitVerb) run(ctx context.Context, path string) error {
 	if v.out == "" || v.out == standard {
 		return usagef("--out must name a file")
 	}
-	if err := errors.Join(v.checkOutputs([]string{path, v.model.options.SpecName}, v.out), v.model.resolve()); err != nil {
+	if err := errors.Join(checkName(v.out, modelFormat), v.checkOutputs([]string{path, v.model.options.SpecName}, v.out), v.model.resolve()); err != nil {
 		return err
 	}
 	table, err := v.table.read(ctx, v.console, path, nil)

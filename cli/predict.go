@@ -57,10 +57,10 @@ func (v *predictVerb) run(ctx context.Context, path string) error {
 	if m.Classes != nil && v.plot != "" {
 		return usagef("--plot draws estimates, and %s is a classifier", v.modelPath)
 	}
+	if path == standard {
+		return v.streamCSV(v.out, func(w *series.Writer) error { return v.stream(ctx, m, w) })
+	}
 	return v.writeCSV(ctx, v.out, func(w *series.Writer) error {
-		if path == standard {
-			return v.stream(ctx, m, w)
-		}
 		table, err := v.table.read(ctx, v.console, path, m.Schema)
 		if err != nil {
 			return err
@@ -100,13 +100,16 @@ func (v *predictVerb) answer(ctx context.Context, m *pipeline.Model, path string
 	if m.Classes != nil {
 		return v.classify(p, path, in, header, w)
 	}
-	if err := w.Write(header, nil); err != nil {
-		return err
-	}
 	var drawn recent
 	var drawnID string
 	texts := make([]string, 2)
 	err = stepEach(p, path, in, func(row *series.Row, estimate []float64) error {
+		if header != nil { // it waits for the first answer, and so does a stream's file
+			if err := w.Write(header, nil); err != nil {
+				return err
+			}
+			header = nil
+		}
 		if v.plot != "" && row.Series == 0 {
 			drawnID = row.ID
 			drawn.add(p.Truth(row), estimate)
@@ -158,14 +161,13 @@ func stepEach(p *pipeline.Predictor, path string, in rowSource, visit func(*seri
 	return nil
 }
 
-// classify labels each sequence once its last row is read.
+// classify labels each sequence once its last row is read. A stream that breaks
+// off gets the labels of its rows so far.
 func (v *predictVerb) classify(p *pipeline.Predictor, path string, in rowSource, header []string, w *series.Writer) error {
-	if err := stepEach(p, path, in, func(*series.Row, []float64) error { return nil }); err != nil {
-		return err
-	}
+	broken := stepEach(p, path, in, func(*series.Row, []float64) error { return nil })
 	labels, err := p.Labels()
-	if err != nil {
-		return err
+	if err != nil || len(labels) == 0 {
+		return cmp.Or(broken, err)
 	}
 	err = w.Write(header, nil)
 	right, labelled := 0, 0
@@ -181,5 +183,5 @@ func (v *predictVerb) classify(p *pipeline.Predictor, path string, in rowSource,
 	if labelled > 0 {
 		v.note("%d of %s match the table's (%.1f%%)", right, phrase.Count(labelled, "label"), 100*float64(right)/float64(labelled))
 	}
-	return err
+	return cmp.Or(broken, err)
 }

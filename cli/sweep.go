@@ -116,7 +116,7 @@ func (v *sweepVerb) prepare() (err error) {
 	case v.out == standard:
 		return usagef("--out must name a file")
 	}
-	if err := errors.Join(positive(v.model.cmd, "trials", "seeds", "folds", "origins", "share", "lag", "timeout"), v.chooseRunner(), v.model.resolve()); err != nil {
+	if err := errors.Join(checkName(v.out, modelFormat), positive(v.model.cmd, "trials", "seeds", "folds", "origins", "share", "lag", "timeout"), v.chooseRunner(), v.model.resolve()); err != nil {
 		return err
 	}
 	s.Recipe.Factory, s.Recipe.Spec, s.Scoring.Horizon, s.Scoring.Washout = o.Factory, o.Spec, o.Horizon, o.Washout

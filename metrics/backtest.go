@@ -43,7 +43,8 @@ type BacktestResult struct {
 	Origins   []int
 	Forecasts []*mat.Dense
 	Season    int
-	// Each method has a score for each column.
+	// Each method has a score for each column. SeasonalNaive is nil if less than a
+	// season precedes the first origin, and is Naive if the season is 1.
 	Model, Naive, SeasonalNaive []Score
 }
 
@@ -52,7 +53,8 @@ type Score struct {
 	MAE  float64 `json:"mae"`
 	RMSE float64 `json:"rmse"`
 	// MASE is the MAE over the mean of |y[t] - y[t-season]| before the first
-	// origin (Hyndman and Koehler, 2006). It is nil if that mean is zero.
+	// origin (Hyndman and Koehler, 2006). It is nil if that mean is zero, or only
+	// rounding error.
 	MASE *float64 `json:"mase"`
 }
 
@@ -107,6 +109,9 @@ func (b Backtest) Run(ctx context.Context, table mat.Matrix, forecast Forecaster
 		return nil, err
 	}
 	result.Model, result.Naive, result.SeasonalNaive = scores(model, units), scores(naive, units), scores(seasonal, units)
+	if result.Season > training.Rows {
+		result.SeasonalNaive = nil
+	}
 	return result, nil
 }
 
@@ -151,7 +156,8 @@ func lastSeason(data linalg.Matrix, origin, ahead, column, season int) float64 {
 	return math.NaN()
 }
 
-// seasonalSteps returns each column's mean of |y[t] - y[t-season]|, or 0.
+// seasonalSteps returns each column's mean of |y[t] - y[t-season]|, or 0 if
+// there is none or it is only rounding error.
 func seasonalSteps(table linalg.Matrix, season int) ([]float64, error) {
 	rows := table.Rows - season
 	if rows < 1 {
@@ -166,6 +172,14 @@ func seasonalSteps(table linalg.Matrix, season int) ([]float64, error) {
 	means := sizes.byColumn(table.Cols)
 	for c, count := range counts {
 		means[c] /= max(count, 1)
+		// A cycle that was computed, such as a sine of a large angle, repeats only to many roundings.
+		const computed = 1e-9
+		if values := validation.Known(c, linalg.Dense(table)); count > 0 {
+			least, most := slices.Min(values), slices.Max(values)
+			if means[c] <= max(computed*(most-least), rounding*max(most, -least)) {
+				means[c] = 0
+			}
+		}
 	}
 	return means, nil
 }

@@ -63,9 +63,13 @@ func variances(truth linalg.Matrix, scale []float64) ([]float64, error) {
 	return list, nil
 }
 
+// rounding is the share of a value within which differences are a few roundings,
+// and no measure for an error.
+const rounding = 4e-15
+
 // spread returns the variance and the number of each column's known values. It
-// measures from the first of them, so a constant column gives exactly 0, and
-// again from the mean if that lies so far off that digits would cancel.
+// measures from the first of them, and again from the mean if that lies so far off
+// that digits would cancel. A column that is constant but for rounding gives 0.
 func spread(truth linalg.Matrix) (variance, counts []float64, err error) {
 	origin := make([]float64, truth.Cols)
 	for c := range origin {
@@ -89,6 +93,9 @@ func spread(truth linalg.Matrix) (variance, counts []float64, err error) {
 			mean := sums[c] / max(count, 1)
 			variance[c] = max(variance[c]-sums[c]*mean, 0) / max(count, 1)
 			origin[c], far = origin[c]+mean, far || mean*mean > 16*variance[c]
+			if math.Sqrt(variance[c]) <= rounding*math.Abs(origin[c]) {
+				variance[c] = 0
+			}
 		}
 	}
 	return variance, counts, nil

@@ -104,7 +104,10 @@ func (f *fitter) backtest(ctx context.Context, schema *series.Schema, s *series.
 	result.ID, result.Season = s.ID, scores.Season
 	for c, column := range schema.Columns {
 		result.Scores = append(result.Scores, Score{column, modelMethod, scores.Model[c], means(covered[c])},
-			Score{column, "naive", scores.Naive[c], nil}, Score{column, "seasonal_naive", scores.SeasonalNaive[c], nil})
+			Score{column, "naive", scores.Naive[c], nil})
+		if scores.SeasonalNaive != nil {
+			result.Scores = append(result.Scores, Score{column, "seasonal_naive", scores.SeasonalNaive[c], nil})
+		}
 	}
 	return result, nil
 }

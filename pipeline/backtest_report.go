@@ -62,6 +62,9 @@ func (r *BacktestReport) average() {
 		var all []metrics.Score
 		covered := make([]mean, len(r.Levels))
 		for _, one := range r.Series {
+			if k >= len(one.Scores) {
+				continue
+			}
 			all = append(all, one.Scores[k].Score)
 			for level, share := range one.Scores[k].Coverage {
 				covered[level] = mean{covered[level].sum + share, covered[level].count + 1}

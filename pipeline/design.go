@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -90,6 +91,25 @@ func (d design) build(s factories.Shape) (*graph.Model, error) {
 	return d.spec.WithSizes(modelfile.Sizes{Feedback: s.Feedback, Driver: s.Driver, Output: s.Output}).Build(d.seed)
 }
 
+// checkEffect refuses a setting that is given and can have no effect on data of that shape.
+func (d design) checkEffect(s factories.Shape) error {
+	var configured factories.Factory = d.spec
+	if d.spec == nil {
+		var err error
+		if configured, err = factories.WithShape(d.factory, s); err != nil {
+			return OptionError{err}
+		}
+	}
+	if feed, _ := strconv.ParseBool(d.given("feed")); feed && !s.Feeds {
+		return misusef("feed has no effect with %v; leave it out", targetsOption)
+	}
+	reasons := factories.Inactive(configured)
+	if keys := slices.Sorted(maps.Keys(reasons)); keys != nil {
+		return misusef("%s has no effect, since %s; leave it out", keys[0], reasons[keys[0]])
+	}
+	return nil
+}
+
 // widths returns the widths that the options give. The others are 0.
 func (d design) widths() factories.Shape {
 	if d.spec == nil {
@@ -112,5 +132,8 @@ func (o Options) Graph() (*graph.Model, error) {
 		s.Feedback, s.Output = cmp.Or(s.Feedback, 1), cmp.Or(s.Output, 2)
 	}
 	s.Feedback, s.Output = cmp.Or(s.Feedback, s.Output, 1), cmp.Or(s.Output, s.Feedback, 1)
+	if err := d.checkEffect(s); err != nil {
+		return nil, err
+	}
 	return d.build(s)
 }

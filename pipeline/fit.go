@@ -71,6 +71,9 @@ func (f *fitter) fit(ctx context.Context, schema *series.Schema, spans []span, p
 	if f.Tunes() {
 		return m, f.tune(ctx, m, spans, progress)
 	}
+	if err := f.design.checkEffect(s); err != nil {
+		return nil, err
+	}
 	if err := f.checkMemory(spans, s.Output, schema.Label != ""); err != nil {
 		return nil, err
 	}

@@ -26,11 +26,15 @@ func Known(column int, tables ...mat.Matrix) (values []float64) {
 
 // Scales returns the mean and the standard deviation of each column of some
 // tables, by which errors in different columns can be compared. Gaps are left
-// out, and a column without values gives NaN.
+// out, and a column without values gives NaN. One that is constant but for
+// rounding has a deviation of 0.
 func Scales(first mat.Matrix, more ...mat.Matrix) (means, deviations []float64) {
 	tables := append([]mat.Matrix{first}, more...)
 	for column := range linalg.Raw(first).Cols {
 		mean, deviation := stat.PopMeanStdDev(Known(column, tables...), nil)
+		if deviation <= 4e-15*math.Abs(mean) {
+			deviation = 0
+		}
 		means, deviations = append(means, mean), append(deviations, deviation)
 	}
 	return means, deviations
