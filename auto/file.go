@@ -74,6 +74,9 @@ func Load(path string) (*Result, error) {
 
 // FromFile returns the parts of a result that a file has. The others are empty.
 func FromFile(f *modelfile.File) (*Result, error) {
+	if f.Model == nil && f.Parts != nil {
+		return nil, errors.New("it holds several models; open it with pipeline.Load")
+	}
 	if f.Model == nil {
 		return nil, errors.New("it holds a state and no model")
 	}

@@ -37,6 +37,7 @@ func fitCommand(c *console) *cobra.Command {
 	v.model.registerScale()
 	flags := cmd.Flags()
 	flags.StringVarP(&v.out, "out", "o", "", "the model `file` to write")
+	flags.BoolVar(&v.model.options.Separate, "separate", false, "give each series of --id a model of its own, all in one file")
 	flags.BoolVar(&v.json, "json", false, "print what 'tarn inspect --json' would")
 	_ = cmd.MarkFlagRequired("out")
 	return cmd
@@ -61,10 +62,8 @@ func (v *fitVerb) run(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	v.summariseFits(&v.model, m.Schema, []pipeline.Reports{m.Reports}, began)
-	if m.History.Scale == pipeline.ScaleEach {
-		v.note("each series is scaled by its own history")
-	}
+	v.summariseFits(&v.model, m.Schema, reportsOf(m), began)
+	v.summariseModel(m)
 	if err := v.saveModel(ctx, v.out, m); err != nil || !v.json {
 		return err
 	}

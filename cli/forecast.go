@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -20,6 +22,7 @@ type forecastVerb struct {
 	cluster                      coordinatorFlags
 	modelPath, future, out, plot string
 	options                      pipeline.ForecastOptions
+	json                         bool
 }
 
 func forecastCommand(c *console) *cobra.Command {
@@ -42,6 +45,7 @@ func forecastCommand(c *console) *cobra.Command {
 	cmd.Flags().StringVar(&v.future, "future", "", "a `file` with the drivers of the rows to forecast")
 	cmd.Flags().StringVarP(&v.out, "out", "o", "", "write the forecast to this `file` (default: standard output)")
 	cmd.Flags().StringVar(&v.plot, "plot", "", plotHelp)
+	cmd.Flags().BoolVar(&v.json, "json", false, "print JSON, with each series' notices and fall-backs")
 	v.cluster.register(cmd)
 	_ = cmd.MarkFlagRequired("horizon")
 	return cmd
@@ -50,7 +54,7 @@ func forecastCommand(c *console) *cobra.Command {
 func (v *forecastVerb) run(ctx context.Context, path string) error {
 	v.options.Horizon = v.model.options.Horizon
 	inputs := []string{path, v.modelPath, v.future, v.model.options.SpecName}
-	if err := errors.Join(checkTable(v.out), checkPlot(v.plot), v.options.Check(), v.checkOutputs(inputs, v.out, v.plot)); err != nil {
+	if err := errors.Join(checkReport(v.out, v.json), checkPlot(v.plot), v.options.Check(), v.checkOutputs(inputs, v.out, v.plot)); err != nil {
 		return err
 	}
 	saved, err := v.prepare()
@@ -85,15 +89,19 @@ func (v *forecastVerb) run(ctx context.Context, path string) error {
 	if saved == nil {
 		var fits []pipeline.Reports
 		for _, s := range forecast.Series {
-			fits = append(fits, s.Reports)
+			fits = append(fits, s.Fits...)
 		}
 		v.summariseFits(&v.model, &table.Schema, fits, began)
 	} else {
 		v.note("forecast %s with %s on %v", phrase.Count(v.options.Horizon, "row"), v.modelPath, &v.model.device)
 	}
-	v.noteEach(forecast.Notices)
-	if err := v.plotForecast(ctx, v.plot, path, table, forecast.Series[0]); err != nil {
+	v.summariseForecast(forecast)
+	drawn := slices.IndexFunc(forecast.Series, func(s pipeline.SeriesForecast) bool { return s.Fits != nil })
+	if err := v.plotForecast(ctx, v.plot, path, table, drawn, forecast.Series[drawn]); err != nil {
 		return err
+	}
+	if v.json {
+		return v.write(ctx, v.out, func(w io.Writer) error { return writeJSON(w, describeForecast(forecast)) })
 	}
 	return v.write(ctx, v.out, forecast.WriteCSV)
 }
@@ -101,20 +109,19 @@ func (v *forecastVerb) run(ctx context.Context, path string) error {
 // prepare returns the saved model, or nil if one is to be fitted to each series.
 func (v *forecastVerb) prepare() (*pipeline.Model, error) {
 	if v.modelPath == "" {
-		return nil, v.model.resolve()
-	}
-	v.options.MinHistory = given(v.model.cmd, "washout", &v.model.washout)
-	m, err := v.model.load(v.modelPath)
-	switch {
-	case err != nil:
+		err := v.model.resolve()
+		if o := v.model.options; err == nil && o.Floor != "" && !o.Tunes() && v.options.Levels == nil {
+			err = usagef("--floor has no effect, since only the intervals of a named model have one; leave it out")
+		}
 		return nil, err
-	case m.Task() != pipeline.Forecaster:
-		return nil, fmt.Errorf("%s is not a forecaster; use 'tarn predict'", v.modelPath)
-	case len(v.options.Levels) > 0 && m.Intervals == nil:
+	}
+	v.options.Floor = v.model.options.Floor
+	v.options.MinHistory = given(v.model.cmd, "washout", &v.model.washout)
+	m, err := v.model.loadForecaster(v.modelPath, "washout")
+	if err == nil && len(v.options.Levels) > 0 && !m.HasIntervals() {
 		return nil, fmt.Errorf("%s: %w; 'tarn fit' saves them", v.modelPath, pipeline.ErrNoIntervals)
 	}
-	m.Graph = m.Graph.On(v.model.device.backend)
-	return m, nil
+	return m, err
 }
 
 func (v *forecastVerb) forecast(saved *pipeline.Model, table *series.Table, run jobRunner) (*pipeline.Forecast, error) {

@@ -66,7 +66,10 @@ func (v *graphVerb) graph() (*graph.Model, error) {
 		if err != nil {
 			return nil, err
 		}
-		return m.Graph, nil
+		if m.Parts != nil {
+			v.note("%s holds %d models, and this is the first", v.modelPath, len(m.Parts))
+		}
+		return m.Graphs()[0].Graph, nil
 	}
 	if err := v.model.resolve(); err != nil {
 		return nil, err

@@ -46,7 +46,14 @@ type inspection struct {
 	Report  *trainers.Report  `json:"report,omitempty"`
 	Tuning  *auto.Report      `json:"tuning,omitempty"`
 	// Intervals says whether the model can give prediction intervals.
-	Intervals bool `json:"intervals,omitempty"`
+	Intervals bool             `json:"intervals,omitempty"`
+	Ranges    []pipeline.Range `json:"ranges,omitempty"`
+	// Parts take the place of all but the task and the schema. Each serves the series of its ID.
+	Parts    []inspection `json:"parts,omitempty"`
+	Separate bool         `json:"separate,omitempty"`
+	ID       string       `json:"id,omitempty"`
+
+	columns, inputs []string
 }
 
 type inspectedNode struct {
@@ -65,8 +72,21 @@ type inspectedNode struct {
 }
 
 func inspect(m *pipeline.Model) inspection {
+	if m.Parts != nil {
+		found := inspection{Task: m.Task(), Seed: m.Parts[0].Graph.Plan().Seed, Schema: m.Schema, Separate: m.Separate}
+		for _, part := range m.Parts {
+			own := inspect(part.Model)
+			own.ID = part.ID
+			found.Parts = append(found.Parts, own)
+		}
+		return found
+	}
 	plan := m.Graph.Plan()
 	found := inspection{Task: m.Task(), Seed: plan.Seed, Schema: m.Schema, Classes: m.Classes, Report: m.Fit, Tuning: m.Tuning, Intervals: m.Intervals != nil}
+	found.Ranges, found.columns = m.Ranges, m.Columns
+	if m.Schema != nil {
+		found.inputs = m.InputNames()
+	}
 	if m.History != (pipeline.History{}) && found.Task == pipeline.Forecaster {
 		found.History = &m.History
 	}
@@ -101,6 +121,7 @@ func (n inspection) text() string {
 			fmt.Fprintf(&text, "%s\t%s\n", name, value)
 		}
 	}
+	line("series", n.ID)
 	line("task", string(n.Task))
 	line("seed", fmt.Sprint(n.Seed))
 	if s := n.Schema; s != nil {
@@ -121,6 +142,12 @@ func (n inspection) text() string {
 		line("history", "at least "+phrase.Count(n.History.Rows, "row"))
 		line("scale", string(n.History.Scale))
 	}
+	for c, r := range n.Ranges[:min(len(n.Ranges), len(n.inputs), 8)] {
+		line("range", strings.TrimSuffix(fmt.Sprintf("%s: %.6g to %.6g, %s", n.inputs[c], r.Least, r.Most, r.Effect), ", "))
+	}
+	if n.Parts != nil {
+		line("parts", phrase.Count(len(n.Parts), "model"))
+	}
 	if r := n.Report; r != nil {
 		line("data", phrase.Count(r.Rows, "row")+" in "+phrase.Count(r.Sequences, "sequence"))
 		for _, head := range r.Heads {
@@ -136,7 +163,7 @@ func (n inspection) text() string {
 	}
 	if r := n.Tuning; r != nil {
 		line("tuning", phrase.Count(r.Trials, "trial")+" at effort "+string(r.Effort))
-		for k, summary := range describeTuning(r, n.Schema) {
+		for k, summary := range describeTuning(r, n.columns, n.Schema) {
 			line("tuning", summary)
 			for _, member := range r.Groups[k].Members {
 				line("member", member.String())
@@ -146,6 +173,9 @@ func (n inspection) text() string {
 	text.WriteString("\n")
 	for _, node := range n.Nodes {
 		text.WriteString(node.text())
+	}
+	for _, part := range n.Parts {
+		text.WriteString(part.text() + "\n")
 	}
 	return text.String()
 }

@@ -2,8 +2,10 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -67,6 +69,7 @@ func (f *modelFlags) registerTuning(seasonHelp string) {
 	flags.Float64SliceVar(&f.options.Seasons, "season", nil, seasonHelp)
 	flags.Lookup("season").DefValue = ""
 	complete(f.cmd, "effort", efforts...)
+	registerFloor(f.cmd, &f.options.Floor)
 	f.device.register(f.cmd)
 }
 
@@ -74,6 +77,11 @@ func (f *modelFlags) registerTuning(seasonHelp string) {
 func (f *modelFlags) registerScale() {
 	f.cmd.Flags().StringVar((*string)(&f.options.Scale), "scale", "", "scale `each` series by its own history, or all by one shared scale (default: each if their levels differ widely)")
 	complete(f.cmd, "scale", string(pipeline.ScaleEach), string(pipeline.ScaleShared))
+}
+
+func registerFloor(cmd *cobra.Command, floor *pipeline.Floor) {
+	cmd.Flags().StringVar((*string)(floor), "floor", "", "`none` lets a forecast go below zero though its column never has (default: auto)")
+	complete(cmd, "floor", string(pipeline.FloorAuto), string(pipeline.FloorNone))
 }
 
 func registerLevels(cmd *cobra.Command, levels *[]float64, standard []float64, help string) {
@@ -125,17 +133,31 @@ func tuneCollector(o pipeline.Options) {
 	}
 }
 
-// load opens a saved model, and refuses the flags that have no meaning beside it.
-func (f *modelFlags) load(path string) (*pipeline.Model, error) {
-	for _, name := range []string{"factory", "spec", "set", "seed", "choose-penalty", "effort", "season"} {
-		if f.cmd.Flags().Changed(name) {
+// load opens a saved model, and refuses the flags that have no meaning beside it,
+// but for those that the verb has its own use for.
+func (f *modelFlags) load(path string, used ...string) (*pipeline.Model, error) {
+	for _, name := range []string{"factory", "spec", "set", "seed", "choose-penalty", "effort", "season", "washout"} {
+		if f.cmd.Flags().Changed(name) && !slices.Contains(used, name) {
 			return nil, usagef("--%s does not go with --model, which is already built", name)
 		}
 	}
-	if err := f.device.open(); err != nil {
+	if err := cmp.Or(f.options.Floor.Check(), f.device.open()); err != nil {
 		return nil, err
 	}
-	return pipeline.Load(path)
+	m, err := pipeline.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	return m.On(f.device.backend).WithFloor(f.options.Floor), nil
+}
+
+// loadForecaster is load for the verbs that forecast.
+func (f *modelFlags) loadForecaster(path string, used ...string) (*pipeline.Model, error) {
+	m, err := f.load(path, used...)
+	if err == nil && m.Task() != pipeline.Forecaster {
+		return nil, fmt.Errorf("%s is not a forecaster; use 'tarn predict'", path)
+	}
+	return m, err
 }
 
 func parseSets(sets []string) ([]factories.Setting, error) {

@@ -40,13 +40,13 @@ func plotTitle(data, id string) string {
 	return filepath.Base(inputName(data)) + id
 }
 
-// plotForecast draws a forecast of a table's first series after its history, and
+// plotForecast draws a forecast of one of a table's series after its history, and
 // against whatever truth the table has. An empty path draws nothing.
-func (c *console) plotForecast(ctx context.Context, path, data string, table *series.Table, forecast pipeline.SeriesForecast) error {
+func (c *console) plotForecast(ctx context.Context, path, data string, table *series.Table, i int, forecast pipeline.SeriesForecast) error {
 	if path == "" {
 		return nil
 	}
-	s, origin := table.Series[0], forecast.Origin
+	s, origin := table.Series[i], forecast.Origin
 	horizon, width := forecast.Values.Dims()
 	first, last := max(origin-max(3*horizon, 100), 0), min(origin+horizon, s.Observed)
 	rows, err := s.Values(first, last)

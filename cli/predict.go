@@ -18,6 +18,7 @@ type predictVerb struct {
 	*console
 	table                tableFlags
 	modelPath, out, plot string
+	floor                pipeline.Floor
 }
 
 func predictCommand(c *console) *cobra.Command {
@@ -35,6 +36,7 @@ func predictCommand(c *console) *cobra.Command {
 	cmd.Flags().StringVar(&v.modelPath, "model", "", "a `file` from 'tarn fit'")
 	cmd.Flags().StringVarP(&v.out, "out", "o", "", "write the estimates to this `file` (default: standard output)")
 	cmd.Flags().StringVar(&v.plot, "plot", "", plotHelp)
+	registerFloor(cmd, &v.floor)
 	_ = cmd.MarkFlagRequired("model")
 	return cmd
 }
@@ -47,7 +49,7 @@ type rowSource struct {
 }
 
 func (v *predictVerb) run(ctx context.Context, path string) error {
-	if err := errors.Join(checkTable(v.out), checkPlot(v.plot), v.checkOutputs([]string{path, v.modelPath}, v.out, v.plot)); err != nil {
+	if err := errors.Join(v.floor.Check(), checkTable(v.out), checkPlot(v.plot), v.checkOutputs([]string{path, v.modelPath}, v.out, v.plot)); err != nil {
 		return err
 	}
 	m, err := pipeline.Load(v.modelPath)
@@ -57,6 +59,10 @@ func (v *predictVerb) run(ctx context.Context, path string) error {
 	if m.Classes != nil && v.plot != "" {
 		return usagef("--plot draws estimates, and %s is a classifier", v.modelPath)
 	}
+	if v.floor != "" && (m.Task() != pipeline.Forecaster || m.Graphs()[0].Tuning == nil) {
+		return usagef("--floor has no effect, since only a tuned forecaster's estimates have one; leave it out")
+	}
+	m = m.WithFloor(v.floor)
 	if path == standard {
 		return v.streamCSV(v.out, func(w *series.Writer) error { return v.stream(ctx, m, w) })
 	}
@@ -117,9 +123,10 @@ func (v *predictVerb) answer(ctx context.Context, m *pipeline.Model, path string
 		texts[0], texts[1] = row.ID, row.Time
 		return w.Write(in.withoutEmptyID(texts), estimate)
 	})
-	if err != nil {
+	if err := cmp.Or(err, p.Err()); err != nil {
 		return err
 	}
+	v.noteFirst(p.Notices())
 	for c, tally := range p.Errors[:min(len(p.Errors), 8)] {
 		if tally.Count > 0 {
 			v.note("%s: RMSE %.4g and MAE %.4g over %s", p.Columns[c], tally.RMSE(), tally.MAE(), phrase.Count(tally.Count, "row"))
@@ -171,15 +178,20 @@ func (v *predictVerb) classify(p *pipeline.Predictor, path string, in rowSource,
 	}
 	err = w.Write(header, nil)
 	right, labelled := 0, 0
+	var notices []string
 	for _, l := range labels {
+		if l.Cause != nil {
+			notices = append(notices, l.Cause.Error())
+		}
 		err = cmp.Or(err, w.Write(in.withoutEmptyID([]string{l.ID, l.Label}), l.Probabilities))
 		if l.Given != "" {
 			labelled++
 		}
-		if l.Given == l.Label {
+		if l.Given == l.Label && l.Cause == nil {
 			right++
 		}
 	}
+	v.noteFirst(notices)
 	if labelled > 0 {
 		v.note("%d of %s match the table's (%.1f%%)", right, phrase.Count(labelled, "label"), 100*float64(right)/float64(labelled))
 	}

@@ -58,7 +58,6 @@ func describeTable(t *series.Table) string {
 func (c *console) summariseFits(f *modelFlags, schema *series.Schema, models []pipeline.Reports, began time.Time) {
 	trials := 0
 	for _, m := range models {
-		c.noteEach(m.Notices)
 		if m.Tuning != nil {
 			trials += m.Tuning.Trials
 		}
@@ -124,14 +123,17 @@ func validationName(v *trainers.Validation) string {
 
 // summariseTuning says what was chosen or, of many models, how they did.
 func (c *console) summariseTuning(schema *series.Schema, models []pipeline.Reports) {
-	used, all := 0, 0
+	used, all, leftOut := 0, 0, 0
 	for _, m := range models {
-		used, all = used+m.Fit.Rows, all+m.Tuning.Rows
+		used, all, leftOut = used+m.Fit.Rows, all+m.Tuning.Rows, leftOut+m.LeftOut
+	}
+	if leftOut > 0 {
+		c.note("%s left out at gaps", phrase.Count(leftOut, "row"))
 	}
 	if used < all {
 		c.note("fitted the latest %d of %s, which is what --effort %s allows", used, phrase.Count(all, "row"), models[0].Tuning.Effort)
 	}
-	if lines := describeTuning(models[0].Tuning, schema); len(models) == 1 && len(lines) <= 8 {
+	if lines := describeEachTuning(models, schema); lines != nil && len(lines) <= 8 {
 		c.noteEach(lines)
 		switch g := models[0].Tuning.Groups[0]; {
 		case len(lines) > 1 || g.FellBack():
@@ -175,12 +177,26 @@ func (c *console) summariseTuning(schema *series.Schema, models []pipeline.Repor
 	c.note("%s", text)
 }
 
-// describeTuning returns a line for each group.
-func describeTuning(r *auto.Report, schema *series.Schema) (lines []string) {
+// describeEachTuning returns the lines of one series' models, or nil if they are of several series.
+func describeEachTuning(models []pipeline.Reports, schema *series.Schema) (lines []string) {
+	var seen []string
+	for _, m := range models {
+		if slices.Contains(seen, phrase.List(m.Columns)) {
+			return nil
+		}
+		seen, lines = append(seen, phrase.List(m.Columns)), append(lines, describeTuning(m.Tuning, m.Columns, schema)...)
+	}
+	return lines
+}
+
+// describeTuning returns a line for each group of a model of some columns of a schema, which may be nil.
+func describeTuning(r *auto.Report, columns []string, schema *series.Schema) (lines []string) {
 	for _, g := range r.Groups {
 		text := "chose "
-		if len(r.Groups) > 1 && schema != nil && len(g.Columns) == 1 && uint(g.Columns[0]) < uint(len(schema.Columns)) {
-			text = "for " + schema.Columns[g.Columns[0]] + ", chose "
+		if len(r.Groups) > 1 && len(g.Columns) == 1 && uint(g.Columns[0]) < uint(len(columns)) {
+			text = "for " + columns[g.Columns[0]] + ", chose "
+		} else if schema != nil && len(columns) < len(schema.Columns) {
+			text = "for " + phrase.List(columns) + ", chose "
 		}
 		text += g.String()
 		switch {

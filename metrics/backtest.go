@@ -24,6 +24,8 @@ type Backtest struct {
 	// Origins are spread evenly over the last fifth of the rows, or over as much
 	// of the last half as keeps their forecasts apart.
 	Origins int `setting:"origins" default:"5" min:"1"`
+	// From is the first origin, if the others are to be spread over all the rows after it.
+	From int `setting:"from" min:"1"`
 	// At lists the origins, in order, in place of Origins.
 	At []int `setting:"at" min:"1"`
 	// Season is the number of rows in a cycle. The default is what
@@ -117,7 +119,7 @@ func (b Backtest) Run(ctx context.Context, table mat.Matrix, forecast Forecaster
 
 // origins places the origins, each moved back until its drivers are all known.
 func (b Backtest) origins(data linalg.Matrix) (list []int) {
-	last, earliest := data.Rows-b.Horizon, (data.Rows+1)/2
+	last, earliest := data.Rows-b.Horizon, cmp.Or(b.From, (data.Rows+1)/2)
 	if len(b.At) > 0 {
 		return slices.Clone(b.At)
 	}
@@ -125,7 +127,7 @@ func (b Backtest) origins(data linalg.Matrix) (list []int) {
 		return nil
 	}
 	count := min(b.Origins, last-earliest+1)
-	first := max(earliest, min(data.Rows-data.Rows/5, last-(count-1)*b.Horizon))
+	first := cmp.Or(b.From, max(earliest, min(data.Rows-data.Rows/5, last-(count-1)*b.Horizon)))
 	spacing := validation.Spacing{Length: b.Horizon, Count: count}
 	for _, window := range spacing.Windows(validation.NewWindow(0, first, data.Rows)) {
 		origin := window.Start

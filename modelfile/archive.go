@@ -30,19 +30,26 @@ type archiveWriter struct {
 	err    error
 }
 
-func writeArchive(w io.Writer, manifest []byte, arrays arrayList) error {
+func writeArchive(w io.Writer, manifest []byte, arrays arrayList, parts [][]byte) error {
 	a := &archiveWriter{zip: zip.NewWriter(w), buffer: bufio.NewWriterSize(nil, 1<<15)}
-	a.member(manifestName, func(w io.Writer) error {
-		_, err := w.Write(manifest)
-		return err
-	})
+	a.bytes(manifestName, manifest)
 	for _, array := range arrays {
 		a.matrix(array.name, array.matrix)
+	}
+	for k, part := range parts {
+		a.bytes(partName(k), part)
 	}
 	if a.err != nil {
 		return a.err
 	}
 	return a.zip.Close()
+}
+
+func (a *archiveWriter) bytes(name string, contents []byte) {
+	a.member(name, func(w io.Writer) error {
+		_, err := w.Write(contents)
+		return err
+	})
 }
 
 // member calls fill twice. The first pass finds the size and the checksum, which

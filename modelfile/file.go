@@ -14,7 +14,7 @@ import (
 	"github.com/tarn-rc/tarn/internal/atomicfile"
 )
 
-// File is the contents of a model file. It needs a model or a state.
+// File is the contents of a model file. It needs a model, a state or parts.
 type File struct {
 	// Model may be unfitted. It loads on the CPU.
 	Model *graph.Model
@@ -25,6 +25,9 @@ type File struct {
 	Records map[string]json.RawMessage
 	// Arrays is for numbers in bulk, such as an online learner's memory.
 	Arrays map[string]mat.Matrix
+	// Parts are whole files within this one, such as a model for each of many series.
+	// They have no parts of their own.
+	Parts []*File
 }
 
 // Record is the name of a record that holds a T as JSON:
@@ -64,6 +67,9 @@ func Load(path string) (*graph.Model, error) {
 	f, err := Open(path)
 	if err != nil {
 		return nil, err
+	}
+	if f.Model == nil && f.Parts != nil {
+		return nil, fmt.Errorf("modelfile: %s holds %d models; open it with pipeline.Load", path, len(f.Parts))
 	}
 	if f.Model == nil {
 		return nil, fmt.Errorf("modelfile: %s holds a state, and no model", path)

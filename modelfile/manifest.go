@@ -13,7 +13,7 @@ import (
 )
 
 // Version is the newest format that this release reads and writes. A model without
-// ties, loops of delays or observers is written in format 1, which every release reads.
+// ties, loops of delays, observers or parts is written in format 1, which every release reads.
 const Version = 2
 
 // ErrNewerVersion means that a later release wrote the file.
@@ -35,6 +35,8 @@ type manifest struct {
 	State   *stateEntry                `json:"state,omitempty"`
 	Records map[string]json.RawMessage `json:"records,omitempty"`
 	Arrays  map[string]string          `json:"arrays,omitempty"`
+	// Parts counts the members under parts/. It is new in format 2.
+	Parts int `json:"parts,omitempty"`
 }
 
 // header is what the manifests of all versions share.
@@ -67,6 +69,14 @@ type nodeEntry struct {
 	// Late says that the node is a delay that closes a loop, so its inputs may come after it.
 	Late     bool `json:"late,omitempty"`
 	Observer bool `json:"observer,omitempty"`
+}
+
+// version returns the oldest format that can hold the file.
+func (m *manifest) version() int {
+	if m.Parts != 0 {
+		return 2
+	}
+	return m.Graph.version()
 }
 
 // version returns the oldest format that can hold the graph, which may be nil.
@@ -107,7 +117,7 @@ func parseManifest(text []byte) (*manifest, error) {
 	if err := d.Decode(&m); err != nil {
 		return nil, fmt.Errorf("%s is damaged: %w", manifestName, err)
 	}
-	if needed := m.Graph.version(); m.Version < needed {
+	if needed := m.version(); m.Version < needed {
 		return nil, fmt.Errorf("%s is damaged: it names format %d, and uses fields of format %d", manifestName, m.Version, needed)
 	}
 	return &m, nil

@@ -19,11 +19,18 @@ func read(r io.ReaderAt, size int64) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if m.Graph == nil && m.State == nil {
+	return a.file(m)
+}
+
+func (a *archive) file(m *manifest) (_ *File, err error) {
+	if m.Graph == nil && m.State == nil && m.Parts < 1 {
 		return nil, errors.New("the file holds neither a model nor a state")
 	}
 	f := &File{Records: m.Records}
 	if f.Arrays, err = a.matrices(m.Arrays); err != nil {
+		return nil, err
+	}
+	if f.Parts, err = a.parts(m.Parts); err != nil {
 		return nil, err
 	}
 	if m.State != nil {

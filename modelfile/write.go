@@ -22,10 +22,10 @@ import (
 
 // write finds whatever cannot be saved before it writes a byte.
 func (f *File) write(w io.Writer) error {
-	if f.Model == nil && f.State == nil {
+	if f.Model == nil && f.State == nil && len(f.Parts) == 0 {
 		return errors.New("there is neither a model nor a state")
 	}
-	m := manifest{Records: f.Records}
+	m := manifest{Records: f.Records, Parts: len(f.Parts)}
 	var arrays arrayList
 	var err error
 	if f.Model != nil {
@@ -33,7 +33,7 @@ func (f *File) write(w io.Writer) error {
 			return err
 		}
 	}
-	m.header = header{formatName, m.Graph.version()}
+	m.header = header{formatName, m.version()}
 	if s := f.State; s != nil {
 		if err := f.checkState(); err != nil {
 			return err
@@ -51,7 +51,11 @@ func (f *File) write(w io.Writer) error {
 	if len(text) >= mostManifestBytes {
 		return fmt.Errorf("the settings and records take %d bytes, and the limit is %d; put long lists of numbers in Arrays", len(text), mostManifestBytes)
 	}
-	return writeArchive(w, append(text, '\n'), arrays)
+	parts, err := encodeParts(f.Parts)
+	if err != nil {
+		return err
+	}
+	return writeArchive(w, append(text, '\n'), arrays, parts)
 }
 
 func describeGraph(plan *graph.Plan, arrays *arrayList) (*graphEntry, error) {

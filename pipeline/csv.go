@@ -60,6 +60,29 @@ func (r *BacktestReport) WriteCSV(w io.Writer) error {
 	return cmp.Or(err, out.Flush())
 }
 
+// WriteRows writes each forecast value beside its truth; see [BacktestOptions.Rows].
+func (r *BacktestReport) WriteRows(w io.Writer) error {
+	others := []string{"origin", "column", "lead", "truth", "forecast"}
+	for _, level := range r.Levels {
+		others = append(others, fmt.Sprint("lo", level), fmt.Sprint("hi", level))
+	}
+	names, _ := header(r.schema, r.timeName, nil, others)
+	out := series.NewWriter(w)
+	err := out.Write(names, nil)
+	for _, s := range r.Series {
+		for _, row := range s.Rows {
+			texts := []string{s.ID, row.Time, row.Origin, row.Column}
+			if r.schema.ID == "" {
+				texts = texts[1:]
+			}
+			values := append([]float64{float64(row.Lead), row.Truth, row.Forecast}, gaps(2*len(r.Levels))...)
+			copy(values[3:], row.Limits)
+			err = cmp.Or(err, out.Write(texts, values))
+		}
+	}
+	return cmp.Or(err, out.Flush())
+}
+
 // header returns the names of a result's columns, all different: the id if there is
 // one, first, own and others. The id and the table's own columns keep their names,
 // and any other that is taken gains underscores.

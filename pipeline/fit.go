@@ -1,9 +1,11 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"sync"
@@ -11,6 +13,7 @@ import (
 	"github.com/tarn-rc/tarn/auto"
 	"github.com/tarn-rc/tarn/factories"
 	"github.com/tarn-rc/tarn/graph"
+	"github.com/tarn-rc/tarn/internal/phrase"
 	"github.com/tarn-rc/tarn/series"
 	"github.com/tarn-rc/tarn/solvers"
 	"github.com/tarn-rc/tarn/trainers"
@@ -18,18 +21,44 @@ import (
 
 // Fit makes one model from all of a table's series: a regression if the table has
 // Targets, a classifier if it has a Label, and otherwise a forecaster with intervals.
+// A series or a column that cannot be fitted is left out; see [Model.AllNotices].
 func Fit(ctx context.Context, t *series.Table, o Options) (*Model, error) {
 	f, err := newFitter(o)
-	if err != nil {
+	if err := cmp.Or(err, o.checkEffect(&t.Schema)); err != nil {
 		return nil, err
 	}
-	spans := wholeSeries(t)
-	m, err := f.fit(ctx, &t.Schema, spans, o.Progress)
-	if err != nil {
-		return nil, err
+	if o.Separate && isForecast(&t.Schema) {
+		if err := f.sharePool(ctx, t, observedRows); err != nil {
+			return nil, err
+		}
 	}
-	return f.finish(ctx, m, spans)
+	return tableFit{t, o.Separate, o.Progress, func(_ string, schema *series.Schema, spans []span, progress func(Progress)) (*Model, error) {
+		return f.fitWhole(ctx, schema, spans, progress)
+	}}.run(ctx)
 }
+
+// fitWhole makes a model of some spans that is ready to be saved.
+func (f *fitter) fitWhole(ctx context.Context, schema *series.Schema, spans []span, progress func(Progress)) (*Model, error) {
+	return fitSpans(ctx, schema, spans, func(schema *series.Schema, spans []span) (*Model, error) {
+		m, err := f.fit(ctx, schema, spans, progress)
+		if err != nil {
+			return nil, err
+		}
+		return f.finish(ctx, m, spans)
+	})
+}
+
+// fitSpans makes a model of any task. Only a forecaster can do without some columns.
+func fitSpans(ctx context.Context, schema *series.Schema, spans []span, fit fitFunc) (*Model, error) {
+	if isForecast(schema) {
+		return fitParts(ctx, schema, spans, fit)
+	}
+	return fit(schema, spans)
+}
+
+func observedRows(s *series.Series) int { return s.Observed }
+
+func isForecast(schema *series.Schema) bool { return schema.Targets == nil && schema.Label == "" }
 
 // fitter makes models from the series of one table.
 type fitter struct {
@@ -39,10 +68,9 @@ type fitter struct {
 	pooling  sync.Once
 	pool     *auto.Pool
 	unpooled error
-	// Every series and origin starts from the same unfitted graph.
-	once     sync.Once
-	unfitted *graph.Model
-	unbuilt  error
+	// unfitted has a function for each shape that builds its graph once, since every
+	// series and origin starts from the same.
+	unfitted sync.Map
 }
 
 func newFitter(o Options) (f *fitter, err error) {
@@ -62,27 +90,79 @@ func (f *fitter) fit(ctx context.Context, schema *series.Schema, spans []span, p
 	if s.Feeds && longest(spans) < 2 {
 		return nil, errors.New("one row is too few to fit a forecaster; rows are time and columns are channels")
 	}
-	if err := checkValues(schema, spans); err != nil {
-		return nil, err
-	}
 	if m.History.Scale, err = scaleSpans(spans, f.Scale, s.Feeds); err != nil {
 		return nil, err
 	}
+	if err := m.measure(spans, f.mostRows(schema), s.Feeds); err != nil {
+		return nil, err
+	}
 	if f.Tunes() {
-		return m, f.tune(ctx, m, spans, progress)
+		err = f.tune(ctx, m, spans, progress)
+	} else {
+		err = f.train(ctx, m, s, spans, progress)
 	}
-	if err := f.design.checkEffect(s); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	if err := f.checkMemory(spans, s.Output, schema.Label != ""); err != nil {
-		return nil, err
+	m.noteLeftOut(spans)
+	return m, nil
+}
+
+// mostRows returns how many of a series' latest rows are fitted.
+func (f *fitter) mostRows(schema *series.Schema) int {
+	if f.Tunes() && schema.Label == "" {
+		return f.Effort.Rows()
 	}
-	f.once.Do(func() { f.unfitted, f.unbuilt = f.design.build(s) })
-	if f.unbuilt != nil {
-		return nil, f.unbuilt
+	return math.MaxInt
+}
+
+// noteLeftOut says which rows a fit could not use, since some input had not yet begun.
+func (m *Model) noteLeftOut(spans []span) {
+	names, rows := inputNames(m.Schema), 0
+	var late []string
+	var until string
+	for _, s := range spans {
+		starts := s.starts(len(names))
+		if first, last := slices.Min(starts), slices.Max(starts); first < last && last < s.rows {
+			rows, until = rows+last-first, s.rowName(last)
+			late = append(late, names[slices.Index(starts, last)])
+		}
 	}
-	if err := f.install(m, f.unfitted, s); err != nil {
-		return nil, err
+	m.LeftOut = rows
+	if m.Fit != nil && len(m.Fit.Heads) > 0 {
+		atGaps := m.Fit.Heads[len(m.Fit.Heads)-1].Rows
+		m.LeftOut += atGaps.Missing + atGaps.Filled
+	}
+	if late == nil {
+		return
+	}
+	notice := fmt.Sprintf("left out %s before %s has a value", phrase.Count(rows, "row"), phrase.List(slices.Compact(slices.Sorted(slices.Values(late)))))
+	if len(spans) == 1 {
+		notice += ", at " + until
+	}
+	m.Notices = append(m.Notices, notice)
+}
+
+// train fills in a model from the factory or the spec.
+func (f *fitter) train(ctx context.Context, m *Model, s factories.Shape, spans []span, progress func(Progress)) error {
+	if err := f.checkMemory(spans, s); err != nil {
+		return err
+	}
+	build, _ := f.unfitted.LoadOrStore(s, sync.OnceValues(func() (*graph.Model, error) {
+		if err := f.design.checkEffect(s); err != nil {
+			return nil, err
+		}
+		return f.design.build(s)
+	}))
+	g, err := build.(func() (*graph.Model, error))()
+	if err == nil {
+		err = f.install(m, g, s)
+	}
+	if err != nil {
+		return err
+	}
+	if plan := g.Plan(); f.Washout != nil && plan.Nodes[plan.Outputs[0]].Port.AtEnd {
+		return misusef("%v has no effect, since %s reads whole sequences; leave it out", washoutOption, f.design.name)
 	}
 	options := trainers.Options{Horizon: f.Horizon, Washout: f.Washout, ChoosePenalty: f.choosesPenalty(m.Graph)}
 	options.KeepPenalty = f.ChoosePenalty != nil && !*f.ChoosePenalty
@@ -92,12 +172,14 @@ func (f *fitter) fit(ctx context.Context, schema *series.Schema, spans []span, p
 		}
 	}
 	m.Graph, m.Fit, err = trainers.Fit(ctx, m.Graph.On(f.Backend), source{m, spans}, options)
-	return m, err
+	return err
 }
 
 // newModel returns a model that has no graph yet, and the shape that its graph needs.
 func (f *fitter) newModel(schema *series.Schema, spans []span) (m *Model, s factories.Shape, _ error) {
 	m = &Model{Schema: new(*schema)} // a copy, so as not to keep the table alive
+	m.Columns, m.History.Floor = schema.Columns, f.Floor
+	m.training = training{Horizon: f.Horizon, Washout: f.Washout, Seasons: f.Seasons}
 	s = factories.Shape{Feedback: schema.InputWidth(), Output: len(schema.Targets)}
 	switch d := f.design; {
 	case factories.Classifies(d.factory) && schema.Label == "":
@@ -128,9 +210,9 @@ func (f *fitter) install(m *Model, g *graph.Model, s factories.Shape) error {
 
 // checkMemory refuses a ridge fit that is too large before the reservoir is
 // drawn, which at such sizes takes seconds.
-func (f *fitter) checkMemory(spans []span, targets int, pooled bool) error {
+func (f *fitter) checkMemory(spans []span, shape factories.Shape) error {
 	units, _ := strconv.Atoi(f.design.given("reservoir_size"))
-	if units == 0 || pooled || f.design.given("readout_objective") != "" {
+	if units == 0 || factories.Classifies(f.design.factory) || f.design.given("readout_objective") != "" {
 		return nil
 	}
 	rows, washout := 0, 0
@@ -140,15 +222,23 @@ func (f *fitter) checkMemory(spans []span, targets int, pooled bool) error {
 	for _, s := range spans {
 		rows += max(s.rows-max(washout, min(s.rows/5, 200)), 0)
 	}
-	_, err := solvers.Begin(solvers.Ridge{}, solvers.Problem{Features: units, Targets: targets, Rows: rows})
+	_, err := solvers.Begin(solvers.Ridge{}, solvers.Problem{Features: units, Targets: shape.Output, Rows: rows})
 	return err
 }
 
 // finish measures what a forecaster needs in order to serve other tables: the
 // rows of history that synchronise it, at most its washout, and its intervals.
 func (f *fitter) finish(ctx context.Context, m *Model, spans []span) (*Model, error) {
+	if m.Ranges == nil { // the winner of a search
+		if err := m.measure(spans, math.MaxInt, m.forecasts()); err != nil {
+			return nil, err
+		}
+	}
 	if !m.forecasts() {
 		return m, nil
+	}
+	if err := m.training.recordEnds(spans); err != nil {
+		return nil, err
 	}
 	most := 0
 	for _, head := range m.Fit.Heads {
@@ -161,8 +251,7 @@ func (f *fitter) finish(ctx context.Context, m *Model, spans []span) (*Model, er
 	if err != nil {
 		return nil, err
 	}
-	sample := slices.MaxFunc(spans, func(a, b span) int { return a.Observed - b.Observed })
-	sample.rows = sample.Observed
+	sample := slices.MaxFunc(spans, func(a, b span) int { return a.rows - b.rows })
 	rows, err := sample.last(3*most + 4)
 	if err != nil {
 		return nil, err

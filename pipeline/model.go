@@ -16,11 +16,18 @@ import (
 // Model is a fitted graph with what it knows of its table. Its methods do not
 // change it, so goroutines may share it.
 type Model struct {
-	// Graph works on rows that are already laid out and scaled.
+	// Graph works on rows that are already laid out and scaled. It is nil if there are Parts.
 	Graph *graph.Model
+	// Parts take the place of the graph and all that goes with it, if columns have values in
+	// different rows, or if the model is Separate and has one for each series. They are in order of ID.
+	Parts    []Part
+	Separate bool
 	// Schema is the table's columns and how they were read. Read later tables under it,
 	// as [Model.ReadFile] does. If it is nil, columns are taken in order.
 	Schema *series.Schema
+	// Ranges has one for each value that the graph reads from a row. It is nil in a graph
+	// that was saved alone, and in files from before models kept them.
+	Ranges []Range
 	// History and Intervals are a forecaster's. Intervals may be nil.
 	History   History
 	Intervals *auto.Intervals
@@ -28,8 +35,11 @@ type Model struct {
 	Classes trainers.Classes
 	Reports
 
-	start []float64       // primes a regression that feeds its output back
-	file  *modelfile.File // if it was loaded
+	start    []float64       // primes a regression that feeds its output back
+	file     *modelfile.File // if it was loaded
+	training training
+	// unfitted says why a column has no part. It is not saved.
+	unfitted map[string]error
 }
 
 // History is how a forecaster must be given the past.
@@ -37,14 +47,20 @@ type History struct {
 	// Rows is the fewest that synchronise it.
 	Rows  int     `json:"rows"`
 	Scale Scaling `json:"scale"`
+	Floor Floor   `json:"floor,omitempty"`
 }
 
 // Reports say how a model was made.
 type Reports struct {
-	// Fit is nil only for a graph that was saved alone.
+	// Columns are those that the graph reads first.
+	Columns []string
+	// Fit is nil for a graph that was saved alone, and for a model that has parts.
 	Fit *trainers.Report
 	// Tuning is nil for a factory or a spec.
 	Tuning *auto.Report
+	// LeftOut counts the rows that could not be learned from: those before every input had a
+	// value, and those at gaps. It is not saved.
+	LeftOut int
 	// Notices say what could not be done, though the model is of use. They are not saved.
 	Notices []string
 }
@@ -62,12 +78,50 @@ const (
 // Task returns what the model does.
 func (m *Model) Task() Task {
 	switch {
+	case m.Parts != nil:
+		return m.Parts[0].Task()
 	case m.Classes != nil:
 		return Classifier
 	case m.forecasts():
 		return Forecaster
 	}
 	return Regression
+}
+
+// Graphs returns the models that have a graph: the parts, or else the model itself.
+func (m *Model) Graphs() (list []*Model) {
+	for _, part := range m.Parts {
+		list = append(list, part.Model)
+	}
+	if list == nil {
+		return []*Model{m}
+	}
+	return list
+}
+
+// HasIntervals reports whether the model was saved with prediction intervals.
+func (m *Model) HasIntervals() bool {
+	return slices.ContainsFunc(m.Graphs(), func(m *Model) bool { return m.Intervals != nil })
+}
+
+// AllNotices returns the notices of the model and of its parts.
+func (m *Model) AllNotices() []string {
+	notices := slices.Clone(m.Notices)
+	for _, part := range m.Parts {
+		for _, notice := range part.Notices {
+			notices = append(notices, aboutSeries(part.ID, notice))
+		}
+	}
+	return notices
+}
+
+// On returns the same model on a back end, or on the CPU if that is nil.
+func (m *Model) On(backend graph.Backend) *Model {
+	return m.each(func(m *Model) {
+		if m.Graph != nil {
+			m.Graph = m.Graph.On(backend)
+		}
+	})
 }
 
 func (m *Model) forecasts() bool { return len(m.Graph.Plan().Feeds) > 0 && m.start == nil }
@@ -103,6 +157,14 @@ func (m *Model) checkReading(table *series.Schema) error {
 		return fmt.Errorf("the table was not read with the model's %s; read it with Model.ReadFile, or under the model's Schema", differs)
 	}
 	return nil
+}
+
+// checkForecasts refuses a table that the model cannot continue.
+func (m *Model) checkForecasts(table *series.Schema) error {
+	if m.Task() != Forecaster {
+		return fmt.Errorf("a %s does not forecast; use Predict", m.Task())
+	}
+	return m.checkReading(table)
 }
 
 // graphFor checks that the graph reads rows of that schema, and returns it with

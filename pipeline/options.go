@@ -8,6 +8,7 @@ import (
 	"github.com/tarn-rc/tarn/factories"
 	"github.com/tarn-rc/tarn/graph"
 	"github.com/tarn-rc/tarn/internal/option"
+	"github.com/tarn-rc/tarn/series"
 )
 
 // MaxHorizon is the most rows in a forecast.
@@ -23,6 +24,10 @@ type Options struct {
 	Seed *uint64
 	// Scale is by default ScaleEach for a forecaster of series whose levels differ widely.
 	Scale Scaling
+	// Separate makes [Fit] give each series a model of its own.
+	Separate bool
+	// Floor is a forecaster's, and is FloorAuto by default.
+	Floor Floor
 
 	// Effort and Seasons steer automatic tuning, as in [auto.Options].
 	Effort  auto.Effort
@@ -64,6 +69,8 @@ func (o Options) checkValues() error {
 		return misusef("%v is %d; want 0 or more", washoutOption, *o.Washout)
 	case !o.Scale.valid():
 		return misusef("%v is %q; want each or shared", scaleOption, o.Scale)
+	case o.Floor.Check() != nil:
+		return o.Floor.Check()
 	case o.Effort.Rows() == 0:
 		return misusef("%v is %q; want one of quick, normal, thorough", effortOption, o.Effort)
 	case slices.ContainsFunc(o.Seasons, func(rows float64) bool { return !(rows >= 1 && rows <= MaxHorizon) }):
@@ -75,6 +82,22 @@ func (o Options) checkValues() error {
 	if at := slices.Index(given, true); at >= 0 && o.Tunes() {
 		needy := []option.Option{setOption, washoutOption, chooseOption, backendOption}[at]
 		return misusef("%v needs a model; name one with %v or %v", needy, factoryOption, specOption)
+	}
+	return nil
+}
+
+// checkEffect refuses an option that can have no effect on a fit to a table.
+func (o Options) checkEffect(schema *series.Schema) error {
+	given := []bool{o.Horizon != 0, o.Seasons != nil, o.Floor != ""}
+	switch at := slices.Index(given, true); {
+	case at >= 0 && !isForecast(schema):
+		return misusef("%v is for forecasters, not %v or %v", []option.Option{horizonOption, seasonsOption, floorOption}[at], targetsOption, labelOption)
+	case o.Separate && schema.ID == "":
+		return misusef("%v fits each series by itself; name the column that tells them apart with %v", separateOption, idOption)
+	case o.Separate && schema.Label != "":
+		return misusef("%v fits each series by itself, and a classifier learns from them all", separateOption)
+	case o.Seasons != nil && !o.Tunes():
+		return misusef("%v is for automatic tuning, which a named model turns off", seasonsOption)
 	}
 	return nil
 }
@@ -118,10 +141,12 @@ func (e OptionError) Unwrap() error { return e.error }
 
 func misusef(format string, args ...any) error { return OptionError{fmt.Errorf(format, args...)} }
 
-// The options that messages name. The last five are those of package series.
+// The options that messages name. The last six are those of package series.
 var (
 	horizonOption         = option.New("Options.Horizon", "--horizon")
 	scaleOption           = option.New("Options.Scale", "--scale")
+	floorOption           = option.New("Options.Floor", "--floor")
+	separateOption        = option.New("Options.Separate", "--separate")
 	effortOption          = option.New("Options.Effort", "--effort")
 	seasonsOption         = option.New("Options.Seasons", "--season")
 	factoryOption         = option.New("Options.Factory", "--factory")
@@ -136,9 +161,11 @@ var (
 	minHistoryOption      = option.New("ForecastOptions.MinHistory", "--washout")
 	backtestHorizonOption = option.New("BacktestOptions.Horizon", "--horizon")
 	backtestLevelsOption  = option.New("BacktestOptions.Levels", "--level")
+	backtestSeasonOption  = option.New("BacktestOptions.Season", "--season")
 	originsOption         = option.New("BacktestOptions.Origins", "--origins")
 	columnsOption         = option.New("Options.Columns", "--columns")
 	driversOption         = option.New("Options.Drivers", "--drivers")
+	idOption              = option.New("Options.ID", "--id")
 	ignoreOption          = option.New("Options.Ignore", "--ignore")
 	targetsOption         = option.New("Options.Targets", "--targets")
 	labelOption           = option.New("Options.Label", "--label")

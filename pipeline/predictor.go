@@ -3,13 +3,16 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/tarn-rc/tarn/graph"
+	"github.com/tarn-rc/tarn/internal/phrase"
 	"github.com/tarn-rc/tarn/metrics"
 	"github.com/tarn-rc/tarn/series"
 	"github.com/tarn-rc/tarn/trainers"
@@ -25,10 +28,12 @@ type Prediction struct {
 	// Decision is a classifier's, in place of those. Given is the table's own label, if any.
 	trainers.Decision
 	Given string
+	// Cause says why the decision has no label.
+	Cause error
 }
 
 // Predict estimates each row of each series, or labels each series. A forecaster
-// estimates a row before it sees it.
+// estimates a row before it sees it. [Predictor.Notices] says more of what happened.
 func (m *Model) Predict(ctx context.Context, t *series.Table) ([]Prediction, error) {
 	p, err := m.NewPredictor(&t.Schema)
 	if err != nil {
@@ -51,9 +56,11 @@ func (m *Model) Predict(ctx context.Context, t *series.Table) ([]Prediction, err
 		return p.Labels()
 	}
 	for i, s := range t.Series {
-		list[i].ID, list[i].Values = s.ID, mat.NewDense(len(list[i].Times), len(p.Columns), values[i])
+		if list[i].ID = s.ID; values[i] != nil {
+			list[i].Values = mat.NewDense(len(list[i].Times), len(p.Columns), values[i])
+		}
 	}
-	return list, nil
+	return list, p.Err()
 }
 
 // Predictor is [Model.Predict] a row at a time, as for a [series.Stream]. It keeps
@@ -64,42 +71,53 @@ type Predictor struct {
 	// Errors scores each column whose true values the rows have.
 	Errors []metrics.Tally
 
-	model    *Model
-	schema   *series.Schema
-	stepper  *graph.Stepper
-	truthAt  int // where a row's true values start
-	tracks   []*track
-	byID     map[string]*track
-	in, gaps []float64
-	absent   []float64 // the values at a time stamp that the table lacks
+	model      *Model
+	schema     *series.Schema
+	estimators map[*Model]*estimator
+	counts     rowCounts
+	rows       int
+	truthAt    int // where a row's true values start
+	tracks     []*track
+	byID       map[string]*track
+	absent     []float64 // the values at a time stamp that the table lacks
+	// stopped says why some series have no more estimates.
+	stopped []string
 }
 
 // track is what a predictor keeps of one series.
 type track struct {
 	id, label string
-	state     *graph.State
-	scale     *series.Scale // of the rows so far, if each series has its own
-	estimate  []float64     // of the latest row, or NaN
+	lanes     []*lane   // one for each model that serves it
+	estimate  []float64 // of the latest row, or NaN
 }
 
 // NewPredictor returns a predictor for the rows of a table or a stream with that schema.
 func (m *Model) NewPredictor(schema *series.Schema) (*Predictor, error) {
-	g, err := m.graphFor(schema)
-	if err := cmp.Or(m.checkReading(schema), err); err != nil {
+	if err := m.checkReading(schema); err != nil {
 		return nil, err
 	}
-	p := &Predictor{Columns: slices.Clone(schema.Columns), model: m, schema: schema, byID: map[string]*track{}, in: gaps(g.InputWidth()), gaps: gaps(g.InputWidth())}
-	p.absent = make([]float64, schema.Width())
+	p := &Predictor{Columns: slices.Clone(schema.Columns), model: m, schema: schema, byID: map[string]*track{}, absent: make([]float64, schema.Width()),
+		estimators: map[*Model]*estimator{}, counts: rowCounts{outside: map[string]bool{}}}
 	schema.FillAbsent(p.absent)
-	if !m.forecasts() {
+	first, err := p.estimator(m.Graphs()[0])
+	if err != nil {
+		return nil, err
+	}
+	if m.Task() != Forecaster {
 		p.Columns, p.truthAt = slices.Clone(schema.Targets), schema.InputWidth()
 	}
 	p.Errors = make([]metrics.Tally, len(p.Columns))
-	for len(p.Columns) < g.OutputWidth() {
+	for len(p.Columns) < len(first.outputs) {
 		p.Columns = append(p.Columns, fmt.Sprint("y", len(p.Columns)+1))
 	}
-	p.stepper, err = g.NewStepper()
-	return p, err
+	return p, nil
+}
+
+func (p *Predictor) estimator(m *Model) (_ *estimator, err error) {
+	if p.estimators[m] == nil {
+		p.estimators[m], err = m.newEstimator(p.schema, &p.counts)
+	}
+	return p.estimators[m], err
 }
 
 func gaps(n int) []float64 { return slices.Repeat([]float64{math.NaN()}, n) }
@@ -124,8 +142,11 @@ func (p *Predictor) Step(row *series.Row) (_ []float64, err error) {
 	}
 	t := p.byID[row.ID]
 	if t == nil {
-		t, err = p.addTrack(row.ID)
+		if t, err = p.addTrack(row.ID); err != nil {
+			return nil, err
+		}
 	}
+	p.rows++
 	for i := 0; err == nil && i < row.Absent; i++ {
 		err = p.step(t, p.absent)
 	}
@@ -139,54 +160,101 @@ func (p *Predictor) Step(row *series.Row) (_ []float64, err error) {
 	return t.estimate, nil
 }
 
-// addTrack starts a series. A regression that feeds its output back is primed once.
-// Its fed columns then stay gaps, so it never reads the true targets.
-func (p *Predictor) addTrack(id string) (t *track, err error) {
-	t = &track{id: id, state: p.model.Graph.NewState(), estimate: gaps(len(p.Columns))}
+func (p *Predictor) addTrack(id string) (*track, error) {
+	t := &track{id: id, estimate: gaps(len(p.Columns))}
+	for _, m := range p.model.partsFor(id) {
+		e, err := p.estimator(m)
+		if err != nil {
+			return nil, err
+		}
+		l, err := e.newLane()
+		if err != nil {
+			return nil, err
+		}
+		t.lanes = append(t.lanes, l)
+	}
+	if t.lanes == nil {
+		p.stopped = append(p.stopped, aboutSeries(id, fmt.Sprint("no estimates, since ", errNewID)))
+	}
 	p.tracks, p.byID[id] = append(p.tracks, t), t
-	if p.model.History.Scale == ScaleEach {
-		t.scale = series.NewScale(len(p.Columns))
-	}
-	if p.model.start != nil {
-		row := slices.Clone(p.gaps)
-		copy(row, p.model.start)
-		_, err = p.stepper.Observe(t.state, row, t.estimate)
-	}
-	return t, err
+	return t, nil
 }
 
-// step estimates one row. A series' own scale takes the row in only after the
-// estimate is made, so nothing looks ahead.
+// step estimates one row. A model that runs away in a gap gives no more estimates of
+// that series, which is an error only if it has nothing else to estimate.
 func (p *Predictor) step(t *track, values []float64) error {
-	copy(p.in[len(p.model.start):], values)
-	if t.scale == nil {
-		_, err := p.stepper.Observe(t.state, p.in, t.estimate)
-		return err
+	for k := 0; k < len(t.lanes); k++ {
+		l := t.lanes[k]
+		err := l.step(values, t.estimate)
+		if _, diverged := errors.AsType[*graph.DivergenceError](err); !diverged || p.schema.ID == "" && len(t.lanes) == 1 {
+			if err != nil {
+				return err
+			}
+			continue
+		}
+		for _, c := range l.outputs {
+			t.estimate[c] = math.NaN()
+		}
+		p.stopped = append(p.stopped, aboutSeries(t.id, fmt.Sprint("the estimates end early: ", err)))
+		t.lanes, k = slices.Delete(t.lanes, k, k+1), k-1
 	}
-	before := t.scale.Clone()
-	t.scale.Add(p.in)
-	t.scale.Apply(p.in)
-	made, err := p.stepper.Observe(t.state, p.in, t.estimate)
-	if made {
-		before.Undo(t.estimate)
-		if p.model.Tuning != nil {
-			before.KeepSigns(t.estimate)
+	return nil
+}
+
+// Notices say which rows so far got no estimate, and at how many a limit acted.
+func (p *Predictor) Notices() []string {
+	notices := slices.Clone(p.stopped)
+	add := func(rows int, format string, args ...any) {
+		if rows > 0 {
+			notices = append(notices, fmt.Sprintf("at %s, ", phrase.Count(rows, "row"))+fmt.Sprintf(format, args...))
 		}
 	}
-	return err
+	add(p.counts.floored, "the estimate reached the floor at zero; %s lifts the floor", floorOption.Is(FloorNone))
+	add(p.counts.limited, "a clamp or a confinement within the model acted")
+	add(p.counts.continued, "an input left the range that the model was fitted to, and its linear effect was continued")
+	add(p.counts.withheld, "there is no estimate, since %v", p.outside())
+	return notices
 }
 
-// Labels returns a classifier's decision on each series, from its rows so far.
+func (p *Predictor) outside() error {
+	return fmt.Errorf("%s lies outside what the model was fitted to; %w", phrase.List(slices.Sorted(maps.Keys(p.counts.outside))), ErrOutside)
+}
+
+// Err returns an error if the model was of no use for the rows so far: it serves none of
+// their series, or most of the rows of the only one lie outside what it was fitted to.
+func (p *Predictor) Err() error {
+	switch {
+	case len(p.tracks) > 0 && !slices.ContainsFunc(p.tracks, func(t *track) bool { return p.model.partsFor(t.id) != nil }):
+		return errNewID
+	case len(p.tracks) == 1 && len(p.tracks[0].lanes) == 1 && 2*p.counts.withheld > p.rows:
+		return p.outside()
+	}
+	return nil
+}
+
+// Labels returns a classifier's decision on each series, from its rows so far. One that
+// cannot be classified has no label, and it is an error only if none has.
 func (p *Predictor) Labels() (list []Prediction, _ error) {
 	if p.model.Classes == nil {
 		return nil, fmt.Errorf("a %s gives no labels", p.model.Task())
 	}
+	var failure error
+	labelled := false
 	for _, t := range p.tracks {
+		one := Prediction{ID: t.id, Given: t.label}
 		decision, err := p.model.Classes.Decide(t.estimate)
 		if err != nil {
-			return nil, fmt.Errorf("sequence %q cannot be classified, since some column never has a value", t.id)
+			err = fmt.Errorf("sequence %q cannot be classified, since some column never has a value", t.id)
+		} else if l := t.lanes[0]; 2*l.outsideRows > l.rows {
+			err = fmt.Errorf("sequence %q cannot be classified, since %w", t.id, p.outside())
 		}
-		list = append(list, Prediction{ID: t.id, Decision: decision, Given: t.label})
+		if one.Decision = decision; err != nil {
+			one.Decision, one.Cause = trainers.Decision{Probabilities: gaps(len(p.model.Classes))}, err
+		}
+		list, failure, labelled = append(list, one), cmp.Or(failure, err), labelled || err == nil
+	}
+	if !labelled {
+		return nil, failure
 	}
 	return list, nil
 }

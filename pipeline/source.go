@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"errors"
-	"fmt"
 	"iter"
 	"math"
 	"slices"
@@ -13,19 +12,124 @@ import (
 	"github.com/tarn-rc/tarn/trainers"
 )
 
-// span is the first rows of a series.
+// span is the first rows of a series, as one model reads them.
 type span struct {
 	*series.Series
 	rows  int
-	first int           // rows before it are not read
-	scale *series.Scale // nil if the series is not scaled by itself
+	first int // rows before it are not read
+	// These apply in turn, and each may be nil.
+	pick   []int         // the values of a row that are read
+	ranges []Range       // say which drivers are held
+	scale  *series.Scale // of a series that is scaled by itself
+	shift  *shift
+}
+
+// Values is the series' own, with the picked values and the held drivers.
+func (s span) Values(from, to int) (*mat.Dense, error) { return s.view(s.Series.Values(from, to)) }
+
+// Blocks is to [series.Series.Blocks] as Values is.
+func (s span) Blocks(rows int) iter.Seq2[*mat.Dense, error] {
+	return func(yield func(*mat.Dense, error) bool) {
+		for block, err := range s.Series.Blocks(rows) {
+			if !yield(s.view(block, err)) {
+				return
+			}
+		}
+	}
+}
+
+func (s span) view(rows *mat.Dense, err error) (*mat.Dense, error) {
+	if err != nil || rows.IsEmpty() {
+		return rows, err
+	}
+	count, _ := rows.Dims()
+	if s.pick != nil {
+		picked := mat.NewDense(count, len(s.pick), nil)
+		for own, c := range s.pick {
+			picked.SetCol(own, mat.Col(nil, c, rows))
+		}
+		rows = picked
+	}
+	for c, r := range s.ranges {
+		if r.Effect == Held {
+			rows.SetCol(c, slices.Repeat([]float64{r.Mean}, count))
+		}
+	}
+	return rows, nil
+}
+
+// lifetimes returns those of the picked columns.
+func (s span) lifetimes() (list []series.Lifetime) {
+	if s.pick == nil {
+		return s.Lifetimes
+	}
+	for _, c := range s.pick {
+		if c < len(s.Lifetimes) {
+			list = append(list, s.Lifetimes[c])
+		}
+	}
+	return list
+}
+
+// starts returns the first row with a value in each of the first columns, or s.rows.
+// It reads only until each has had one.
+func (s span) starts(columns int) []int {
+	starts, row := slices.Repeat([]int{s.rows}, columns), 0
+	for block, err := range s.Blocks(s.rows) {
+		for r := 0; err == nil && r < block.RawMatrix().Rows; r, row = r+1, row+1 {
+			for c, v := range block.RawRowView(r)[:columns] {
+				if !math.IsNaN(v) {
+					starts[c] = min(starts[c], row)
+				}
+			}
+			if slices.Max(starts) < s.rows {
+				return starts
+			}
+		}
+	}
+	return starts
+}
+
+// Scale returns the scale of the picked columns over the first rows.
+func (s span) Scale(rows int) (*series.Scale, error) {
+	scale := series.NewScale(len(s.lifetimes()))
+	for block, err := range s.Blocks(rows) {
+		if err != nil {
+			return nil, err
+		}
+		series.EachRow(block, scale.Add)
+	}
+	return scale, nil
+}
+
+// adjust scales and shifts some rows, of which the first has that index.
+func (s span) adjust(rows *mat.Dense, first int) {
+	if s.scale != nil {
+		series.EachRow(rows, s.scale.Apply)
+	}
+	for r := 0; s.shift != nil && r < rows.RawMatrix().Rows; r++ {
+		s.shift.apply(first+r, rows.RawRowView(r))
+	}
+}
+
+// rowName returns a row's time stamp, or "row 7".
+func (s span) rowName(row int) string {
+	if s.Step == nil {
+		return "row " + s.Time(row)
+	}
+	return s.Time(row)
 }
 
 var errNoValues = errors.New("there is no row with a value")
 
+// wholeSeries returns a span of each series. A forecaster's last rows may hold only future drivers.
 func wholeSeries(t *series.Table) (spans []span) {
 	for _, s := range t.Series {
-		spans = append(spans, span{Series: s, rows: s.Len})
+		rows := s.Len
+		if isForecast(&t.Schema) {
+			rows = s.Observed
+		}
+		spans = append(spans, span{Series: s, rows: rows})
 	}
 	return spans
 }
@@ -67,8 +171,8 @@ func scaleSpans(spans []span, asked Scaling, forecasts bool) (_ Scaling, err err
 // last returns at most that many rows from the end, as a model reads them.
 func (s span) last(most int) (*mat.Dense, error) {
 	rows, err := s.Values(max(s.rows-most, 0), s.rows)
-	if err == nil && s.scale != nil {
-		series.EachRow(rows, s.scale.Apply)
+	if err == nil {
+		s.adjust(rows, max(s.rows-most, 0))
 	}
 	return rows, err
 }
@@ -84,17 +188,16 @@ func lastRows(spans []span, most int) (tables []mat.Matrix, err error) {
 // blocks yields the rows as a model reads them.
 func (s span) blocks() iter.Seq2[*mat.Dense, error] {
 	return func(yield func(*mat.Dense, error) bool) {
-		skip := s.first
+		end := 0
 		for block, err := range s.Blocks(s.rows) {
-			if err == nil && skip > 0 {
+			if err == nil {
 				rows, width := block.Dims()
-				if skip -= rows; skip >= 0 {
+				if end += rows; end <= s.first {
 					continue
 				}
-				block = block.Slice(rows+skip, rows, 0, width).(*mat.Dense)
-			}
-			if err == nil && s.scale != nil {
-				series.EachRow(block, s.scale.Apply)
+				skip := max(s.first-(end-rows), 0)
+				block = block.Slice(skip, rows, 0, width).(*mat.Dense)
+				s.adjust(block, end-rows+skip)
 			}
 			if !yield(block, err) {
 				return
@@ -127,31 +230,6 @@ func (s span) startOfLatest(n, columns int) (int, error) {
 		start -= rows
 	}
 	return start, nil
-}
-
-// checkValues names a column that has no value in any of the spans. It reads
-// only until each has had one.
-func checkValues(schema *series.Schema, spans []span) error {
-	names := slices.Clone(schema.Columns)
-	for _, driver := range schema.Drivers {
-		names = append(names, slices.Repeat([]string{driver.Name}, max(len(driver.Categories), 1))...)
-	}
-	names = append(names, schema.Targets...)
-	seen := make([]bool, len(names))
-	for _, s := range spans {
-		for block, err := range s.Blocks(s.rows) {
-			if err != nil {
-				return err
-			}
-			for i, v := range block.RawMatrix().Data {
-				seen[i%len(seen)] = seen[i%len(seen)] || !math.IsNaN(v)
-			}
-			if !slices.Contains(seen, false) {
-				return nil
-			}
-		}
-	}
-	return fmt.Errorf("the column %q has no value in the rows to fit", names[slices.Index(seen, false)])
 }
 
 // source hands the trainer a table a block at a time.

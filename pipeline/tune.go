@@ -74,7 +74,12 @@ func (f *fitter) sharePool(ctx context.Context, t *series.Table, rows func(*seri
 
 // refit returns a tuned model with the same choices and intervals, fitted to other rows.
 func (m Model) refit(ctx context.Context, past span) (*Model, error) {
-	return &m, m.tuneOn([]span{past}, m.Tuning.Effort.Rows(), func(tables []mat.Matrix) (*auto.Result, error) {
+	spans := []span{past}
+	m.Notices = nil
+	if err := m.measure(spans, m.Tuning.Effort.Rows(), true); err != nil {
+		return nil, err
+	}
+	return &m, m.tuneOn(spans, m.Tuning.Effort.Rows(), func(tables []mat.Matrix) (*auto.Result, error) {
 		return m.result().Refit(ctx, tables...)
 	})
 }

@@ -36,7 +36,10 @@ func TestAColumnThatOneSeriesLacksIsNamed(t *testing.T) {
 		return []any{i / 50, wave(i), []any{wave(i + 3), ""}[i/50], wave(i + 7)}
 	}))
 	for _, design := range []string{small, " --effort quick"} {
-		f.fails(1, "forecast two.csv --id k --horizon 2"+design, `series "1": the column "z" has no value`)
+		o := f.ok("forecast two.csv --id k --horizon 2" + design)
+		assert.Contains(t, o.log, `series "1": z got empty cells`)
+		assert.Len(t, o.numbers("y"), 4)
+		assert.Len(t, o.numbers("z"), 2)
 	}
 	assert.Contains(t, f.ok("fit two.csv --id k --drivers d --out m.tarn"+small).log, "of y, z (drivers: d) in 2 series")
 }
@@ -128,7 +131,7 @@ func TestABacktestSaysWhenANamedModelLoses(t *testing.T) {
 func TestSlipsOnTheCommandLineAreExplained(t *testing.T) {
 	t.Parallel()
 	f := newFolder(t)
-	f.fails(2, "forecast a.csv --horizon 3 --out next.xlsx", "the result is CSV")
-	f.fails(2, "generate lorenz --steps 3 --out lorenz.npy", "the result is CSV")
+	f.fails(2, "forecast a.csv --horizon 3 --out next.xlsx", "would hold CSV")
+	f.fails(2, "generate lorenz --steps 3 --out lorenz.npy", "would hold CSV")
 	f.fails(2, "graph m.tarn --out m.svg", "give m.tarn with --model")
 }

@@ -181,7 +181,7 @@ func TestGoRefusesWhatTheCommandRefuses(t *testing.T) {
 	_, err = pipeline.FitForecast(t.Context(), one, pipeline.Options{}, o)
 	assert.ErrorContains(t, err, "one row is too few")
 
-	f.write("capitals.csv", table("B,A", 300, row))
+	f.write("capitals.csv", table("B,A", 300, func(i int) []any { return []any{row(i)[1], row(i)[0]} }))
 	m, capitals := f.readFor("m.tarn", "capitals.csv")
 	_, err = m.Forecast(t.Context(), capitals, o)
 	assert.NoError(t, err)

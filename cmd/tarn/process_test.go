@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -59,8 +60,8 @@ func TestAnInterruptLeavesNoPartialFile(t *testing.T) {
 	f.write("old.csv", "precious")
 	before := f.files()
 	for _, line := range []string{
-		"predict - --model m.tarn --out old.csv",
 		"forecast wave.csv --factory ott_esn --set reservoir_size=2000 --horizon 10000000 --out old.csv",
+		"predict - --model m.tarn --out old.csv",
 	} {
 		cmd := f.command(line)
 		in, badIn := cmd.StdinPipe()
@@ -68,12 +69,18 @@ func TestAnInterruptLeavesNoPartialFile(t *testing.T) {
 		require.NoError(t, errors.Join(badIn, badLog, cmd.Start()))
 		_, _ = io.WriteString(in, "0.5\n0.7\n")
 		_, err := bufio.NewReader(log).ReadString('\n') // a notice shows that it has begun
+		if strings.HasPrefix(line, "predict") {
+			require.Eventually(t, func() bool { return strings.Contains(f.read("old.csv"), "\n2,") }, time.Minute, time.Millisecond)
+		}
 		require.NoError(t, errors.Join(err, cmd.Process.Signal(os.Interrupt)))
 		_ = cmd.Wait()
 		assert.Equal(t, 130, cmd.ProcessState.ExitCode(), line)
 		assert.Equal(t, before, f.files())
-		assert.Equal(t, "precious", f.read("old.csv"))
+		if strings.HasPrefix(line, "forecast") {
+			assert.Equal(t, "precious", f.read("old.csv"))
+		}
 	}
+	assert.Equal(t, 3, strings.Count(f.read("old.csv"), "\n"), "a stream's answers are kept")
 }
 
 func TestMistakes(t *testing.T) {

@@ -85,8 +85,8 @@ func TestSweepRefusesMistakes(t *testing.T) {
 		"--param leak_rate=1 --holdout -1":         "holdout is -1",
 		"--param leak_rate=1 --sampler tp":         `did you mean "tpe"`,
 		"--param leak_rate=1 --metric mae,dt=1":    `unknown setting "dt"`,
-		"--param leak_rate=1 --out y.csv":          "is an input",
-		"--param leak_rate=1 --out s/trials.jsonl": "two outputs",
+		"--param leak_rate=1 --out y.csv":          "would hold a model",
+		"--param leak_rate=1 --out s/trials.jsonl": "would hold a model",
 	} {
 		f.fails(2, "sweep y.csv --study s"+small+" "+flags, message)
 	}
