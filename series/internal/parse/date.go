@@ -34,6 +34,7 @@ var (
 	dateShape = regexp.MustCompile(`^(?:\pL+\.?,? )?(?:\d{1,4}[-/.]\d\d?(?:[-/.]\d{1,4})?|\d\d?/\d{4}|` +
 		`(?:\d{1,4}(?:st|nd|rd|th|\.)?[- /]?)?(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?(?:[- /]?\d{1,4}(?:st|nd|rd|th)?)?(?:,? \d{4})?|` +
 		`\d{4}[- ]?[QWM]\d\d?|Q\d[- /]\d{4}|\d{4}年\d\d?月(?:\d\d?日)?)?(?:[T ,_]*\d\d?:\d\d[\d:.]* ?(?i:[ap]m)? ?(?:[A-Z]{1,4}|[-+][\d:]+)?)?$`)
+	// Fillers are the words of a date that do not change its value.
 	Fillers = strings.Fields("mon tue wed thu fri sat sun monday tuesday wednesday thursday friday saturday sunday st nd rd th of t 年 月 日")
 	months  = strings.Fields("january february march april may june july august september october november december")
 )
