@@ -79,6 +79,9 @@ func (b backtest) spreads(byFold []residuals, season int) []Spread {
 		b.each(byFold, func(w window, block graph.Block) {
 			table := b.tables[w.Sequence]
 			volatility := s.volatility(linalg.View(table, 0, 0, w.Start, table.Cols), c)
+			if b.columns[c].isIntermittent() { // a run of zeros is no sign of calm
+				volatility = max(volatility, s.volatility(table, c))
+			}
 			for lead := range block.Rows {
 				k := lead / s.Stride
 				if len(errs) == k {
@@ -107,18 +110,16 @@ func (b backtest) spreads(byFold []residuals, season int) []Spread {
 // the data speaks against it, and another takes one only on clear evidence. The logarithm
 // is for errors well below the level, since larger ones would give a huge upper limit.
 func (b backtest) errorScale(byFold []residuals, column int) Transform {
-	if b.columns[column].least < 0 || b.columns[column].most <= 0 {
+	// The errors of intermittent counts are their spikes, whatever the level.
+	if b.columns[column].least < 0 || b.columns[column].isIntermittent() {
 		return ""
 	}
-	var plain, root, log, logLevel, count, zeros, worstLog float64
+	var plain, root, log, logLevel, count, worstLog float64
 	floor := b.columns[column].leastPositive / 10
 	b.each(byFold, func(w window, block graph.Block) {
 		for lead := range block.Rows {
 			truth := linalg.Row(b.tables[w.Sequence], w.Start+lead)[column]
 			if forecast := truth - block.Row(lead)[column]; known(forecast) {
-				if truth == 0 {
-					zeros++
-				}
 				level := max(forecast, floor)
 				e := math.Abs(truth - forecast)
 				plain, root, log = plain+e, root+e/math.Sqrt(level), log+e/level
@@ -126,9 +127,6 @@ func (b backtest) errorScale(byFold []residuals, column int) Transform {
 			}
 		}
 	})
-	if zeros > count/4 { // the errors of intermittent counts are their spikes, whatever the level
-		return ""
-	}
 	// Each cost is for one error. One that grows as a power of the level pays for that power.
 	cost := func(sum, power float64) float64 { return math.Log(sum) + power*logLevel/count }
 	logOdds := -3.0

@@ -30,6 +30,7 @@ type dataset struct {
 type summary struct {
 	least, most, mean float64
 	leastPositive     float64 // or 1, if no value is positive
+	zeros             float64 // their share of the values
 }
 
 // newDataset checks some tables, and drops their rows before every column has
@@ -94,12 +95,16 @@ func (d *dataset) summarise(column int) summary {
 				count++
 				s.least, s.most = min(s.least, v), max(s.most, v)
 				s.mean += (v - s.mean) / count
+				if v == 0 {
+					s.zeros++
+				}
 				if v > 0 {
 					s.leastPositive = min(s.leastPositive, v)
 				}
 			}
 		}
 	}
+	s.zeros /= max(count, 1)
 	if s.most <= 0 {
 		s.leastPositive = 1
 	}
@@ -109,6 +114,14 @@ func (d *dataset) summarise(column int) summary {
 // isPositive reports whether every value to estimate is above zero.
 func (d *dataset) isPositive() bool {
 	return !slices.ContainsFunc(d.columns, func(s summary) bool { return s.least <= 0 })
+}
+
+// isIntermittent reports whether the column is often zero, as the demand for a spare part is.
+func (s summary) isIntermittent() bool { return s.zeros > 0.25 }
+
+// isIntermittent reports whether every column is.
+func (d *dataset) isIntermittent() bool {
+	return !slices.ContainsFunc(d.columns, func(s summary) bool { return !s.isIntermittent() })
 }
 
 // perColumn returns a number for each column to estimate.

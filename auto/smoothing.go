@@ -73,7 +73,14 @@ func smoothingRecipes(d *dataset, periods []int) []Recipe {
 		transform = all[1]
 	}
 	plain, transformed := newSmoothingSample(d, "", periods), newSmoothingSample(d, transform, periods)
-	partial := plain.tune(plain.chooseSeason(periods, d.isPositive()), levelRate, drift)
+	start := plain.chooseSeason(periods, d.isPositive())
+	if d.isIntermittent() {
+		level := plain.tuneIntermittent(start, 1-d.columns[0].zeros)
+		slow := level
+		slow.LevelRate /= 2
+		return []Recipe{{Smoothing: &level}, {Smoothing: &slow}, {Smoothing: new(transformed.tune(level, levelRate)), Transform: transform}}
+	}
+	partial := plain.tune(start, levelRate, drift)
 	full, damped := partial, partial
 	full.Drift = 1
 	damped.TrendRate, damped.Damping, damped.Drift = 0.1, 0.8, 0.5
@@ -128,6 +135,19 @@ func (s *smoothingSample) chooseSeason(periods []int, positive bool) (best Smoot
 		}
 	}
 	return best
+}
+
+// tuneIntermittent returns settings for counts of which only that share are not zero.
+// A few spikes would make a trend or a season by chance. So there is no trend, and a
+// season needs strong evidence, of which the zeros give none.
+func (s *smoothingSample) tuneIntermittent(start Smoothing, share float64) Smoothing {
+	const logOdds = 5
+	start.Drift = 0
+	seasonal, flat := s.tune(start, levelRate), s.tune(Smoothing{Period: 1}, levelRate)
+	if share*(s.cost(flat)-s.cost(seasonal)) > logOdds {
+		return seasonal
+	}
+	return flat
 }
 
 // tune sets the season's rates and some others, each in turn to its mean when
