@@ -71,7 +71,8 @@ func (c *console) summariseFits(f *modelFlags, schema *series.Schema, models []p
 	var rows trainers.RowCounts
 	for _, m := range models {
 		for _, head := range m.Fit.Heads[max(len(m.Fit.Heads)-1, 0):] {
-			rows.Used, rows.Missing = rows.Used+head.Rows.Used, rows.Missing+head.Rows.Missing+head.Rows.Filled
+			sites := max(head.Sites, 1) // each tied site counts the table's rows again
+			rows.Used, rows.Missing = rows.Used+head.Rows.Used/sites, rows.Missing+(head.Rows.Missing+head.Rows.Filled)/sites
 		}
 	}
 	name := cmp.Or(f.options.Factory, f.options.SpecName)

@@ -22,6 +22,12 @@
 // loop. Where an observation is missing (NaN), and past the end of the
 // history, the model's own estimate is fed back.
 //
+// # Parts, ties and loops
+//
+// [Graph.AddPart] adds a graph or a model under a name, and [Graph.Tie] gives
+// several parts or nodes one set of weights. A cycle is allowed if it passes
+// through a [Delayer]. Compile flattens all of these into one [Plan].
+//
 // # Your own nodes
 //
 // Implement [Node] and [Op], and check them with package graphtest.

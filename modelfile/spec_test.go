@@ -84,15 +84,16 @@ func TestASpecIsTheGraphThatGoWouldBuild(t *testing.T) {
 func TestTheManualsSpecFits(t *testing.T) {
 	page, err := os.ReadFile("../docs/specs.md")
 	require.NoError(t, err)
-	_, text, _ := strings.Cut(string(page), "```yaml")
-	text, _, _ = strings.Cut(text, "```")
-	model, err := parse(t, text).WithSizes(modelfile.Sizes{Feedback: 2, Output: 2}).Build(1)
-	require.NoError(t, err)
-	fitted, _, err := trainers.Fit(t.Context(), model, trainers.Series(wave(0, 500, 2)), trainers.Options{})
-	require.NoError(t, err)
-	future, err := fitted.Forecast(t.Context(), wave(0, 500, 2), 20)
-	require.NoError(t, err)
-	assert.True(t, mat.EqualApprox(wave(500, 520, 2), future, 1e-3))
+	for _, text := range strings.Split(string(page), "```yaml")[1:] {
+		text, _, _ = strings.Cut(text, "```")
+		model, err := parse(t, text).WithSizes(modelfile.Sizes{Feedback: 2, Output: 2}).Build(1)
+		require.NoError(t, err)
+		fitted, _, err := trainers.Fit(t.Context(), model, trainers.Series(wave(0, 500, 2)), trainers.Options{})
+		require.NoError(t, err)
+		future, err := fitted.Forecast(t.Context(), wave(0, 500, 2), 20)
+		require.NoError(t, err)
+		assert.True(t, mat.EqualApprox(wave(500, 520, 2), future, 1e-3))
+	}
 }
 
 func TestAGroupKeepsTheDefaultsThatASpecLeavesOut(t *testing.T) {

@@ -15,7 +15,9 @@ type Sequence struct {
 	// output that the head leads to, and NaN marks a missing one.
 	//
 	// A head that is fed back needs none: it learns the next row of the table.
-	// If it has targets all the same, the table is read as [graph.Model.Run]
+	// The other heads then also meet the target of row t with the fed columns of
+	// row t-1, unless they are observers; see [graph.Graph.Observer].
+	// If a fed-back head has targets, the table is read as [graph.Model.Run]
 	// reads it, and nothing is shifted.
 	Targets map[string]mat.Matrix
 	// Weights is nil, or how much each row's targets count.

@@ -69,7 +69,7 @@ func (f *fit) whyStuck(node int) error {
 func checkFeed(plan *graph.Plan, feed graph.Feed) error {
 	readouts := plan.Where(func(v *graph.Vertex) bool { return v.Learns(graph.Supervised) })
 	for _, i := range plan.Cut(readouts).Upstream(feed.From) {
-		if v := &plan.Nodes[i]; v.State.Len() > 0 && len(v.Weights()) > 0 {
+		if v := &plan.Nodes[i]; v.State.Len() > 0 && v.Traits.Learner == nil && len(v.Weights()) > 0 {
 			return &graph.NodeError{Node: plan.Nodes[feed.To].Name, Err: fmt.Errorf(
 				"is fed by the reservoir %q with no readout between, but training reads the table in place of a Feed edge; to read that node one step late, use a Delay instead of this Input", v.Name)}
 		}

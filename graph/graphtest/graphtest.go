@@ -49,6 +49,8 @@ func Verify(node graph.Node, widths ...int) error {
 		{"any split into blocks gives the same rows", s.splits},
 		{"a kernel keeps nothing of a sequence", s.interleaves},
 		{"a batch kernel agrees with the kernel", s.batches},
+		{"Recall foretells the kernel", s.recalls},
+		{"OutputWidth is the port's width", s.sized},
 		{"an Op is safe to share", s.shares},
 		{"a step does not allocate", s.allocates},
 		{"saved weights restore the node", s.restores},
