@@ -18,15 +18,19 @@ var ErrNotPositive = errors.New("the matrix is not positive definite")
 // any number of columns. Only the upper triangle of G is read or meaningful.
 func Cholesky(ctx context.Context, m Matrix) error {
 	c, _ := choleskyScratch.Get().(*cholesky)
-	c.m, c.update = m, Product{Alpha: -1, A: &c.done, B: &c.done, Upper: true}
+	c.m = m
 	err := c.factor(ctx, 0, m.Rows)
-	c.m, c.update = Matrix{}, Product{}
+	c.m, c.update.C = Matrix{}, Matrix{}
 	choleskyScratch.Put(c)
 	return err
 }
 
 // A small factorisation takes less time than collecting its scratch would.
-var choleskyScratch = sync.Pool{New: func() any { return &cholesky{} }}
+var choleskyScratch = sync.Pool{New: func() any {
+	c := &cholesky{}
+	c.update = Product{Alpha: -1, A: &c.done, B: &c.done, Upper: true}
+	return c
+}}
 
 type cholesky struct {
 	m      Matrix

@@ -1,8 +1,8 @@
 // Package simd holds the few loops that take nearly all of the time. Each has
 // a plain Go form, which defines it, and forms in assembly for AVX2 and
-// AVX-512, chosen when the program starts; the matrix product and tanh also
-// have forms for NEON. The purego build tag leaves the assembly out,
-// and GODEBUG=cpu.avx512f=off selects AVX2.
+// AVX-512, chosen when the program starts; those that fits and forecasts
+// spend their time in also have forms for NEON. The purego build tag leaves the
+// assembly out, and GODEBUG=cpu.avx512f=off selects AVX2.
 //
 // The functions here check bounds and then call the chosen form.
 //
