@@ -89,7 +89,8 @@ func (s *schedule) longTile(task *Task) (rows int) {
 	for _, columns := range s.buffers {
 		width += columns
 	}
-	if rows = min(rows, longTileValues/width); rows < maxTile {
+	rows = min(rows, longTileValues/width)
+	if rows < maxTile || memory.Check("graph: a long tile", 2*float64(rows*width)) != nil {
 		return 0
 	}
 	return rows
