@@ -70,6 +70,7 @@ func (f *modelFlags) registerTuning(seasonHelp string) {
 	flags.Lookup("season").DefValue = ""
 	complete(f.cmd, "effort", efforts...)
 	registerFloor(f.cmd, &f.options.Floor)
+	flags.BoolVar(&f.options.KeepOutliers, "keep-outliers", false, "take a lone far-off value as it is; a tuned forecaster otherwise replaces it")
 	f.device.register(f.cmd)
 }
 
@@ -147,6 +148,9 @@ func (f *modelFlags) load(path string, used ...string) (*pipeline.Model, error) 
 	m, err := pipeline.Load(path)
 	if err != nil {
 		return nil, err
+	}
+	if f.options.KeepOutliers {
+		m = m.KeepingOutliers()
 	}
 	return m.On(f.device.backend).WithFloor(f.options.Floor), nil
 }

@@ -90,6 +90,10 @@ func (f *fitter) fit(ctx context.Context, schema *series.Schema, spans []span, p
 	if s.Feeds && longest(spans) < 2 {
 		return nil, errors.New("one row is too few to fit a forecaster; rows are time and columns are channels")
 	}
+	m.History.ReplacesOutliers = f.Tunes() && s.Feeds && !f.KeepOutliers
+	if err := m.findOutliers(spans); err != nil {
+		return nil, err
+	}
 	if m.History.Scale, err = scaleSpans(spans, f.Scale, s.Feeds); err != nil {
 		return nil, err
 	}
@@ -237,6 +241,7 @@ func (f *fitter) finish(ctx context.Context, m *Model, spans []span) (*Model, er
 	if !m.forecasts() {
 		return m, nil
 	}
+	m.noteOutliers(spans) // a forecast names its own
 	if err := m.training.recordEnds(spans); err != nil {
 		return nil, err
 	}

@@ -48,6 +48,9 @@ type History struct {
 	Rows  int     `json:"rows"`
 	Scale Scaling `json:"scale"`
 	Floor Floor   `json:"floor,omitempty"`
+	// ReplacesOutliers says that a forecast replaces its history's [auto.Outliers]. A
+	// [Predictor] cannot look ahead, and takes each row as it comes.
+	ReplacesOutliers bool `json:"replaces_outliers,omitempty"`
 }
 
 // Reports say how a model was made.

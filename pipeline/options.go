@@ -28,6 +28,8 @@ type Options struct {
 	Separate bool
 	// Floor is a forecaster's, and is FloorAuto by default.
 	Floor Floor
+	// KeepOutliers stops a tuned forecaster from replacing [auto.Outliers].
+	KeepOutliers bool
 
 	// Effort and Seasons steer automatic tuning, as in [auto.Options].
 	Effort  auto.Effort
@@ -88,16 +90,18 @@ func (o Options) checkValues() error {
 
 // checkEffect refuses an option that can have no effect on a fit to a table.
 func (o Options) checkEffect(schema *series.Schema) error {
-	given := []bool{o.Horizon != 0, o.Seasons != nil, o.Floor != ""}
+	given := []bool{o.Horizon != 0, o.Seasons != nil, o.Floor != "", o.KeepOutliers}
 	switch at := slices.Index(given, true); {
 	case at >= 0 && !isForecast(schema):
-		return misusef("%v is for forecasters, not %v or %v", []option.Option{horizonOption, seasonsOption, floorOption}[at], targetsOption, labelOption)
+		return misusef("%v is for forecasters, not %v or %v", []option.Option{horizonOption, seasonsOption, floorOption, keepOutliersOption}[at], targetsOption, labelOption)
 	case o.Separate && schema.ID == "":
 		return misusef("%v fits each series by itself; name the column that tells them apart with %v", separateOption, idOption)
 	case o.Separate && schema.Label != "":
 		return misusef("%v fits each series by itself, and a classifier learns from them all", separateOption)
 	case o.Seasons != nil && !o.Tunes():
 		return misusef("%v is for automatic tuning, which a named model turns off", seasonsOption)
+	case o.KeepOutliers && !o.Tunes():
+		return misusef("%v is for automatic tuning; a named model keeps every value", keepOutliersOption)
 	}
 	return nil
 }
@@ -145,6 +149,7 @@ func misusef(format string, args ...any) error { return OptionError{fmt.Errorf(f
 var (
 	horizonOption         = option.New("Options.Horizon", "--horizon")
 	scaleOption           = option.New("Options.Scale", "--scale")
+	keepOutliersOption    = option.New("Options.KeepOutliers", "--keep-outliers")
 	floorOption           = option.New("Options.Floor", "--floor")
 	separateOption        = option.New("Options.Separate", "--separate")
 	effortOption          = option.New("Options.Effort", "--effort")

@@ -81,7 +81,10 @@ func (m *Model) newRun(schema *series.Schema, past span, ask request) (_ *run, e
 	if err := r.checkHistory(); err != nil {
 		return nil, err
 	}
-	scale, err := past.Scale(past.rows)
+	if err := r.findOutliers(); err != nil {
+		return nil, err
+	}
+	scale, err := r.past.Scale(past.rows)
 	if err != nil {
 		return nil, err
 	}

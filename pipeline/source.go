@@ -8,6 +8,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/tarn-rc/tarn/auto"
+	"github.com/tarn-rc/tarn/internal/linalg"
 	"github.com/tarn-rc/tarn/series"
 	"github.com/tarn-rc/tarn/trainers"
 )
@@ -18,29 +20,37 @@ type span struct {
 	rows  int
 	first int // rows before it are not read
 	// These apply in turn, and each may be nil.
-	pick   []int         // the values of a row that are read
-	ranges []Range       // say which drivers are held
-	scale  *series.Scale // of a series that is scaled by itself
-	shift  *shift
+	pick     []int // the values of a row that are read
+	outliers []auto.Outlier
+	ranges   []Range       // say which drivers are held
+	scale    *series.Scale // of a series that is scaled by itself
+	shift    *shift
 }
 
-// Values is the series' own, with the picked values and the held drivers.
-func (s span) Values(from, to int) (*mat.Dense, error) { return s.view(s.Series.Values(from, to)) }
+// Values is the series' own, with the picked values, no outliers and the held drivers.
+func (s span) Values(from, to int) (*mat.Dense, error) {
+	rows, err := s.Series.Values(from, to)
+	return s.view(rows, from), err
+}
 
 // Blocks is to [series.Series.Blocks] as Values is.
 func (s span) Blocks(rows int) iter.Seq2[*mat.Dense, error] {
 	return func(yield func(*mat.Dense, error) bool) {
+		first := 0
 		for block, err := range s.Series.Blocks(rows) {
-			if !yield(s.view(block, err)) {
+			count := linalg.Rows(block)
+			if !yield(s.view(block, first), err) {
 				return
 			}
+			first += count
 		}
 	}
 }
 
-func (s span) view(rows *mat.Dense, err error) (*mat.Dense, error) {
-	if err != nil || rows.IsEmpty() {
-		return rows, err
+// view changes some rows, of which the first has that index. They are nil after an error.
+func (s span) view(rows *mat.Dense, first int) *mat.Dense {
+	if rows == nil || rows.IsEmpty() {
+		return rows
 	}
 	count, _ := rows.Dims()
 	if s.pick != nil {
@@ -50,12 +60,13 @@ func (s span) view(rows *mat.Dense, err error) (*mat.Dense, error) {
 		}
 		rows = picked
 	}
+	s.replaceOutliers(rows, first)
 	for c, r := range s.ranges {
 		if r.Effect == Held {
 			rows.SetCol(c, slices.Repeat([]float64{r.Mean}, count))
 		}
 	}
-	return rows, nil
+	return rows
 }
 
 // lifetimes returns those of the picked columns.

@@ -46,6 +46,7 @@ func (t *training) recordEnds(spans []span) error {
 }
 
 func (s span) endAt(row int) (e end, _ error) {
+	s.outliers = nil // later rows may change what counts as one
 	values, err := s.Values(row, row+1)
 	if err != nil {
 		return e, err

@@ -54,7 +54,7 @@ func (f *fitter) tune(ctx context.Context, m *Model, spans []span, progress func
 // ignores them, so a table with drivers gets none.
 func (f *fitter) sharePool(ctx context.Context, t *series.Table, rows func(*series.Series) int) error {
 	f.pooling.Do(func() {
-		if !f.Tunes() || len(t.Series) == 1 || t.Schema.Drivers != nil || f.Scale == ScaleEach {
+		if !f.Tunes() || len(t.Series) == 1 || len(t.Series)*len(t.Schema.Columns) < auto.MinPoolSeries || t.Schema.Drivers != nil || f.Scale == ScaleEach {
 			return
 		}
 		var spans []span
@@ -64,18 +64,31 @@ func (f *fitter) sharePool(ctx context.Context, t *series.Table, rows func(*seri
 				spans = append(spans, span{Series: s, rows: rows(s)})
 			}
 		}
-		var tables []mat.Matrix
-		if tables, f.unpooled = lastRows(spans, auto.PoolRows); f.unpooled == nil {
-			f.pool, f.unpooled = auto.NewPool(ctx, f.autoOptions(&t.Schema), tables...)
-		}
+		f.pool, f.unpooled = f.newPool(ctx, &t.Schema, spans)
 	})
 	return f.unpooled
+}
+
+func (f *fitter) newPool(ctx context.Context, schema *series.Schema, spans []span) (*auto.Pool, error) {
+	for i := 0; !f.KeepOutliers && i < len(spans); i++ {
+		if err := spans[i].findOutliers(schema, f.Seasons); err != nil {
+			return nil, err
+		}
+	}
+	tables, err := lastRows(spans, auto.PoolRows)
+	if err != nil {
+		return nil, err
+	}
+	return auto.NewPool(ctx, f.autoOptions(schema), tables...)
 }
 
 // refit returns a tuned model with the same choices and intervals, fitted to other rows.
 func (m Model) refit(ctx context.Context, past span) (*Model, error) {
 	spans := []span{past}
 	m.Notices = nil
+	if err := m.findOutliers(spans); err != nil {
+		return nil, err
+	}
 	if err := m.measure(spans, m.Tuning.Effort.Rows(), true); err != nil {
 		return nil, err
 	}
