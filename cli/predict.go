@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"iter"
 
 	"github.com/spf13/cobra"
 
@@ -19,6 +17,7 @@ type predictVerb struct {
 	table                tableFlags
 	modelPath, out, plot string
 	floor                pipeline.Floor
+	levels               []float64
 }
 
 func predictCommand(c *console) *cobra.Command {
@@ -36,16 +35,10 @@ func predictCommand(c *console) *cobra.Command {
 	cmd.Flags().StringVar(&v.modelPath, "model", "", "a `file` from 'tarn fit'")
 	cmd.Flags().StringVarP(&v.out, "out", "o", "", "write the estimates to this `file` (default: standard output)")
 	cmd.Flags().StringVar(&v.plot, "plot", "", plotHelp)
+	registerLevels(cmd, &v.levels, nil, "add one-step bands at these `percentages`, such as 80,95")
 	registerFloor(cmd, &v.floor)
 	_ = cmd.MarkFlagRequired("model")
 	return cmd
-}
-
-// rowSource is a table or a stream.
-type rowSource struct {
-	schema   *series.Schema
-	timeName string
-	rows     iter.Seq2[*series.Row, error]
 }
 
 func (v *predictVerb) run(ctx context.Context, path string) error {
@@ -63,65 +56,41 @@ func (v *predictVerb) run(ctx context.Context, path string) error {
 		return usagef("--floor has no effect, since only a tuned forecaster's estimates have one; leave it out")
 	}
 	m = m.WithFloor(v.floor)
-	if path == standard {
-		return v.streamCSV(v.out, func(w *series.Writer) error { return v.stream(ctx, m, w) })
-	}
-	return v.writeCSV(ctx, v.out, func(w *series.Writer) error {
-		table, err := v.table.read(ctx, v.console, path, m.Schema)
-		if err != nil {
-			return err
-		}
-		defer table.Close() //nolint:errcheck // Its files are temporary.
-		return v.answer(ctx, m, path, rowSource{&table.Schema, table.TimeName(), table.Rows(ctx)}, w)
-	})
-}
-
-// stream answers standard input. The answers so far go out before every read.
-func (v *predictVerb) stream(ctx context.Context, m *pipeline.Model, w *series.Writer) error {
 	options, err := v.table.resolve(m.Schema)
 	if err != nil {
 		return err
 	}
-	in := v.stdin(ctx)
-	defer in.Close() //nolint:errcheck // It was only read.
-	stream, err := series.NewStream(&watchedReader{Reader: in, before: func(int) error { return w.Flush() }}, options)
-	if err != nil {
-		return fmt.Errorf("%s: %w", inputName(standard), err)
-	}
-	defer stream.Close() //nolint:errcheck // Its files are temporary.
-	told := len(stream.Notices())
-	v.notices(standard, stream.Notices())
-	err = v.answer(ctx, m, standard, rowSource{&stream.Schema, stream.TimeName(), stream.Rows()}, w)
-	v.notices(standard, stream.Notices()[told:])
-	return err
+	return v.answerRows(ctx, path, v.out, options, func(in rowSource, w *series.Writer) error { return v.answer(ctx, m, in, w) })
 }
 
-func (v *predictVerb) answer(ctx context.Context, m *pipeline.Model, path string, in rowSource, w *series.Writer) error {
+func (v *predictVerb) answer(ctx context.Context, m *pipeline.Model, in rowSource, w *series.Writer) error {
 	p, err := m.NewPredictor(in.schema)
+	if err == nil {
+		err = p.SetLevels(v.levels)
+	}
 	if err != nil {
 		return err
 	}
 	header, notices := p.Header(in.timeName)
 	v.noteEach(notices)
 	if m.Classes != nil {
-		return v.classify(p, path, in, header, w)
+		return v.classify(p, in, header, w)
 	}
 	var drawn recent
 	var drawnID string
-	texts := make([]string, 2)
-	err = stepEach(p, path, in, func(row *series.Row, estimate []float64) error {
-		if header != nil { // it waits for the first answer, and so does a stream's file
-			if err := w.Write(header, nil); err != nil {
-				return err
-			}
-			header = nil
+	var answer []float64
+	write := in.answerWriter(w, header)
+	err = in.each(func(row *series.Row) error {
+		estimate, err := p.Step(row)
+		if err != nil {
+			return err
 		}
 		if v.plot != "" && row.Series == 0 {
 			drawnID = row.ID
 			drawn.add(p.Truth(row), estimate)
 		}
-		texts[0], texts[1] = row.ID, row.Time
-		return w.Write(in.withoutEmptyID(texts), estimate)
+		answer = append(append(answer[:0], estimate...), p.Bands(row.ID)...)
+		return write(row, answer)
 	})
 	if err := cmp.Or(err, p.Err()); err != nil {
 		return err
@@ -135,43 +104,16 @@ func (v *predictVerb) answer(ctx context.Context, m *pipeline.Model, path string
 	if v.plot == "" {
 		return nil
 	}
-	return v.savePlot(ctx, v.plot, drawn.figure(plotTitle(path, drawnID), p.Columns))
-}
-
-// withoutEmptyID drops the first text, which is an id, if the table has no such column.
-func (in rowSource) withoutEmptyID(texts []string) []string {
-	if in.schema.ID == "" {
-		return texts[1:]
-	}
-	return texts
-}
-
-// stepEach hands visit every row with its estimate.
-func stepEach(p *pipeline.Predictor, path string, in rowSource, visit func(*series.Row, []float64) error) error {
-	empty := true
-	for row, err := range in.rows {
-		var estimate []float64
-		if err == nil {
-			estimate, err = p.Step(row)
-		}
-		if err != nil {
-			return fmt.Errorf("%s: %w", inputName(path), err)
-		}
-		if err := visit(row, estimate); err != nil {
-			return err
-		}
-		empty = false
-	}
-	if empty {
-		return fmt.Errorf("%s: there is no row with a value", inputName(path))
-	}
-	return nil
+	return v.savePlot(ctx, v.plot, drawn.figure(plotTitle(in.path, drawnID), p.Columns))
 }
 
 // classify labels each sequence once its last row is read. A stream that breaks
 // off gets the labels of its rows so far.
-func (v *predictVerb) classify(p *pipeline.Predictor, path string, in rowSource, header []string, w *series.Writer) error {
-	broken := stepEach(p, path, in, func(*series.Row, []float64) error { return nil })
+func (v *predictVerb) classify(p *pipeline.Predictor, in rowSource, header []string, w *series.Writer) error {
+	broken := in.each(func(row *series.Row) error {
+		_, err := p.Step(row)
+		return err
+	})
 	labels, err := p.Labels()
 	if err != nil || len(labels) == 0 {
 		return cmp.Or(broken, err)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -15,7 +16,7 @@ import (
 
 // Detector flags anomalies in the rows of a table or a stream, with an
 // [anomaly.State] for each id. It is for one goroutine. Read the rows with
-// [series.Options.AnySpacing] if their time stamps may be uneven.
+// [DetectorOptions].
 type Detector struct {
 	// Schema is the one to read further rows with.
 	Schema *series.Schema
@@ -52,6 +53,21 @@ func NewDetector(schema *series.Schema) (_ *Detector, err error) {
 	return d, err
 }
 
+// DetectorOptions completes the options with which to read rows for a loaded detector
+// or, if that is nil, for a new one. Far-off values count as data. Rows are taken as
+// they come, however spaced, unless the options say what an absent time stamp means.
+func DetectorOptions(o series.Options, loaded *Detector) (series.Options, error) {
+	o.NoCodes, o.AnySpacing = true, o.Absent == ""
+	if loaded == nil {
+		return o, nil
+	}
+	if o.Columns != nil && !slices.EqualFunc(o.Columns, loaded.Schema.Columns, series.SameName) {
+		return o, fmt.Errorf("the saved detector reads the columns %s", phrase.QuoteAll(loaded.Schema.Columns))
+	}
+	o.Schema, o.AnySpacing = loaded.Schema, o.AnySpacing && loaded.Schema.Absent == ""
+	return o, nil
+}
+
 // Header is [Predictor.Header] for the id, the time, "score" and "anomaly".
 func (d *Detector) Header(schema *series.Schema, time string) (names, notices []string) {
 	return header(schema, time, nil, []string{"score", "anomaly"})
@@ -85,17 +101,14 @@ func (d *Detector) Step(row *series.Row) (anomaly.Detection, error) {
 	return found, nil
 }
 
-func detectorArray(series, reservoir int) string {
-	return fmt.Sprintf("detector.%d.%d", series, reservoir)
-}
+func detectorArray(series int) string { return fmt.Sprint("detector.", series) }
 
 // Save writes all that the detector has learnt, or else leaves what was at path unchanged.
 func (d *Detector) Save(path string) error {
 	file := &modelfile.File{Model: d.detector.Reservoirs, Arrays: map[string]mat.Matrix{}}
 	for i, w := range d.series {
-		for k, array := range w.State.Arrays() {
-			file.Arrays[detectorArray(i, k)] = array
-		}
+		values := w.State.Values()
+		file.Arrays[detectorArray(i)] = mat.NewDense(1, len(values), values)
 	}
 	if err := errors.Join(schemaRecord.Put(file, *d.Schema), detectorRecord.Put(file, d.series)); err != nil {
 		return err
@@ -130,17 +143,22 @@ func detectorFrom(file *modelfile.File) (*Detector, error) {
 		return d, err
 	}
 	for i, w := range *list {
-		if w == nil || w.State == nil {
+		values := file.Arrays[detectorArray(i)]
+		if w == nil || w.State == nil || !hasOneRow(values) {
 			return nil, fmt.Errorf("series %d has no state", i+1)
 		}
-		var arrays []mat.Matrix
-		for k := 0; file.Arrays[detectorArray(i, k)] != nil; k++ {
-			arrays = append(arrays, file.Arrays[detectorArray(i, k)])
-		}
-		if err := d.detector.Restore(w.State, arrays); err != nil {
+		if err := d.detector.Restore(w.State, mat.Row(nil, 0, values)); err != nil {
 			return nil, fmt.Errorf("series %s: %w", phrase.Quote(w.ID), err)
 		}
 		w.resuming, d.series, d.byID[w.ID] = true, append(d.series, w), w
 	}
 	return d, nil
+}
+
+func hasOneRow(m mat.Matrix) bool {
+	if m == nil {
+		return false
+	}
+	rows, _ := m.Dims()
+	return rows == 1
 }

@@ -76,6 +76,7 @@ type Predictor struct {
 	estimators map[*Model]*estimator
 	counts     rowCounts
 	rows       int
+	levels     []float64
 	truthAt    int // where a row's true values start
 	tracks     []*track
 	byID       map[string]*track
@@ -89,6 +90,8 @@ type track struct {
 	id, label string
 	lanes     []*lane   // one for each model that serves it
 	estimate  []float64 // of the latest row, or NaN
+	bands     []float64
+	errors    []latestErrors // of each column, if bands are asked for
 }
 
 // NewPredictor returns a predictor for the rows of a table or a stream with that schema.
@@ -123,13 +126,14 @@ func (p *Predictor) estimator(m *Model) (_ *estimator, err error) {
 func gaps(n int) []float64 { return slices.Repeat([]float64{math.NaN()}, n) }
 
 // Header returns distinct names for a table of the results, and a notice for each
-// that it had to change: the id if there is one, then the time and the estimates, or
+// that it had to change: the id if there is one, then the time, the estimates and their bands, or
 // a classifier's label and classes.
 func (p *Predictor) Header(time string) (names, notices []string) {
 	if p.model.Classes != nil {
 		return header(p.schema, "label", nil, p.model.Classes)
 	}
-	return header(p.schema, time, p.Columns[:len(p.Errors)], p.Columns[len(p.Errors):])
+	known := p.Columns[:len(p.Errors)]
+	return header(p.schema, time, known, slices.Concat(p.Columns[len(known):], bandNames(known, p.levels)))
 }
 
 // Truth returns the values that a row's estimates are of, if the schema has them.
@@ -156,6 +160,9 @@ func (p *Predictor) Step(row *series.Row) (_ []float64, err error) {
 	t.label = cmp.Or(row.Label, t.label)
 	for c, truth := range p.Truth(row) {
 		p.Errors[c].Add(truth, t.estimate[c])
+	}
+	if len(p.levels) > 0 {
+		p.bound(t, p.Truth(row), row.Absent)
 	}
 	return t.estimate, nil
 }
@@ -207,6 +214,11 @@ func (p *Predictor) Notices() []string {
 	add := func(rows int, format string, args ...any) {
 		if rows > 0 {
 			notices = append(notices, fmt.Sprintf("at %s, ", phrase.Count(rows, "row"))+fmt.Sprintf(format, args...))
+		}
+	}
+	for c, tally := range p.Errors {
+		if len(p.levels) > 0 && tally.Count == 0 {
+			notices = append(notices, fmt.Sprintf("%s has no bands, since they come from errors and no row has its true value", p.Columns[c]))
 		}
 	}
 	add(p.counts.floored, "the estimate reached the floor at zero; %s lifts the floor", floorOption.Is(FloorNone))

@@ -2,7 +2,6 @@
 package anomaly
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -69,11 +68,10 @@ func NewDetector(columns int) (*Detector, error) {
 // State is what a [Detector] has learnt of one series. It grows to at most
 // 0.6 MB for each column. Files hold it as JSON, so its keys never change.
 type State struct {
-	Rows       int                   `json:"rows"`
-	Reservoirs []float64             `json:"reservoirs"`
-	Columns    []column              `json:"columns"`
-	Windows    [len(windows)]novelty `json:"windows"`
-	Episode    episode               `json:"episode"`
+	Rows    int                   `json:"rows"`
+	Columns []column              `json:"columns"`
+	Windows [len(windows)]novelty `json:"windows"`
+	Episode episode               `json:"episode"`
 
 	state *graph.State
 }
@@ -81,7 +79,6 @@ type State struct {
 // NewState returns the state of a series that has had no rows.
 func (d *Detector) NewState() *State {
 	s := &State{state: d.Reservoirs.NewState(), Columns: make([]column, len(d.in))}
-	s.Reservoirs = s.state.Values
 	for w := range s.Windows {
 		s.Windows[w] = newNovelty(len(d.in))
 	}
@@ -130,30 +127,4 @@ func Detect(series mat.Matrix) ([]Detection, error) {
 		}
 	}
 	return list, nil
-}
-
-// Arrays returns the earlier reservoir states, which are too many for JSON. A
-// series that has had a row has one array for each reservoir.
-func (s *State) Arrays() (arrays []mat.Matrix) {
-	for _, n := range s.Windows[:min(s.Rows*len(windows), len(windows))] {
-		arrays = append(arrays, mat.NewDense(len(n.past), len(n.past[0]), slices.Concat(n.past...)))
-	}
-	return arrays
-}
-
-// Restore completes a state that was read from JSON, given its [State.Arrays].
-func (d *Detector) Restore(s *State, arrays []mat.Matrix) error {
-	s.state = d.Reservoirs.NewState()
-	damaged := errors.New("anomaly: the detector's state does not fit its columns and rows")
-	if s.Rows < 1 || len(s.Columns) != len(d.in) || len(s.Reservoirs) != len(s.state.Values) || len(arrays) != len(windows) {
-		return damaged
-	}
-	copy(s.state.Values, s.Reservoirs)
-	s.Reservoirs = s.state.Values
-	for w, window := range windows {
-		if !s.Windows[w].restore(arrays[w], len(d.in), statesKept(window, s.Rows)) {
-			return damaged
-		}
-	}
-	return nil
 }

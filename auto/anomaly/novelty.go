@@ -4,9 +4,7 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 
-	"github.com/tarn-rc/tarn/internal/settings"
 	"github.com/tarn-rc/tarn/internal/simd"
 )
 
@@ -33,11 +31,6 @@ type novelty struct {
 
 func newNovelty(columns int) novelty {
 	return novelty{make([]usualDistance, columns+1), make([]float64, columns), make([][]float64, columns*order), make([][]float64, columns)}
-}
-
-// statesKept is how many states a window's ring holds after that many rows.
-func statesKept(window, rows int) int {
-	return min((rows-1)/(window/perWindow)+1, remembered)
 }
 
 // search is scratch: the squared distance to each earlier state, in one column and in all.
@@ -133,30 +126,15 @@ func (n *novelty) forget(slot, c int) {
 	n.norms[c][slot] = n.norms[c][before]
 }
 
-// restore takes back the earlier states, one in each column of past. It reports whether they fit.
-func (n *novelty) restore(past mat.Matrix, columns, kept int) bool {
-	if settings.IsNil(past) || len(n.Usual) != columns+1 || len(n.Filled) != columns {
-		return false
-	}
-	if rows, cols := past.Dims(); rows != columns*order || cols != kept {
-		return false
-	}
-	n.past, n.norms = make([][]float64, columns*order), make([][]float64, columns)
-	for slot := range kept {
-		n.remember(slot, mat.Col(nil, slot, past))
-	}
-	return true
-}
-
 // usualDistance is the running mean, variance and record of a nearest distance.
 type usualDistance struct {
 	Count    int     `json:"count"`
 	Mean     float64 `json:"mean"`
 	Variance float64 `json:"variance"`
 	Record   float64 `json:"record"`
-	// Waiting are the distances of the last window. They join the others only then,
+	// waiting are the distances of the last window. They join the others only then,
 	// so that an event does not raise its own limit.
-	Waiting []float64 `json:"waiting"`
+	waiting []float64
 }
 
 func (u *usualDistance) ready() bool { return u.Count > 30 }
@@ -168,13 +146,13 @@ func (u *usualDistance) ready() bool { return u.Count > 30 }
 // The weights were settled on half of the files of the Numenta Anomaly Benchmark.
 // A distance that is mostly doubt teaches nothing.
 func (u *usualDistance) add(distance, doubt, floor float64, window int) (score float64) {
-	if len(u.Waiting) >= window {
-		u.learn(u.Waiting[0])
-		u.Waiting = u.Waiting[1:]
+	if len(u.waiting) >= window {
+		u.learn(u.waiting[0])
+		u.waiting = u.waiting[1:]
 	}
 	limit := 1.4*(u.Mean+math.Sqrt(u.Variance)) + 0.4*u.Record + floor
 	if !u.ready() || doubt < limit {
-		u.Waiting = append(u.Waiting, distance)
+		u.waiting = append(u.waiting, distance)
 	}
 	if !u.ready() {
 		return 0
