@@ -48,7 +48,7 @@ func (g *Graph) tieGroups() (groups tieGroups, errs []error) {
 		var members []Ref
 		for _, site := range sites {
 			if declared[site] == nil {
-				errs = append(errs, fmt.Errorf("Tie: %w", g.unknown(site))) //nolint:staticcheck // Tie is the method's name.
+				errs = append(errs, fmt.Errorf("Tie: %w", g.unknown(site)))
 				continue
 			}
 			own := g.members(declared[site])

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/tarn-rc/tarn/factories"
 	"github.com/tarn-rc/tarn/graph"
@@ -134,4 +135,14 @@ func TestOnlyTiesLoopsAndObserversRaiseTheVersion(t *testing.T) {
 			refused(t, parts.pack(t, zip.Store), "uses fields of format 2")
 		}
 	}
+}
+
+// The sample has ties, a loop and an observer, and holds its own inputs and outputs.
+// Never write it again.
+func TestAFileOfFormat2GivesItsStoredOutputs(t *testing.T) {
+	file, err := modelfile.Open("testdata/format2/composed.tarn")
+	require.NoError(t, err)
+	got, err := file.Model.Observe(t.Context(), file.Arrays["inputs"], graph.From(file.State))
+	require.NoError(t, err)
+	require.True(t, mat.EqualApprox(file.Arrays["outputs"], got, 1e-8))
 }

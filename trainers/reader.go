@@ -81,13 +81,10 @@ func (d *dataset) read(ctx context.Context, r reading) error {
 				return err
 			}
 		}
-		var table mat.Matrix = linalg.Dense(p.inputs)
 		batch, values = append(batch, p), values+p.inputs.Rows*p.inputs.Cols
-		sequence := graph.Sequence{Rows: table, State: carried, ID: uint64(d.first + p.sequence)}
-		if r.given != nil {
-			if sequence.Given, err = r.given(&batch[len(batch)-1]); err != nil {
-				return err
-			}
+		sequence, err := r.sequence(&batch[len(batch)-1], carried, d.first)
+		if err != nil {
+			return err
 		}
 		sequences = append(sequences, sequence)
 	}
@@ -95,6 +92,15 @@ func (d *dataset) read(ctx context.Context, r reading) error {
 		return errChanged
 	}
 	return flush()
+}
+
+// sequence returns a piece as the scheduler takes it. first keys the noise of sequence 0.
+func (r *reading) sequence(p *piece, state *graph.State, first int) (s graph.Sequence, err error) {
+	s = graph.Sequence{Rows: linalg.Dense(p.inputs), State: state, ID: uint64(first + p.sequence)}
+	if r.given != nil {
+		s.Given, err = r.given(p)
+	}
+	return s, err
 }
 
 func newState(model *graph.Model, sequence int) *graph.State {
