@@ -15,7 +15,7 @@ import (
 	"github.com/tarn-rc/tarn/viz/plots"
 )
 
-const plotHelp = "draw the result for the first series in this .svg or .png `file`"
+const plotHelp = "draw the result for the first series in this .svg, .png or .pdf `file`"
 
 func checkPlot(path string) error {
 	if path == "" {

@@ -107,18 +107,32 @@ type orbit struct {
 }
 
 func (o orbit) Plot(c draw.Canvas, p *plot.Plot) {
-	toX, toY := p.Transforms(&c)
+	toX, toY := transforms(c, p)
 	for start, end := range runs(o.x, o.y) {
 		var points []vg.Point
 		for i := start; i < end; i++ {
 			points = append(points, vg.Point{X: toX(o.x[i]), Y: toY(o.y[i])})
 		}
 		if !o.dots && len(points) > 1 {
-			c.StrokeLines(o.style, points)
+			c.StrokeLines(o.style, c.ClipLinesXY(points)...)
 			continue
 		}
 		for _, point := range points {
-			c.DrawGlyphNoClip(draw.GlyphStyle{Color: o.style.Color, Radius: 2 * o.style.Width, Shape: draw.CircleGlyph{}}, point)
+			c.DrawGlyph(o.glyph(), point)
 		}
+	}
+}
+
+func (o orbit) glyph() draw.GlyphStyle {
+	return draw.GlyphStyle{Color: o.style.Color, Radius: 2 * o.style.Width, Shape: draw.CircleGlyph{}}
+}
+
+func (o orbit) DataRange() (xmin, xmax, ymin, ymax float64) { return extent(o.x, o.y) }
+
+func (o orbit) Thumbnail(c *draw.Canvas) {
+	if o.dots {
+		c.DrawGlyph(o.glyph(), c.Center())
+	} else {
+		curve{style: o.style}.Thumbnail(c)
 	}
 }

@@ -28,7 +28,7 @@ func TestStatesAndEigenvalues(t *testing.T) {
 }
 
 func TestField(t *testing.T) {
-	assert.Equal(t, 4, strings.Count(drawn(t, Field{Truth: waves(0, 30, 8, 0), Forecast: waves(0, 20, 8, 1e9)}).source, "<image"))
+	assert.Equal(t, 6, strings.Count(drawn(t, Field{Truth: waves(0, 30, 8, 0), Forecast: waves(0, 20, 8, 1e9)}).source, "<image"))
 	assert.Equal(t, 2, strings.Count(drawn(t, Field{Forecast: vector(5, math.NaN(), 5)}).source, "<image"))
 	turned := spaceTime(mat.NewDense(1, 2, []float64{1, 2}), 2)
 	assert.Equal(t, []float64{1, 2}, mat.Col(nil, 0, turned))

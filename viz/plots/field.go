@@ -9,14 +9,14 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/palette/moreland"
-	"gonum.org/v1/plot/plotter"
 
 	"github.com/tarn-rc/tarn/internal/label"
 )
 
 // Field shows a field in space and time: the truth, a forecast, and their
 // difference. Rows are time and columns are places. Either may be missing. The
-// colours span the truth, or else the forecast, and gaps are white.
+// colours span the truth, or else the forecast, and gaps are white. The difference
+// has colours of its own, with 0 in the middle.
 type Field struct {
 	Title           string
 	Truth, Forecast mat.Matrix
@@ -37,29 +37,34 @@ func (f Field) layout() (page, error) {
 	rows := max(rowsOf(f.Truth), rowsOf(f.Forecast))
 	var shades []shading
 	for _, s := range sides {
-		shades = append(shades, shading{name: s.name, values: spaceTime(s.rows, rows)})
+		shades = append(shades, shading{name: s.name, values: spaceTime(s.rows, rows), colour: diverging()})
 	}
 	var span plot.Axis
 	span.Min, span.Max = bounds(shades[0].values.RawMatrix().Data)
 	if err := widen(&span); err != nil {
 		return page{}, err
 	}
-	if len(sides) == 2 {
-		// The difference is shifted to the middle of the colours, so one bar serves all.
-		middle, difference := span.Min/2+span.Max/2, &mat.Dense{}
-		difference.Apply(func(r, c int, v float64) float64 { return middle + v - shades[0].values.At(r, c) }, shades[1].values)
-		shades = append(shades, shading{name: "forecast - truth, with 0 at the middle of the bar", values: difference})
+	for k := range shades {
+		shades[k].low, shades[k].high = span.Min, span.Max
 	}
-	p, bar := page{title: f.Title, rowHeight: 115}, shading{low: span.Min, high: span.Max, colour: diverging()}
+	if len(sides) == 2 {
+		miss := &mat.Dense{}
+		miss.Sub(shades[1].values, shades[0].values)
+		low, high := bounds(miss.RawMatrix().Data)
+		span.Min, span.Max = min(low, -high), max(high, -low) // no error is the middle colour
+		if err := widen(&span); err != nil {
+			return page{}, err
+		}
+		shades = append(shades, shading{"forecast - truth", miss, span.Min, span.Max, diverging()})
+	}
+	p := page{title: f.Title, rowHeight: 115, bars: shades}
 	for _, s := range shades {
-		s.low, s.high, s.colour = bar.low, bar.high, bar.colour
 		panel := newPanel("", "place")
 		panel.Title.Text = s.name
-		panel.Add(plotter.NewImage(s.image(), 0, 0, float64(rows)*dt, float64(columns)*dx))
+		panel.Add(raster{s.image(), 0, 0, float64(rows) * dt, float64(columns) * dx})
 		p.panels = append(p.panels, []*plot.Plot{panel})
 	}
 	p.panels[len(shades)-1][0].X.Label.Text = label.Line(cmp.Or(f.TimeLabel, "time"), 60)
-	p.scales = []*plot.Plot{bar.scale()}
 	return p, nil
 }
 

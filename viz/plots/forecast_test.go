@@ -141,7 +141,7 @@ func TestBadFiguresAreRefusedAndSpoilNoFile(t *testing.T) {
 	kept, err := os.ReadFile(path)
 	require.NoError(t, err)
 	assert.Equal(t, "kept", string(kept))
-	assert.ErrorContains(t, Save("plot.pdf", Forecast{Forecast: two}), ".svg or .png")
+	assert.ErrorContains(t, Save("plot.jpg", Forecast{Forecast: two}), ".svg, .png or .pdf")
 }
 
 func TestEverythingAtOnce(t *testing.T) {

@@ -25,7 +25,7 @@ func (l curve) Plot(c draw.Canvas, p *plot.Plot) {
 		if len(points) == 1 {
 			c.DrawGlyph(draw.GlyphStyle{Color: l.style.Color, Radius: 1.5 * l.style.Width, Shape: draw.CircleGlyph{}}, points[0])
 		} else {
-			c.StrokeLines(l.style, points)
+			c.StrokeLines(l.style, c.ClipLinesXY(points)...)
 		}
 	}
 }
@@ -48,9 +48,9 @@ func (b ribbon) Plot(c draw.Canvas, p *plot.Plot) {
 		lower, upper := project(c, p, x, b.low[start:end]), project(c, p, x, b.high[start:end])
 		slices.Reverse(upper)
 		if len(x) == 1 {
-			c.StrokeLines(draw.LineStyle{Color: b.fill, Width: 5}, append(lower, upper...))
+			c.StrokeLines(draw.LineStyle{Color: b.fill, Width: 5}, c.ClipLinesXY(append(lower, upper...))...)
 		} else {
-			c.FillPolygon(b.fill, append(lower, upper...))
+			c.FillPolygon(b.fill, c.ClipPolygonXY(append(lower, upper...)))
 		}
 	}
 }
@@ -69,6 +69,9 @@ type divider struct{ x float64 }
 
 func (d divider) Plot(c draw.Canvas, p *plot.Plot) {
 	x := c.X(p.X.Norm(d.x))
+	if !c.ContainsX(x) {
+		return
+	}
 	c.StrokeLine2(draw.LineStyle{Color: grey, Width: 0.5, Dashes: []vg.Length{1, 2}}, x, c.Min.Y, x, c.Max.Y)
 }
 
@@ -95,7 +98,7 @@ func runs(columns ...[]float64) iter.Seq2[int, int] {
 // and no spike is lost.
 func project(c draw.Canvas, p *plot.Plot, x, y []float64) []vg.Point {
 	const sliver = 0.25
-	toX, toY := p.Transforms(&c)
+	toX, toY := transforms(c, p)
 	var points []vg.Point
 	for start, end := 0, 0; start < len(x); start = end {
 		for end++; end < len(x) && math.Abs(float64(toX(x[end])-toX(x[start]))) < sliver; {
@@ -107,6 +110,14 @@ func project(c draw.Canvas, p *plot.Plot, x, y []float64) []vg.Point {
 		}
 	}
 	return points
+}
+
+// transforms places data on the canvas. What lies far beyond an axis's limits is
+// brought near enough to be clipped without overflow.
+func transforms(c draw.Canvas, p *plot.Plot) (toX, toY func(float64) vg.Length) {
+	const far = 1e6
+	return func(x float64) vg.Length { return c.X(min(max(p.X.Norm(x), -far), far)) },
+		func(y float64) vg.Length { return c.Y(min(max(p.Y.Norm(y), -far), far)) }
 }
 
 func extent(x, y []float64) (xmin, xmax, ymin, ymax float64) {

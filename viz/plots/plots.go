@@ -1,5 +1,6 @@
-// Package plots draws figures from plain data, as SVG or PNG. A figure is a
-// struct, such as [Forecast], that is given to [Save] or [Write].
+// Package plots draws figures from plain data, as SVG, PNG or PDF. A figure is a
+// struct, such as [Forecast], that is given to [Save] or [Write]. [Styled] changes
+// its size, axis limits and legend.
 package plots
 
 import (
@@ -30,14 +31,15 @@ type Format string
 const (
 	SVG Format = "svg"
 	PNG Format = "png"
+	PDF Format = "pdf"
 )
 
 // FormatOf returns the format that a file's name asks for. Call it before long
 // work to refuse a bad name early.
 func FormatOf(path string) (Format, error) {
 	format := Format(strings.ToLower(strings.TrimPrefix(filepath.Ext(path), ".")))
-	if format != SVG && format != PNG {
-		return "", fmt.Errorf("plots: cannot draw %q; its name must end in .svg or .png", path)
+	if format != SVG && format != PNG && format != PDF {
+		return "", fmt.Errorf("plots: cannot draw %q; its name must end in .svg, .png or .pdf", path)
 	}
 	return format, nil
 }
@@ -73,8 +75,10 @@ func Write(w io.Writer, format Format, figure Figure) error {
 		canvas = svgCanvas{vgsvg.New(p.size())}
 	case PNG:
 		canvas = pngCanvas{vgimg.PngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(p.size()), vgimg.UseDPI(200))}}
+	case PDF:
+		canvas = newPDFCanvas(p.size())
 	default:
-		return fmt.Errorf("plots: unknown format %q; choose from svg, png", format)
+		return fmt.Errorf("plots: unknown format %q; choose from svg, png, pdf", format)
 	}
 	p.draw(draw.New(canvas))
 	_, err = canvas.WriteTo(w)
@@ -119,6 +123,10 @@ var (
 	faint     = color.Gray{Y: 0xe8}
 	blue      = color.NRGBA{R: 0x00, G: 0x72, B: 0xb2, A: 0xff}
 	vermilion = color.NRGBA{R: 0xd5, G: 0x5e, B: 0x00, A: 0xff}
+
+	// palette tells several lines apart.
+	palette = []color.Color{blue, vermilion, color.NRGBA{G: 0x9e, B: 0x73, A: 0xff}, color.NRGBA{R: 0xe6, G: 0x9f, A: 0xff},
+		color.NRGBA{R: 0xcc, G: 0x79, B: 0xa7, A: 0xff}, black}
 )
 
 func lettering(size vg.Length) text.Style {

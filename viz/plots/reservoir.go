@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"image/color"
 	"math"
 	"math/cmplx"
 
@@ -26,9 +25,7 @@ func (s States) layout() (page, error) {
 	if rows == 0 || len(s.Units) > mostPanels {
 		return page{}, fmt.Errorf("%d rows of %d chosen units; want some rows, and at most %d units", rows, len(s.Units), mostPanels)
 	}
-	colours := []color.Color{blue, vermilion, color.NRGBA{G: 0x9e, B: 0x73, A: 0xff}, color.NRGBA{R: 0xe6, G: 0x9f, A: 0xff},
-		color.NRGBA{R: 0xcc, G: 0x79, B: 0xa7, A: 0xff}, black}
-	if n := min(columns, len(colours)); len(s.Units) == 0 {
+	if n := min(columns, len(palette)); len(s.Units) == 0 {
 		s.Units = make([]int, n)
 		for k := range n {
 			s.Units[k] = k * columns / n
@@ -44,8 +41,8 @@ func (s States) layout() (page, error) {
 		if unit < 0 || unit >= columns {
 			return page{}, fmt.Errorf("there is no unit %d; want 0 to %d", unit, columns-1)
 		}
-		trace := curve{steps, column(s.States, 0, unit), draw.LineStyle{Color: colours[k%len(colours)], Width: 0.8}}
-		if panel.Add(trace); len(s.Units) <= len(colours) {
+		trace := curve{steps, column(s.States, 0, unit), draw.LineStyle{Color: palette[k%len(palette)], Width: 0.8}}
+		if panel.Add(trace); len(s.Units) <= len(palette) {
 			p.key = append(p.key, keyEntry{fmt.Sprint("unit ", unit), trace})
 		}
 	}
@@ -78,5 +75,5 @@ func (e Eigenvalues) layout() (page, error) {
 	panel.Title.Text, panel.X.Tick.Marker = fmt.Sprintf("spectral radius %.4g", radius), panel.Y.Tick.Marker
 	panel.Add(circle, points)
 	panel.X.Min, panel.X.Max, panel.Y.Min, panel.Y.Max = -reach, reach, -reach, reach
-	return page{title: e.Title, panels: [][]*plot.Plot{{panel}}, rowHeight: 300, aspect: 1}, nil
+	return page{title: e.Title, panels: [][]*plot.Plot{{panel}}, rowHeight: 300, aspect: 1, toScale: true}, nil
 }

@@ -3,17 +3,13 @@ package plots
 import (
 	"errors"
 	"fmt"
-	"image"
 	"image/color"
-	"image/draw"
 	"math"
 	"math/cmplx"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/palette/moreland"
-	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 )
 
@@ -48,7 +44,7 @@ func (w Wavefront) layout() (page, error) {
 	if brightest < 1e-290 {
 		brightest = 1
 	}
-	p := page{title: w.Title, panels: make([][]*plot.Plot, 1)}
+	p := page{title: w.Title, panels: make([][]*plot.Plot, 1), toScale: true}
 	for _, s := range []shading{{"intensity", intensity, 0, brightest, glow()}, {"phase (rad)", phase, -math.Pi, math.Pi, wheel}} {
 		p.panels[0], p.scales = append(p.panels[0], w.panel(s)), append(p.scales, s.scale())
 	}
@@ -72,41 +68,8 @@ func (w Wavefront) panel(s shading) *plot.Plot {
 	y := w.Height / metres / 2 * float64(rows) / float64(max(1, rows-1))
 	panel := newPanel("x ("+unit+")", "y ("+unit+")")
 	panel.X.Tick.Marker, panel.Y.Tick.Marker = roundTicks{most: 6}, roundTicks{most: 6}
-	panel.Add(plotter.NewImage(s.image(), -x, -y, x, y))
+	panel.Add(raster{s.image(), -x, -y, x, y})
 	return panel
-}
-
-// shading is a matrix in colours.
-type shading struct {
-	name      string
-	values    *mat.Dense
-	low, high float64
-	colour    func(share float64) color.Color
-}
-
-// image repeats pixels, since viewers blur a small picture when they enlarge it.
-func (s shading) image() image.Image {
-	rows, columns := s.values.Dims()
-	tall, wide := max(1, 600/rows), max(1, 600/columns)
-	picture := image.NewRGBA(image.Rect(0, 0, columns*wide, rows*tall))
-	for i := range rows * columns {
-		r, c := i/columns, i%columns
-		cell := image.Rect(0, 0, wide, tall).Add(image.Pt(c*wide, (rows-1-r)*tall))
-		share := min(max((s.values.At(r, c)-s.low)/(s.high-s.low), 0), 1)
-		draw.Draw(picture, cell, image.NewUniform(s.colour(share)), image.Point{}, draw.Src)
-	}
-	return picture
-}
-
-// scale returns the colour bar.
-func (s shading) scale() *plot.Plot {
-	const steps = 256
-	s.values = mat.NewDense(1, steps, floats.Span(make([]float64, steps), s.low, s.high))
-	bar := newPanel(s.name, "")
-	bar.HideY()
-	bar.X.Tick.Marker = roundTicks{most: 5}
-	bar.Add(plotter.NewImage(s.image(), s.low, 0, s.high, 1))
-	return bar
 }
 
 // glow goes from black to white, evenly in lightness.
