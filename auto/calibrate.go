@@ -21,7 +21,7 @@ const CalibrationRows = 50_000
 // Calibrate finds the intervals of any forecaster, by fitting it again without
 // one block of the tables at a time and forecasting through that block. The
 // blocks precede the last quarter, on which a penalty may have been chosen. Of
-// the options, Horizon, Effort, Seasons, Likely and Drivers apply; of the trainer's,
+// the options, Horizon, Effort, Seasons, Likely, Drivers and Signed apply; of the trainer's,
 // Washout and Keep.
 func Calibrate(ctx context.Context, model *graph.Model, options Options, training trainers.Options, tables ...mat.Matrix) (*Intervals, error) {
 	t, err := newTuner(options)
@@ -39,6 +39,7 @@ func Calibrate(ctx context.Context, model *graph.Model, options Options, trainin
 	if len(fed) != d.width || slices.Max(fed) >= d.width || model.OutputWidth() != d.width {
 		return nil, fmt.Errorf("auto: intervals need a forecaster whose outputs are the first %d columns", d.width)
 	}
+	d.signed = t.Signed
 	d = d.recent(CalibrationRows)
 	reach := 0
 	if training.Washout != nil {
@@ -62,7 +63,7 @@ func (b backtest) spreads(byFold []residuals, season int) []Spread {
 	list, most := make([]Spread, b.width), min(max(250_000/b.width, 10), 5000)
 	horizon := slices.MaxFunc(b.folds, func(f, g *fold) int { return f.horizon - g.horizon }).horizon
 	for c := range list {
-		s := Spread{Stride: 1 + max(horizon-1, 0)/most, Lag: 1, NonNegative: b.columns[c].least >= 0}
+		s := Spread{Stride: 1 + max(horizon-1, 0)/most, Lag: 1, NonNegative: b.columns[c].least >= 0 && !b.signed}
 		s.Independent = max(1, 2*b.independentWindows()) // a forecast's first errors say little of its last
 		s.Transform = b.errorScale(byFold, c)
 		if 4*season <= b.longest() {
@@ -111,7 +112,7 @@ func (b backtest) spreads(byFold []residuals, season int) []Spread {
 // is for errors well below the level, since larger ones would give a huge upper limit.
 func (b backtest) errorScale(byFold []residuals, column int) Transform {
 	// The errors of intermittent counts are their spikes, whatever the level.
-	if b.columns[column].least < 0 || b.columns[column].isIntermittent() {
+	if b.signed || b.columns[column].least < 0 || b.columns[column].isIntermittent() {
 		return ""
 	}
 	var plain, root, log, logLevel, count, worstLog float64

@@ -120,16 +120,20 @@ func (t *tuner) decide(ctx context.Context, g *group) error {
 		return cmp.Or(err, errNoModel)
 	}
 	g.Members, g.Error = winner.recipes, winner.meanError
+	g.intervals = t.intervals(ctx, test, winner, g.calendar.short)
+	return ctx.Err()
+}
 
+// intervals sums up a contender's errors in a backtest.
+func (t *tuner) intervals(ctx context.Context, test backtest, winner contender, season int) []Spread {
 	if winner.unfitted != nil {
-		rolling := newRolling(d, winner.recipes[0].lookback(), t.Horizon, t.steps)
+		rolling := newRolling(test.dataset, winner.recipes[0].lookback(), t.Horizon, t.steps)
 		if byFold, err := rolling.run(ctx, func(*fold) (*graph.Model, error) { return winner.unfitted, nil }); err == nil {
 			test, winner.byFold = rolling, byFold
 		}
 	}
-	test.transformed = slices.ContainsFunc(g.Members, func(r Recipe) bool { return r.Transform != "" })
-	g.intervals = test.spreads(winner.byFold, g.calendar.short)
-	return ctx.Err()
+	test.transformed = slices.ContainsFunc(winner.recipes, func(r Recipe) bool { return r.Transform != "" })
+	return test.spreads(winner.byFold, season)
 }
 
 // orBaseline returns a baseline in place of the searched ensemble, if it is no worse over

@@ -37,20 +37,26 @@ func Classifier(ctx context.Context, options Options, tables []mat.Matrix, label
 	best := append(s.done, trial{Recipe: subset.candidates(t.budget)[0].Recipe})[0]
 	const members = 5
 	best.Seed = t.Seed
-	factory := all.factory(best.Recipe)
-	factory.Members = members
-	result := &Result{Classes: all.classes, Report: Report{Effort: t.Effort, Seed: t.Seed, Trials: t.trials, Rows: all.rows()}}
+	result := Result{Report: Report{Effort: t.Effort, Seed: t.Seed, Trials: t.trials}}
 	result.Report.Groups = []Group{{Members: slices.Repeat([]Recipe{best.Recipe}, members), Error: best.wrong}}
-	model, err := factory.Build(t.Seed)
+	return result.fitClassifier(ctx, all)
+}
+
+// fitClassifier returns the result with its members, which are alike, fitted to the sequences.
+func (r Result) fitClassifier(ctx context.Context, all labelled) (*Result, error) {
+	members := r.Report.Groups[0].Members
+	factory := all.factory(members[0])
+	factory.Members = len(members)
+	model, err := factory.Build(r.Report.Seed)
 	if err != nil {
 		return nil, err
 	}
 	var report *trainers.Report
-	if result.Model, report, err = trainers.Fit(ctx, model, all.sequences, trainers.Options{}); err != nil {
+	if r.Model, report, err = trainers.Fit(ctx, model, all.sequences, trainers.Options{}); err != nil {
 		return nil, err
 	}
-	result.Fit = *report
-	return result, nil
+	r.Classes, r.Report.Rows, r.Fit = all.classes, all.rows(), *report
+	return &r, nil
 }
 
 // labelled is sequences in the order of their classes, so that taking every nth

@@ -20,10 +20,12 @@ type dataset struct {
 	tables         []linalg.Matrix
 	width, drivers int
 	// regression says that the first columns are never seen outside training.
-	regression bool
-	rows       int
-	columns    []summary // of the first columns, before any rows were set aside
-	pool       *Pool     // of the series among which these are, or nil
+	regression    bool
+	signed        bool // as in [Options]
+	rows          int
+	columns       []summary // of the first columns, before any rows were set aside
+	driverColumns []summary // likewise
+	pool          *Pool     // of the series among which these are, or nil
 }
 
 // summary describes the values of a column.
@@ -62,6 +64,9 @@ func newDataset(tables []mat.Matrix, drivers int, regression bool) (*dataset, er
 	}
 	for c := range d.width {
 		d.columns = append(d.columns, d.summarise(c))
+	}
+	for k := range drivers {
+		d.driverColumns = append(d.driverColumns, d.summarise(d.width+k))
 	}
 	return d, nil
 }
@@ -111,9 +116,14 @@ func (d *dataset) summarise(column int) summary {
 	return s
 }
 
+// isSigned reports whether some column to estimate has been negative, or may be.
+func (d *dataset) isSigned() bool {
+	return d.signed || slices.ContainsFunc(d.columns, func(s summary) bool { return s.least < 0 })
+}
+
 // isPositive reports whether every value to estimate is above zero.
 func (d *dataset) isPositive() bool {
-	return !slices.ContainsFunc(d.columns, func(s summary) bool { return s.least <= 0 })
+	return !d.signed && !slices.ContainsFunc(d.columns, func(s summary) bool { return s.least <= 0 })
 }
 
 // isIntermittent reports whether the column is often zero, as the demand for a spare part is.

@@ -24,6 +24,7 @@ func Forecaster(ctx context.Context, options Options, tables ...mat.Matrix) (*Re
 	if err != nil {
 		return nil, err
 	}
+	all.signed = t.Signed
 	// The smallest readout has as many features as targets, and keeps two Gram matrices of both.
 	if err := memory.Check(fmt.Sprintf("auto: tuning %d columns together", all.width), 8*float64(all.width)*float64(all.width)); err != nil {
 		return nil, err
@@ -33,12 +34,11 @@ func Forecaster(ctx context.Context, options Options, tables ...mat.Matrix) (*Re
 			return nil, err
 		}
 	}
-	d := all.recent(max(t.searchRows, int(4*slices.Max(append([]float64{0}, t.Seasons...)))))
-	groups, err := t.chooseGroups(ctx, d)
+	groups, err := t.chooseGroups(ctx, t.searched(all))
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Report: Report{Effort: t.Effort, Seed: t.Seed, Trials: t.trials, Horizon: groups[0].fold.horizon}, Intervals: &Intervals{}}
+	result := &Result{Report: Report{Effort: t.Effort, Seed: t.Seed, Signed: t.Signed, Trials: t.trials, Horizon: groups[0].fold.horizon}, Intervals: &Intervals{}}
 	for _, g := range groups {
 		if err := t.decide(ctx, g); err != nil {
 			return nil, err
@@ -50,6 +50,11 @@ func Forecaster(ctx context.Context, options Options, tables ...mat.Matrix) (*Re
 }
 
 var errNoModel = errors.New("auto: no model could be run on these rows")
+
+// searched returns the rows on which a forecaster is chosen and its intervals are measured.
+func (t *tuner) searched(all *dataset) *dataset {
+	return all.recent(max(t.searchRows, int(4*slices.Max(append([]float64{0}, t.Seasons...)))))
+}
 
 func newTuner(options Options) (*tuner, error) {
 	options, budget, err := options.resolve()

@@ -34,6 +34,8 @@ type Options struct {
 	// Pool is what the other series of a table teach, from [NewPool]. Without one, a
 	// forecaster of many columns pools those.
 	Pool *Pool
+	// Signed lets a forecast go below zero though its column never has. Without it, there is a floor at zero.
+	Signed bool
 	// Seed fixes the reservoirs and the search.
 	Seed uint64
 	// Progress is told the number of trials done, from the calling goroutine.

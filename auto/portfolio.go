@@ -183,7 +183,7 @@ func (d *dataset) candidates(recipes []Recipe, powers []float64, b budget) (list
 func (d *dataset) transforms(k int) []Transform {
 	ratio := 0.0
 	for _, s := range d.columns {
-		if s.least < 0 {
+		if s.least < 0 || d.signed {
 			return []Transform{""}
 		}
 		ratio = max(ratio, cmp.Or(s.most, 1)/math.Abs(s.least))

@@ -13,7 +13,8 @@ type Report struct {
 	Seed   uint64 `json:"seed,string"`
 	Trials int    `json:"trials"`
 	// Horizon is the length of the forecasts that tuning scored.
-	Horizon int `json:"horizon,omitempty"`
+	Horizon int  `json:"horizon,omitempty"`
+	Signed  bool `json:"signed,omitempty"` // as in [Options]
 	// Rows is the number that there were. [Result.Fit] has the number used.
 	Rows int `json:"rows"`
 	// Warmup is the most rows that a member was given to synchronise on.

@@ -32,6 +32,15 @@ type Result struct {
 // Refit returns a forecaster with the same recipes, pool and intervals, fitted to
 // other tables of the same columns.
 func (r *Result) Refit(ctx context.Context, tables ...mat.Matrix) (*Result, error) {
+	d, err := r.refitData(tables)
+	if err != nil {
+		return nil, err
+	}
+	return r.fit(ctx, d)
+}
+
+// refitData returns some tables with what a tuned forecaster brings to them: its pool and its sign.
+func (r *Result) refitData(tables []mat.Matrix) (*dataset, error) {
 	if r.Intervals == nil || !r.Report.covers(r.Model.OutputWidth()) {
 		return nil, errors.New("auto: only a tuned forecaster is refitted")
 	}
@@ -54,7 +63,8 @@ func (r *Result) Refit(ctx context.Context, tables ...mat.Matrix) (*Result, erro
 			}
 		}
 	}
-	return r.fit(ctx, d)
+	d.signed = r.Report.Signed
+	return d, nil
 }
 
 // fit returns the result with its groups fitted to the data.

@@ -61,7 +61,7 @@ func (w wiring) limits() nodes.Clamp {
 		}
 		return 0
 	})
-	if w.data.regression || slices.Max(floors) < 0 {
+	if w.data.regression || w.data.signed || slices.Max(floors) < 0 {
 		return nodes.Clamp{}
 	}
 	return nodes.Clamp{Min: floors}
@@ -169,7 +169,7 @@ func (w wiring) features(signal, drivers graph.Ref) graph.Ref {
 		features = append(features, w.Add(fmt.Sprint("phase_", k+1), nodes.SeasonalPhase{Period: c.Period, Harmonics: c.Harmonics}, signal))
 	}
 	if drivers != "" {
-		drivers = w.Add("drivers_scaled", nodes.Standardize{}, drivers)
+		drivers = w.Add("drivers_scaled", nodes.Standardize{}, w.holdSteady(drivers))
 		features = append(features, w.Add("driver_lags", nodes.Delay{Lags: r.DriverLags, Hold: true}, drivers))
 	}
 	if r.Reservoir.Units > 0 {
@@ -179,6 +179,22 @@ func (w wiring) features(signal, drivers graph.Ref) graph.Ref {
 		return features[0]
 	}
 	return w.Add("features", nodes.Concatenate{}, features...)
+}
+
+// holdSteady fixes each driver that varied by no more than rounding, so that it has no effect.
+func (w wiring) holdSteady(drivers graph.Ref) graph.Ref {
+	d := w.data
+	clamp := nodes.Clamp{Min: slices.Repeat([]float64{-math.MaxFloat64}, d.drivers), Max: slices.Repeat([]float64{math.MaxFloat64}, d.drivers)}
+	steady := false
+	for k, s := range d.driverColumns {
+		if float32(s.least) == float32(s.most) && s.most-s.least <= 1e-6*math.Abs(s.mean) {
+			clamp.Min[k], clamp.Max[k], steady = s.mean, s.mean, true
+		}
+	}
+	if !steady {
+		return drivers
+	}
+	return w.Add("drivers_held", clamp, drivers)
 }
 
 func (w wiring) reservoir(signal, drivers graph.Ref) graph.Ref {

@@ -111,7 +111,7 @@ func run(ctx context.Context, c *console, args []string) int {
 }
 
 var verbs = []func(*console) *cobra.Command{
-	forecastCommand, fitCommand, predictCommand, detectCommand, backtestCommand, sweepCommand, workerCommand,
+	forecastCommand, fitCommand, updateCommand, predictCommand, detectCommand, backtestCommand, sweepCommand, workerCommand,
 	graphCommand, inspectCommand, generateCommand, listCommand,
 }
 

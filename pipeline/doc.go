@@ -5,7 +5,8 @@
 // table's columns, how they were read and scaled, and its own errors, and keeps
 // them through [Model.Save] and [Load]. [Model.Forecast] continues each series,
 // with prediction intervals. [Model.Predict] estimates each row or labels each
-// series, and a [Predictor] does that a row at a time.
+// series, and a [Predictor] does that a row at a time. [Model.Update] refits a model
+// to later rows, and [Model.Backtest] scores it on them.
 //
 // [FitForecast] fits a model to each series by itself, and [Backtest] scores such
 // forecasts from past origins.

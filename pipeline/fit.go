@@ -15,7 +15,6 @@ import (
 	"github.com/tarn-rc/tarn/graph"
 	"github.com/tarn-rc/tarn/internal/phrase"
 	"github.com/tarn-rc/tarn/series"
-	"github.com/tarn-rc/tarn/solvers"
 	"github.com/tarn-rc/tarn/trainers"
 )
 
@@ -68,9 +67,8 @@ type fitter struct {
 	pooling  sync.Once
 	pool     *auto.Pool
 	unpooled error
-	// unfitted has a function for each shape that builds its graph once, since every
-	// series and origin starts from the same.
-	unfitted sync.Map
+	// graphs has the [unfitted] of each shape.
+	graphs sync.Map
 }
 
 func newFitter(o Options) (f *fitter, err error) {
@@ -87,17 +85,7 @@ func (f *fitter) fit(ctx context.Context, schema *series.Schema, spans []span, p
 	if err != nil {
 		return nil, err
 	}
-	if s.Feeds && longest(spans) < 2 {
-		return nil, errors.New("one row is too few to fit a forecaster; rows are time and columns are channels")
-	}
-	m.History.ReplacesOutliers = f.Tunes() && s.Feeds && !f.KeepOutliers
-	if err := m.findOutliers(spans); err != nil {
-		return nil, err
-	}
-	if m.History.Scale, err = scaleSpans(spans, f.Scale, s.Feeds); err != nil {
-		return nil, err
-	}
-	if err := m.measure(spans, f.mostRows(schema), s.Feeds); err != nil {
+	if err := f.prepare(m, spans, s.Feeds); err != nil {
 		return nil, err
 	}
 	if f.Tunes() {
@@ -110,6 +98,21 @@ func (f *fitter) fit(ctx context.Context, schema *series.Schema, spans []span, p
 	}
 	m.noteLeftOut(spans)
 	return m, nil
+}
+
+// prepare gives a model its ranges, and the spans their outliers and scales.
+func (f *fitter) prepare(m *Model, spans []span, forecasts bool) (err error) {
+	if forecasts && longest(spans) < 2 {
+		return errors.New("one row is too few to fit a forecaster; rows are time and columns are channels")
+	}
+	m.History.ReplacesOutliers = f.Tunes() && forecasts && !f.KeepOutliers
+	if err := m.findOutliers(spans); err != nil {
+		return err
+	}
+	if m.History.Scale, err = scaleSpans(spans, f.Scale, forecasts); err != nil {
+		return err
+	}
+	return m.measure(spans, f.mostRows(m.Schema), forecasts)
 }
 
 // mostRows returns how many of a series' latest rows are fitted.
@@ -149,16 +152,7 @@ func (m *Model) noteLeftOut(spans []span) {
 
 // train fills in a model from the factory or the spec.
 func (f *fitter) train(ctx context.Context, m *Model, s factories.Shape, spans []span, progress func(Progress)) error {
-	if err := f.checkMemory(spans, s); err != nil {
-		return err
-	}
-	build, _ := f.unfitted.LoadOrStore(s, sync.OnceValues(func() (*graph.Model, error) {
-		if err := f.design.checkEffect(s); err != nil {
-			return nil, err
-		}
-		return f.design.build(s)
-	}))
-	g, err := build.(func() (*graph.Model, error))()
+	g, err := f.unfittedGraph(s, spans)
 	if err == nil {
 		err = f.install(m, g, s)
 	}
@@ -168,7 +162,12 @@ func (f *fitter) train(ctx context.Context, m *Model, s factories.Shape, spans [
 	if plan := g.Plan(); f.Washout != nil && plan.Nodes[plan.Outputs[0]].Port.AtEnd {
 		return misusef("%v has no effect, since %s reads whole sequences; leave it out", washoutOption, f.design.name)
 	}
-	options := trainers.Options{Horizon: f.Horizon, Washout: f.Washout, ChoosePenalty: f.choosesPenalty(m.Graph)}
+	return f.fitGraph(ctx, m, spans, trainers.Options{}, progress)
+}
+
+// fitGraph fits a model's graph, under the fitter's options and some others.
+func (f *fitter) fitGraph(ctx context.Context, m *Model, spans []span, options trainers.Options, progress func(Progress)) (err error) {
+	options.Horizon, options.Washout, options.ChoosePenalty = f.Horizon, f.Washout, f.choosesPenalty(m.Graph)
 	options.KeepPenalty = f.ChoosePenalty != nil && !*f.ChoosePenalty
 	if progress != nil {
 		options.Progress = func(p trainers.Progress) {
@@ -209,24 +208,6 @@ func (f *fitter) install(m *Model, g *graph.Model, s factories.Shape) error {
 		return misusef("%s must feed its output back to forecast, and must not with %v or %v", f.design.name, targetsOption, labelOption)
 	}
 	_, err := m.graphFor(m.Schema)
-	return err
-}
-
-// checkMemory refuses a ridge fit that is too large before the reservoir is
-// drawn, which at such sizes takes seconds.
-func (f *fitter) checkMemory(spans []span, shape factories.Shape) error {
-	units, _ := strconv.Atoi(f.design.given("reservoir_size"))
-	if units == 0 || factories.Classifies(f.design.factory) || f.design.given("readout_objective") != "" {
-		return nil
-	}
-	rows, washout := 0, 0
-	if f.Washout != nil {
-		washout = *f.Washout
-	}
-	for _, s := range spans {
-		rows += max(s.rows-max(washout, min(s.rows/5, 200)), 0)
-	}
-	_, err := solvers.Begin(solvers.Ridge{}, solvers.Problem{Features: units, Targets: shape.Output, Rows: rows})
 	return err
 }
 

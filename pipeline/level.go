@@ -109,6 +109,9 @@ func (r *run) followLevel(ctx context.Context) error {
 	}
 	best := r.try(ctx, nil, origins, horizon)
 	if !r.guessed {
+		if r.losesSign(recent) {
+			best = failedTrial
+		}
 		const clearlyBetter = 0.75
 		for _, s := range r.shifts(recent, away, rows) {
 			if t := r.try(ctx, s, origins, horizon); t.error < clearlyBetter*best.error {
@@ -226,20 +229,33 @@ type trial struct {
 	lost bool
 }
 
+var failedTrial = trial{error: math.Inf(1), lost: true}
+
+// losesSign reports whether a column has gone below zero, and its intervals are on a
+// scale of logarithms or roots, which ends there.
+func (r *run) losesSign(recent *mat.Dense) bool {
+	for c := 0; r.model.Intervals != nil && c < min(len(r.schema.Columns), len(r.model.Intervals.Columns)); c++ {
+		if r.model.Intervals.Columns[c].Transform != "" && rangeOf(mat.Col(nil, c, recent), Range{}).Least < 0 {
+			return true
+		}
+	}
+	return false
+}
+
 func (r *run) try(ctx context.Context, s *shift, origins []int, horizon int) trial {
-	columns, failed := len(r.schema.Columns), trial{error: math.Inf(1), lost: true}
+	columns := len(r.schema.Columns)
 	missed, naive, allowed := make([]float64, columns), make([]float64, columns), make([]float64, columns)
 	past, state := r.past, r.unfloored.NewState()
 	past.shift = s
 	for _, origin := range origins {
 		past.rows = origin
 		if observe(ctx, r.unfloored, state, past) != nil {
-			return failed
+			return failedTrial
 		}
 		past.first = origin
 		truth, values, reach, err := r.forecastWithin(ctx, state, past, horizon)
 		if err != nil {
-			return failed
+			return failedTrial
 		}
 		for i := 0; values != nil && i < horizon*columns; i++ {
 			row, c, gain := i/columns, i%columns, 1.0

@@ -24,17 +24,22 @@ type Part struct {
 	*Model
 }
 
-// partsFor returns the models that serve a series: the model itself, unless it has parts.
-func (m *Model) partsFor(id string) (list []*Model) {
-	if m.Parts == nil {
+// partsFor returns the models that serve a series.
+func (m *Model) partsFor(id string) []*Model {
+	if own := m.ownParts(id); own != nil || m.Separate {
+		return own
+	}
+	return m.ownParts("")
+}
+
+// ownParts returns the parts with an id. A model without parts is its own, with the empty id.
+func (m *Model) ownParts(id string) (list []*Model) {
+	if m.Parts == nil && id == "" {
 		return []*Model{m}
 	}
 	first, _ := slices.BinarySearchFunc(m.Parts, id, func(p Part, id string) int { return cmp.Compare(p.ID, id) })
 	for i := first; i < len(m.Parts) && m.Parts[i].ID == id; i++ {
 		list = append(list, m.Parts[i].Model)
-	}
-	if list == nil && id != "" && !m.Separate {
-		return m.partsFor("")
 	}
 	return list
 }

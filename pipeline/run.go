@@ -138,23 +138,25 @@ func (r *run) forecast(ctx context.Context, f future) (values *mat.Dense, bands 
 	if values, err = r.watchLimits(ctx, g, state, f.edge); err != nil {
 		return nil, nil, err
 	}
-	var extra *mat.Dense
-	if f.inner != nil {
-		if extra, err = forecastFrom(ctx, g, state, r.horizon, f.inner); err != nil {
-			return nil, nil, err
-		}
-		extra.Sub(values, extra)
-		extra.Scale(f.reach, extra)
-		values.Add(values, extra)
+	if bands, err = r.model.bands(r.past, values, r.levels); err != nil || f.inner == nil {
+		return values, bands, err
 	}
-	bands, err = r.model.bands(r.past, values, r.levels)
-	for k := 0; err == nil && extra != nil && k < len(bands); k++ {
-		band := bands[k]
+	extra, err := forecastFrom(ctx, g, state, r.horizon, f.inner)
+	if err != nil {
+		return nil, nil, err
+	}
+	extra.Sub(values, extra)
+	extra.Scale(f.reach, extra)
+	add := func(to *mat.Dense, doubt float64) {
+		to.Apply(func(row, c int, v float64) float64 { return v + extra.At(row, c) + doubt*math.Abs(extra.At(row, c)) }, to)
+	}
+	add(values, 0)
+	for _, band := range bands {
 		doubt := f.doubt * distuv.UnitNormal.Quantile(0.5+band.Level/200)
-		band.Low.Apply(func(row, c int, v float64) float64 { return v - doubt*math.Abs(extra.At(row, c)) }, band.Low)
-		band.High.Apply(func(row, c int, v float64) float64 { return v + doubt*math.Abs(extra.At(row, c)) }, band.High)
+		add(band.Low, -doubt)
+		add(band.High, doubt)
 	}
-	return values, bands, err
+	return values, bands, nil
 }
 
 func observe(ctx context.Context, g *graph.Model, state *graph.State, past span) error {

@@ -12,6 +12,7 @@ import (
 
 func (o Options) autoOptions(schema *series.Schema) auto.Options {
 	options := auto.Options{Horizon: o.Horizon, Effort: o.Effort, Seasons: o.Seasons, Likely: schema.Step.Season(), Drivers: schema.DriverWidth(), Seed: defaultSeed}
+	options.Signed = o.Floor == FloorNone
 	if o.Seed != nil {
 		options.Seed = *o.Seed
 	}
@@ -28,25 +29,25 @@ func (f *fitter) tune(ctx context.Context, m *Model, spans []span, progress func
 			progress(Progress{"tuning, " + phrase.Count(trials, "trial"), trials, max(typical, trials+10)})
 		}
 	}
-	most := f.Effort.Rows()
-	if m.Classes != nil {
-		most = longest(spans)
-	}
-	return m.tuneOn(spans, most, func(tables []mat.Matrix) (*auto.Result, error) {
+	return m.tuneOn(spans, f.mostRows(m.Schema), func(tables []mat.Matrix) (*auto.Result, error) {
 		if m.Classes != nil {
 			return auto.Classifier(ctx, options, tables, labels(spans))
 		}
 		if m.Schema.Targets == nil {
 			return auto.Forecaster(ctx, options, tables...)
 		}
-		var inputs, targets []mat.Matrix
-		for _, table := range tables {
-			rows, width := table.Dims()
-			inputs = append(inputs, table.(*mat.Dense).Slice(0, rows, 0, m.Schema.InputWidth()))
-			targets = append(targets, table.(*mat.Dense).Slice(0, rows, m.Schema.InputWidth(), width))
-		}
+		inputs, targets := splitTargets(m.Schema, tables)
 		return auto.Regressor(ctx, options, inputs, targets)
 	})
+}
+
+func splitTargets(schema *series.Schema, tables []mat.Matrix) (inputs, targets []mat.Matrix) {
+	for _, table := range tables {
+		rows, width := table.Dims()
+		inputs = append(inputs, table.(*mat.Dense).Slice(0, rows, 0, schema.InputWidth()))
+		targets = append(targets, table.(*mat.Dense).Slice(0, rows, schema.InputWidth(), width))
+	}
+	return inputs, targets
 }
 
 // sharePool fits, on its first call, the pool for a table whose series are tuned one by

@@ -120,7 +120,7 @@ func TestAJobTooLargeIsRefusedWithItsSize(t *testing.T) {
 	t.Setenv("GOMEMLIMIT", "8GiB")
 	f := newFolder(t)
 	f.write("long.csv", table("x", 140_000, func(i int) []any { return []any{i % 7} }))
-	f.fails(1, "fit long.csv --factory ott_esn --set reservoir_size=130000 --out m.tarn", "fitting 130000 features and a target of width 1 needs 270 GB")
+	f.fails(1, "fit long.csv --factory ott_esn --set reservoir_size=130000 --out m.tarn", "fitting 130001 features and a target of width 1 needs 270 GB")
 	f.write("wide.csv", strings.Repeat(strings.Repeat("5,", 20_000)+"7\n", 3))
 	f.fails(1, "forecast wide.csv --horizon 1", "tuning 20001 columns together needs 25.6 GB")
 }

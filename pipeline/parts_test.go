@@ -1,0 +1,145 @@
+package pipeline_test
+
+import (
+	"math"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tarn-rc/tarn/pipeline"
+	"github.com/tarn-rc/tarn/series"
+)
+
+func pattern(i int) int { return []int{10, 12, 14, 16, 30, 50, 5}[i%7] }
+
+// beside returns a weekly pattern, and a count that has values only in some rows.
+func beside(present func(i int) bool) string {
+	return "y,other\n" + lines(140, func(i int) []any { return []any{pattern(i), only(present(i), i)} })
+}
+
+func TestOneColumnNeverSpoilsAnother(t *testing.T) {
+	eachDesign(t, func(t *testing.T, o pipeline.Options) {
+		o.Horizon = 3
+		alone := fitForecast(t, read(t, beside(func(int) bool { return true }), series.Options{Columns: []string{"y"}}), o, ahead(3))[0]
+		assert.InDeltaSlice(t, []float64{10, 12, 14}, column(alone.Values, 0), 1e-3)
+		for name, present := range map[string]func(int) bool{
+			"late":      func(i int) bool { return i >= 137 },
+			"one value": func(i int) bool { return i == 139 },
+			"stopped":   func(i int) bool { return i < 70 },
+			"sparse":    func(i int) bool { return i%9 == 0 },
+		} {
+			table := read(t, beside(present), series.Options{})
+			assert.Equal(t, column(alone.Values, 0), column(fitForecast(t, table, o, ahead(3, 95))[0].Values, 0), name)
+			m := fit(t, table, o)
+			assert.Equal(t, column(alone.Values, 0), column(forecast(t, m, table, ahead(3))[0].Values, 0), name)
+			estimates, err := m.Predict(t.Context(), table)
+			require.NoError(t, err)
+			assert.InDelta(t, 50, estimates[0].Values.At(138, 0), 1e-3, name)
+		}
+	})
+}
+
+func TestAStoppedColumnIsForecastAtItsTrueLead(t *testing.T) {
+	t.Parallel()
+	step, walk := noise(1), 0.0
+	text := "y,old\n" + lines(300, func(i int) []any { walk += step(); return []any{pattern(i), only(i < 200, walk)} })
+	table := read(t, text, series.Options{})
+	m := fit(t, table, quick)
+	late := forecast(t, m, table, ahead(1, 80))[0]
+	assert.Contains(t, joined(late.Notices), "old has no value after row 200")
+	width := late.Bands[0].High.At(0, 1) - late.Bands[0].Low.At(0, 1)
+	assert.Greater(t, width, 8.0, "one step of the walk would give 2.6")
+}
+
+func TestALateDriverHasNoEffectOrCostsRowsThatAreNamed(t *testing.T) {
+	t.Parallel()
+	value := noise(2)
+	for first, notice := range map[int]string{137: "d has no effect", 30: "left out 30 rows before d has a value, at row 31"} {
+		text := "y,d\n" + lines(143, func(i int) []any { return []any{only(i < 140, pattern(i)), only(i >= first, value())} })
+		f := fitForecast(t, read(t, text, series.Options{Drivers: []string{"d"}}), quick, ahead(3))[0]
+		assert.InDeltaSlice(t, []float64{10, 12, 14}, column(f.Values, 0), 1e-3)
+		assert.Contains(t, joined(f.Notices), notice)
+	}
+}
+
+func TestABacktestScoresEachColumnOverItsOwnLifetime(t *testing.T) {
+	t.Parallel()
+	for notice, present := range map[string]func(int) bool{
+		"other has no value after row 70": func(i int) bool { return i < 70 },
+		"other is not scored":             func(i int) bool { return i >= 137 },
+	} {
+		report, err := pipeline.Backtest(t.Context(), read(t, beside(present), series.Options{}), quick, pipeline.BacktestOptions{Horizon: 3})
+		require.NoError(t, err)
+		assert.Equal(t, "y", report.Scores[0].Column)
+		assert.InDelta(t, 0, report.Scores[0].MAE, 1e-9)
+		assert.Contains(t, joined(report.Series[0].Notices), notice)
+	}
+}
+
+func TestOneSeriesNeverSpoilsABatch(t *testing.T) {
+	eachDesign(t, func(t *testing.T, o pipeline.Options) {
+		good := "id,date,y\n" + lines(140, func(i int) []any { return []any{"old", day(i), pattern(i)} })
+		text := good + "new," + day(139) + ",7\n" + lines(5, func(i int) []any { return []any{"none", day(i), ""} })
+		table := read(t, text, series.Options{ID: "id"})
+		m := fit(t, read(t, good, series.Options{ID: "id"}), o)
+		for _, list := range [][]pipeline.SeriesForecast{fitForecast(t, table, o, ahead(2, 95)), forecast(t, m, readFor(t, m, text), ahead(2, 95))} {
+			assert.InDeltaSlice(t, []float64{10, 12}, column(list[0].Values, 0), 1e-3)
+			assert.Equal(t, []float64{7, 7}, column(list[1].Values, 0))
+			assert.Equal(t, "the last value", list[1].Fallbacks[0].To)
+			assert.NotEmpty(t, list[1].Fallbacks[0].Cause)
+			assert.True(t, math.IsNaN(list[1].Bands[0].Low.At(0, 0)))
+			assert.True(t, math.IsNaN(list[2].Values.At(0, 0)))
+			assert.Empty(t, list[2].Fallbacks[0].To)
+		}
+		report, err := pipeline.Backtest(t.Context(), table, o, pipeline.BacktestOptions{Horizon: 2, Origins: 2})
+		require.NoError(t, err)
+		assert.Equal(t, 1, report.Scores[0].Series)
+		assert.Contains(t, joined(report.Series[1].Notices), "not scored")
+
+		_, err = pipeline.FitForecast(t.Context(), read(t, "id,y\na,1\nb,2\n", series.Options{ID: "id"}), o, ahead(1))
+		assert.ErrorContains(t, err, "one row is too few", "a batch of nothing but failures is an error")
+	})
+}
+
+func TestASeriesKeepsItsOwnStep(t *testing.T) {
+	t.Parallel()
+	every := func(id string, months int) string {
+		return lines(24, func(i int) []any {
+			return []any{id, time.Date(2024, time.Month(1+months*(i-24)), 1, 0, 0, 0, 0, time.UTC).Format(time.DateOnly), i}
+		})
+	}
+	text := "id,date,y\n" + every("m", 1) + every("q", 3)
+	table := read(t, text, series.Options{ID: "id"})
+	m := fit(t, table, quick)
+	for _, list := range [][]pipeline.SeriesForecast{fitForecast(t, table, quick, ahead(3)), forecast(t, m, readFor(t, m, text), ahead(3))} {
+		assert.InDeltaSlice(t, []float64{24, 25, 26}, column(list[1].Values, 0), 1e-6)
+		assert.Equal(t, "2024-07-01", list[1].Time(2))
+	}
+}
+
+func TestMonthsThatWereNeverObservedGetNoValue(t *testing.T) {
+	t.Parallel()
+	text := "date,y\n" + lines(84, func(i int) []any {
+		return []any{time.Date(2012+i/7, time.Month(4+i%7), 1, 0, 0, 0, 0, time.UTC).Format(time.DateOnly), pattern(i)}
+	})
+	f := fitForecast(t, read(t, text, series.Options{}), quick, ahead(12, 95))[0]
+	assert.Equal(t, []string{"2024-04-01", "2024-10-01", "2025-04-01"}, []string{f.Time(0), f.Time(6), f.Time(7)})
+}
+
+func TestScoresNeitherDivideByRoundingNorBorrowAName(t *testing.T) {
+	t.Parallel()
+	wave := func(rows int) *series.Table {
+		return read(t, "y\n"+lines(rows, func(i int) []any { return []any{20 + week(i) + float64(i/95)} }), series.Options{})
+	}
+	report, err := pipeline.Backtest(t.Context(), wave(100), small, pipeline.BacktestOptions{Horizon: 5, Season: 7})
+	require.NoError(t, err)
+	require.Len(t, report.Scores, 3)
+	assert.Nil(t, report.Scores[1].MASE)
+	for _, season := range []int{1, 52} {
+		report, err = pipeline.Backtest(t.Context(), wave(39), small, pipeline.BacktestOptions{Horizon: 3, Season: season})
+		require.NoError(t, err)
+		assert.Len(t, report.Scores, 2, "there is no seasonal_naive")
+	}
+}
