@@ -33,6 +33,7 @@ var arrows = map[string][]string{
 	"modelfile":       {"nodes"},
 	"sweep":           {"trainers", "factories", "modelfile"},
 	"sweep/cluster":   {"sweep"},
+	"sweep/report":    {"sweep", "viz/plots"},
 	"auto":            {"trainers", "factories", "modelfile"},
 	"auto/anomaly":    {"nodes"},
 	"pipeline":        {"auto", "auto/anomaly", "series"},

@@ -14,10 +14,10 @@ import (
 	"github.com/tarn-rc/tarn/factories"
 	"github.com/tarn-rc/tarn/graph"
 	"github.com/tarn-rc/tarn/internal/settings"
-	"github.com/tarn-rc/tarn/metrics"
 	"github.com/tarn-rc/tarn/pipeline"
 	"github.com/tarn-rc/tarn/series"
 	"github.com/tarn-rc/tarn/sweep"
+	"github.com/tarn-rc/tarn/sweep/report"
 	"github.com/tarn-rc/tarn/trainers"
 )
 
@@ -28,8 +28,9 @@ type sweepVerb struct {
 	study           sweep.Study
 	local           localFlags
 	cluster         coordinatorFlags
-	params          []string
-	sampler, metric string
+	params, metrics []string
+	sampler         string
+	logScore        bool
 	out             string
 	json            bool
 }
@@ -40,7 +41,8 @@ func sweepCommand(c *console) *cobra.Command {
 		Use:   "sweep DATA --factory NAME --param key=SPACE... --study DIR",
 		Short: "Search for the best settings",
 		Long: "Score settings on the later rows of a table, and print a row for each trial, best first.\n" +
-			"SPACE is low:high, low:high:log or a,b,c. The same command resumes a study that was stopped.",
+			"SPACE is low:high, low:high:log or a,b,c. The same command resumes a study that was stopped,\n" +
+			"and more trials or seeds, wider ranges or more choices extend it.",
 		Example: "  tarn sweep lorenz.csv --factory power_augmented --horizon 100 --study lorenz-study --out best.tarn \\\n" +
 			"    --param spectral_radius=0.1:1.2 --param exponent=1,2,3 --param readout_alpha=1e-10:1e-2:log",
 		Args: oneArgument(dataArgument),
@@ -55,7 +57,7 @@ func sweepCommand(c *console) *cobra.Command {
 	flags.StringVar(&s.Dir, "study", "", "the `folder` that keeps the trials, the table and the plots")
 	flags.IntVar(&s.Trials, "trials", 0, "the `number` of trials (default: a whole grid, or 50)")
 	flags.StringVar(&v.sampler, "sampler", "", "a `name` with any settings, such as grid,points=5 (default: grid for lists, tpe for ranges)")
-	flags.StringVar(&v.metric, "metric", "", "a `name` with any settings, such as valid_time,dt=0.02 (default: nrmse, or accuracy with --label)")
+	flags.StringArrayVar(&v.metrics, "metric", nil, "a `name` with any settings, such as valid_time,dt=0.02 or size; may be repeated, and the first ranks (default: nrmse, or accuracy with --label)")
 	flags.IntVar(&s.Scoring.Seeds, "seeds", 1, "the `number` of models drawn for each trial")
 	flags.IntVar(&s.Scoring.Folds, "folds", 0, "the `number` of fits for each seed (default 3)")
 	flags.IntVar(&s.Scoring.Origins, "origins", 0, "the `number` of forecasts in each fold (default: 8 to 100)")
@@ -69,9 +71,10 @@ func sweepCommand(c *console) *cobra.Command {
 	v.local.register(cmd)
 	v.cluster.register(cmd)
 	flags.StringVarP(&v.out, "out", "o", "", "fit the best settings to all the rows, and save the model in this `file`")
+	flags.BoolVar(&v.logScore, "log-score", false, "draw the scores on logarithmic axes")
 	flags.BoolVar(&v.json, "json", false, "print the trials as JSON")
 	complete(cmd, "sampler", sweep.Samplers()...)
-	complete(cmd, "metric", metrics.Names()...)
+	complete(cmd, "metric", sweep.Measures()...)
 	_ = cmd.MarkFlagRequired("param")
 	return cmd
 }
@@ -98,13 +101,19 @@ func (v *sweepVerb) run(ctx context.Context, path string) error {
 		return err
 	}
 	result, err := v.search(ctx)
+	if errors.Is(err, sweep.ErrNoEffect) {
+		return misuse(err)
+	}
 	if err != nil && !errors.Is(err, sweep.ErrNoWinner) {
 		return err
 	}
+	found := report.New(result)
+	found.LogScore = v.logScore
+	v.noteEach(found.Summary())
 	if err == nil && v.out != "" {
 		err = v.saveBest(ctx, search, result)
 	}
-	return errors.Join(err, v.report(ctx, result))
+	return errors.Join(err, v.report(ctx, found))
 }
 
 // prepare checks the flags and makes the study, before any data is read.
@@ -128,8 +137,18 @@ func (v *sweepVerb) prepare() (err error) {
 		}
 		s.Space = append(s.Space, d)
 	}
+	for _, text := range v.metrics {
+		measure, err := parsePart(text, sweep.NewMeasure)
+		if err != nil {
+			return misuse(err)
+		}
+		s.Scoring.Measures = append(s.Scoring.Measures, measure)
+	}
+	if v.sampler != "" {
+		s.Sampler, err = parsePart(v.sampler, sweep.NewSampler)
+	}
 	_, badScoring := settings.Resolve(s.Scoring)
-	return misuse(errors.Join(badScoring, s.Recipe.Check(s.Space), parsePart(&s.Sampler, v.sampler), parsePart(&s.Scoring.Metric, v.metric)))
+	return misuse(errors.Join(badScoring, s.Recipe.Check(s.Space), err))
 }
 
 // set fixes some settings in every trial.
@@ -157,6 +176,11 @@ func (v *sweepVerb) load(table *series.Table) (*pipeline.Search, error) {
 	}
 	s.Data, s.Seed, s.Scoring.ChoosePenalty = search.Data, search.Seed, search.ChoosePenalty
 	v.set(search.Widths)
+	if choose := v.model.options.ChoosePenalty; choose != nil {
+		s.Scoring.KeepPenalty = !*choose
+	} else if stored, err := sweep.Open(s.Dir); s.Dir != "" && err == nil && len(stored.Trials) > 0 {
+		s.Scoring.ChoosePenalty = stored.ChoosePenalty // an earlier release may have decided otherwise
+	}
 	return search, nil
 }
 
@@ -190,18 +214,15 @@ func (v *sweepVerb) chooseRunner() (err error) {
 	return err
 }
 
-// parsePart reads "name,key=value,...", if there is any text.
-func parsePart[I any](part *I, text string) (err error) {
-	if text == "" {
-		return nil
-	}
+// parsePart reads "name,key=value,...".
+func parsePart[I any](text string, byName func(string) (I, error)) (I, error) {
 	words := strings.Split(text, ",")
-	*part, err = settings.New[I](words[0])
+	part, err := byName(words[0])
 	for k := 1; k < len(words) && err == nil; k++ {
 		key, value, _ := strings.Cut(words[k], "=")
-		*part, err = settings.Set(*part, key, value)
+		part, err = settings.Set(part, key, value)
 	}
-	return err
+	return part, err
 }
 
 func (v *sweepVerb) search(ctx context.Context) (*sweep.Result, error) {

@@ -13,22 +13,8 @@ import (
 
 	"github.com/tarn-rc/tarn/internal/phrase"
 	"github.com/tarn-rc/tarn/sweep"
-	"github.com/tarn-rc/tarn/viz/plots"
+	"github.com/tarn-rc/tarn/sweep/report"
 )
-
-const resultsFile = "results.csv"
-
-// figures returns a study's plots by file name: heat maps pair its first parameters.
-func figures(space sweep.Space, table sweep.Table) map[string]plots.Figure {
-	const mostMapped = 4
-	all := map[string]plots.Figure{"progress.svg": plots.SweepProgress(table), "parameters.svg": plots.SweepParameters(table)}
-	for j, y := range space[:min(len(space), mostMapped)] {
-		for i, x := range space[:j] {
-			all[fmt.Sprintf("heat-%d-%d.svg", i+1, j+1)] = plots.SweepHeatMap{Trials: plots.Trials(table), X: x.Name, Y: y.Name}
-		}
-	}
-	return all
-}
 
 // checkFiles refuses to write over an input, or over the files of a folder that
 // holds no study.
@@ -39,7 +25,7 @@ func (v *sweepVerb) checkFiles(data string) error {
 			return err
 		}
 		_, fresh := os.Stat(filepath.Join(dir, "study.json"))
-		for _, name := range append(slices.Sorted(maps.Keys(figures(v.study.Space, sweep.Table{}))), resultsFile) {
+		for _, name := range report.Files(len(v.study.Space), len(v.metrics)) {
 			path := filepath.Join(dir, name)
 			if _, err := os.Stat(path); err == nil && fresh != nil {
 				return usagef("%s belongs to no study, and will not be written over; give --study a new folder", path)
@@ -68,37 +54,48 @@ func (v *sweepVerb) summarise(result *sweep.Result, earlier int, began time.Time
 	if v.study.Scoring.ChoosePenalty {
 		v.note("each fit chose its own penalty; to search that too, add --param readout_alpha=1e-10:1:log")
 	}
-	for _, d := range result.Space {
-		key, ok := strings.CutSuffix(d.Name, "exponent")
-		formGiven := slices.ContainsFunc(v.study.Recipe.Set, func(p sweep.Param) bool { return p.Name == key+"sign_preserving" })
-		if ok && d.Fractional() && !formGiven {
-			v.note("%s can be fractional, so a power of unset form is sign-preserving in every trial", d.Name)
+}
+
+// sweepJSON is a result with its trials ranked, and what follows from them.
+type sweepJSON struct {
+	*sweep.Result
+	Trials      []trialJSON        `json:"trials"`
+	Importances []sweep.Importance `json:"importances,omitempty"`
+	Lead        *sweep.Lead        `json:"lead,omitempty"`
+}
+
+type trialJSON struct {
+	sweep.Trial
+	Median *float64     `json:"median,omitempty"`
+	Means  sweep.Scores `json:"means,omitempty"`
+	Front  bool         `json:"front,omitempty"`
+}
+
+func newSweepJSON(result report.Report) sweepJSON {
+	out := sweepJSON{Result: result.Result, Importances: result.Importances, Lead: result.Lead()}
+	names, front := result.ScoreNames(), result.OnFront()
+	for _, t := range result.Ranked() {
+		row := trialJSON{Trial: t, Means: sweep.Scores{}, Front: len(result.Others) > 0 && front[t.Number]}
+		if t.Status == sweep.Complete {
+			row.Median = new(t.Median())
 		}
+		for _, name := range names {
+			if score, ok := result.Score(t, name); ok {
+				row.Means[name] = score
+			}
+		}
+		out.Trials = append(out.Trials, row)
 	}
-	if best, err := result.Best(); err == nil {
-		v.note("best: trial %d, %s %.4g, with %s", best.Number, result.Metric, best.Score, best.Params)
-	}
-	if held := result.Holdout; held != nil && held.Status == sweep.Complete {
-		v.note("on the holdout: %s %.4g", result.Metric, held.Score)
-	} else if held != nil {
-		v.note("on the holdout: %s: %s", held.Status, held.Reason)
-	}
+	return out
 }
 
 // report prints the trials, and leaves their table and plots in the study's folder.
-func (v *sweepVerb) report(ctx context.Context, result *sweep.Result) (err error) {
+func (v *sweepVerb) report(ctx context.Context, result report.Report) (err error) {
 	if dir := v.study.Dir; dir != "" {
-		err = v.write(ctx, filepath.Join(dir, resultsFile), result.WriteCSV)
-		if _, none := result.Best(); none == nil {
-			for name, figure := range figures(result.Space, result.Table()) {
-				err = errors.Join(err, v.savePlot(ctx, filepath.Join(dir, name), figure))
-			}
-		}
+		err = result.Write(dir)
 	}
-	if !v.json {
-		return errors.Join(err, v.write(ctx, standard, result.WriteCSV))
+	if v.json {
+		return errors.Join(err, writeJSON(v.console.out, newSweepJSON(result)))
 	}
-	ranked := *result
-	ranked.Trials = result.Ranked()
-	return errors.Join(err, writeJSON(v.console.out, ranked))
+	return errors.Join(err, v.write(ctx, standard, result.WriteCSV))
 }

@@ -30,7 +30,7 @@ func (c CMAES) Start(space Space, _ int, seed graph.Seed) (Search, error) {
 	if c.Population == 0 {
 		c.Population = max(8, 4+int(3*math.Log(float64(len(space)))))
 	}
-	s := &evolution{settings: c, dimensions: len(space), rng: seed.Rand("cmaes")}
+	s := &evolution{settings: c, dimensions: len(space), rng: seed.Rand("cmaes"), asked: map[string]bool{}, least: math.Inf(1)}
 	if err := s.restart(slices.Repeat([]float64{0.5}, len(space))); err != nil {
 		return nil, fmt.Errorf("sweep: cmaes: %w", err)
 	}
@@ -43,6 +43,8 @@ type evolution struct {
 	rng        *rand.Rand
 	optimizer  *cmaes.Optimizer
 	generation []*cmaes.Solution
+	asked      map[string]bool // the points that are not told yet
+	least      float64         // the best loss so far
 }
 
 func (s *evolution) restart(mean Point) (err error) {
@@ -56,12 +58,24 @@ func (s *evolution) restart(mean Point) (err error) {
 func (s *evolution) Ask() Point {
 	point, err := s.optimizer.Ask()
 	if err != nil || slices.ContainsFunc(point, math.IsNaN) {
-		return randomPoint(s.dimensions, s.rng)
+		point = randomPoint(s.dimensions, s.rng)
 	}
+	s.asked[fmt.Sprint(point)] = true
 	return point
 }
 
+// Tell takes only its own points into a generation, since the update assumes that
+// they came from its distribution. It starts again from another's that is the best yet.
 func (s *evolution) Tell(point Point, loss float64) {
+	own, best := s.asked[fmt.Sprint(point)], loss < s.least
+	delete(s.asked, fmt.Sprint(point))
+	s.least = min(s.least, ranked(loss))
+	if !own {
+		if best {
+			_, s.generation = s.restart(slices.Clone(point)), nil // Start accepted the same settings
+		}
+		return
+	}
 	s.generation = append(s.generation, &cmaes.Solution{Params: slices.Clone(point), Value: ranked(loss)})
 	if len(s.generation) < s.settings.Population {
 		return

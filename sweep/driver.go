@@ -4,24 +4,29 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
-
-	"github.com/tarn-rc/tarn/metrics"
 )
 
 // driver makes a study's jobs in a fixed order, and shows their results to the
 // sampler and the pruner in that order too, whenever they finish.
 type driver struct {
 	Study
-	search Search
-	folder *folder // or nil
-	result *Result
+	experiment *Experiment
+	search     *distinct
+	folder     *folder // or nil
+	result     *Result
 
-	finished map[int]Trial
-	best     *Trial
-	asked    int
-	ready    [][]Trial // jobs that are asked for and not yet begun
+	stored     map[int]Trial   // what the folder held at the start, by number
+	storedKeys map[string]bool // the parameters of those
+	lastStored int
+	finished   map[int]Trial
+	best       *Trial
+
+	drawn    int       // the last number that was given out
+	proposal *Trial    // the sampler's next point, until a number is free for it
+	ready    [][]Trial // jobs that are drawn and not yet begun
 	untold   [][]Trial // jobs that are begun and not yet heard
 	pruner   pruner
 }
@@ -29,8 +34,22 @@ type driver struct {
 // maxShared bounds the trials of a job, all of which a crash would lose.
 const maxShared = 64
 
-func newDriver(s Study, search Search) *driver {
-	return &driver{Study: s, search: search, result: newHeader(s).result(), finished: map[int]Trial{}}
+func newDriver(s Study, e *Experiment, search *distinct, f *folder) *driver {
+	d := &driver{
+		Study: s, experiment: e, search: search, folder: f, result: newHeader(s, e).result(),
+		storedKeys: map[string]bool{}, finished: map[int]Trial{},
+	}
+	d.result.ChoosePenalty = s.Scoring.ChoosePenalty
+	if f != nil {
+		d.stored = f.trials
+	}
+	for number, t := range d.stored {
+		d.storedKeys[t.Params.String()], d.lastStored = true, max(d.lastStored, number)
+	}
+	if _, ok := s.Sampler.(Grid); ok {
+		d.Trials += d.lastStored // a grid that has grown may have left stored trials off it
+	}
+	return d
 }
 
 // finish is a job's return.
@@ -40,14 +59,17 @@ type finish struct {
 	err    error
 }
 
-func (d *driver) run(ctx context.Context, experiment *Experiment) (err error) {
-	d.note(d.result.Trials)
-	evaluator, err := d.Runner.Start(ctx, experiment)
+func (d *driver) run(ctx context.Context) (err error) {
+	if !d.Sampler.Adaptive() {
+		d.ask(math.MaxInt)
+	}
+	d.note(slices.DeleteFunc(slices.Collect(maps.Values(d.stored)), func(t Trial) bool { return !d.experiment.stands(t) }))
+	defer func() { d.result.Trials = inOrder(d.finished) }()
+	evaluator, err := d.Runner.Start(ctx, d.experiment)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, evaluator.Close()) }()
-	defer func() { slices.SortFunc(d.result.Trials, func(a, b Trial) int { return a.Number - b.Number }) }()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	finishes := make(chan finish)
@@ -86,19 +108,20 @@ func (d *driver) record(f finish) error {
 			return err
 		}
 	}
-	d.result.Trials = append(d.result.Trials, f.trials...)
 	d.note(f.trials)
 	return nil
 }
 
 func (d *driver) note(trials []Trial) {
 	for _, t := range trials {
-		if d.finished[t.Number] = t; t.Status == Complete && (d.best == nil || d.result.compare(t, *d.best) < 0) {
+		t.Model = Signature{}
+		d.finished[t.Number] = t
+		if t.Status == Complete && (d.best == nil || d.result.compare(t, *d.best) < 0) {
 			d.best = &t
 		}
 	}
 	if d.Progress != nil {
-		d.Progress(Progress{Done: len(d.finished), Total: max(d.Trials, len(d.finished)), Best: d.best})
+		d.Progress(Progress{Done: len(d.finished), Total: max(d.Trials, len(d.stored), len(d.finished)), Best: d.best})
 	}
 }
 
@@ -107,16 +130,18 @@ func (d *driver) note(trials []Trial) {
 func (d *driver) next() (Job, bool) {
 	for d.hear() {
 		if len(d.ready) == 0 {
-			if d.ask(); len(d.ready) == 0 {
+			count, _ := d.batch()
+			if d.ask(count); len(d.ready) == 0 {
 				break
 			}
 		}
 		trials := d.ready[0]
-		if d.ready = d.ready[1:]; d.Sampler.Adaptive() || d.Prune {
+		d.ready = d.ready[1:]
+		if d.Sampler.Adaptive() || d.Prune {
 			d.untold = append(d.untold, trials)
 		}
 		if rest := slices.DeleteFunc(slices.Clone(trials), d.isFinished); len(rest) > 0 {
-			return Job{Trials: rest, Bars: d.pruner.bars()}, true
+			return Job{Trials: rest, Bars: d.pruner.bars(), Sign: d.folder != nil}, true
 		}
 	}
 	return Job{}, false
@@ -142,40 +167,71 @@ func (d *driver) hear() bool {
 		return false
 	}
 	for _, asked := range d.untold[0] {
-		t, loss := d.finished[asked.Number], math.Inf(1)
-		switch t.Status {
-		case Complete:
-			loss = metrics.Loss(d.Scoring.Metric, t.Score)
-		case Pruned: // its few folds cannot be compared with all
-			loss = math.MaxFloat64
-		}
-		if d.search.Tell(t.Point, loss); d.Prune {
-			d.pruner.add(t, d.Scoring)
+		t := d.finished[asked.Number]
+		d.search.TellAll(t.Point, d.result.losses(t))
+		if d.Prune {
+			d.pruner.add(t, d.result.Goals()[0], d.Scoring)
 		}
 	}
 	d.untold = d.untold[1:]
 	return true
 }
 
-// ask draws trials, and groups those that differ only in the readouts.
-func (d *driver) ask() {
-	count, _ := d.batch()
-	if !d.Sampler.Adaptive() {
-		count = d.Trials
-	}
+// ask draws some trials, and groups those that differ only in the readouts.
+func (d *driver) ask(count int) {
 	open := map[string]int{}
-	for ; count > 0 && d.asked < d.Trials; count-- {
-		point := d.search.Ask()
-		if len(point) != len(d.Space) {
-			d.Trials = d.asked
-			return
+	for ; count > 0 && d.drawn < max(d.Trials, d.lastStored); count-- {
+		t, ok := d.draw()
+		if !ok {
+			count++
+			continue
 		}
-		d.asked++
-		t := Trial{Number: d.asked, Point: point, Params: d.Space.At(point)}
-		key := slices.DeleteFunc(slices.Clone(t.Params), func(p Param) bool { return d.Space[d.Space.index(p.Name)].Readout }).String()
+		shared := slices.Clone(t.Params)
+		for i, dim := range d.Space {
+			if dim.Readout {
+				shared[i].Value = ""
+			}
+		}
+		key := shared.String()
 		if k, ok := open[key]; !ok || len(d.ready[k]) == maxShared {
 			open[key], d.ready = len(d.ready), append(d.ready, nil)
 		}
 		d.ready[open[key]] = append(d.ready[open[key]], t)
 	}
+}
+
+// draw returns the trial with the next number, if there is one.
+//
+// A study resumes by asking its sampler for every trial again, which normally
+// gives the stored one. If the study has grown, or a result has changed, it gives
+// another. The stored trial then keeps its number, and the sampler's proposal
+// waits for the first number that is free.
+func (d *driver) draw() (Trial, bool) {
+	d.drawn++
+	stored, taken := d.stored[d.drawn]
+	for d.drawn <= d.Trials && (d.proposal == nil || !taken && d.storedKeys[d.proposal.Params.String()]) {
+		d.proposal = nil
+		if point := d.search.Ask(); point != nil {
+			d.proposal = &Trial{Point: point, Params: d.Space.At(point)}
+		} else {
+			d.Trials = d.drawn - 1
+		}
+	}
+	switch {
+	case taken:
+		d.search.mark(stored.Params)
+		if d.proposal != nil && slices.Equal(d.proposal.Params, stored.Params) {
+			d.proposal = nil
+		}
+		return stored.reopened(), true
+	case d.drawn <= d.Trials:
+		t := *d.proposal
+		t.Number, d.proposal = d.drawn, nil
+		return t, true
+	}
+	return Trial{}, false
+}
+
+func inOrder(trials map[int]Trial) []Trial {
+	return slices.SortedFunc(maps.Values(trials), func(a, b Trial) int { return a.Number - b.Number })
 }

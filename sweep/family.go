@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/tarn-rc/tarn/graph"
@@ -9,38 +10,52 @@ import (
 
 // variant is a trial's unfitted model for one seed.
 type variant struct {
-	trial *Trial
-	model *graph.Model
+	trial     *entry
+	model     *graph.Model
+	diagnosed map[string]diagnosis
+}
+
+type diagnosis struct {
+	score float64
+	err   error
 }
 
 // family is models that differ only in their final readouts, and so share a pass.
-type family []variant
+type family []*variant
 
 // families builds the trials' models, and fails the trials that have none.
-func (e *evaluator) families(trials []*Trial, seed uint64) (list []family) {
-	for _, t := range trials {
-		model, err := e.build(t.Params, seed)
+func (f *fitter) families(entries []*entry, seed uint64) (list []family, _ error) {
+	for _, t := range entries {
+		model, signed, err := f.build(t.Params, seed)
+		if errors.Is(err, ErrNoEffect) {
+			return nil, err
+		}
 		if err != nil {
 			t.fail(err)
 			continue
 		}
-		k := slices.IndexFunc(list, func(f family) bool { return trainers.AreVariants(f[0].model, model) })
+		t.SignPreserving = signed
+		k := slices.IndexFunc(list, func(members family) bool { return trainers.AreVariants(members[0].model, model) })
 		if k < 0 {
 			k, list = len(list), append(list, nil)
 			stop := model.Lend() // so that later trials do not draw its reservoirs again
 			defer stop()
 		}
-		list[k] = append(list[k], variant{t, model})
+		list[k] = append(list[k], &variant{t, model, map[string]diagnosis{}})
 	}
-	return list
+	return list, nil
 }
 
-func (e *evaluator) build(p Params, seed uint64) (*graph.Model, error) {
-	model, err := e.builder(p, seed)
-	if err != nil {
-		return nil, err
+// build returns a trial's model, and whether the study made a Power sign-preserving.
+func (f *fitter) build(p Params, seed uint64) (model *graph.Model, signed bool, err error) {
+	model, unread, err := f.buildWatching(p, seed)
+	if err == nil && unread != nil && f.Strict {
+		err = f.unread()
 	}
-	return e.holdForm(model, p)
+	if err != nil {
+		return nil, false, err
+	}
+	return f.holdForm(model, p)
 }
 
 // footprint estimates the bytes that the largest family needs: three square
@@ -50,7 +65,7 @@ func footprint(families []family) (most float64) {
 	for _, f := range families {
 		values := 0.0
 		for k, member := range f {
-			shared := slices.ContainsFunc(f[:k], func(v variant) bool { return trainers.ShareSums(v.model, member.model) })
+			shared := slices.ContainsFunc(f[:k], func(v *variant) bool { return trainers.ShareSums(v.model, member.model) })
 			for _, v := range member.model.Plan().Nodes {
 				if k == 0 {
 					values += tileRows * float64(v.Port.Width)

@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"time"
 
@@ -33,71 +35,106 @@ func Open(dir string) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := h.result()
-	if result.Trials, _, err = readJournal(dir, h); err != nil {
+	trials, _, err := readJournal(dir, h)
+	if err != nil {
 		return nil, err
+	}
+	result := h.result()
+	for _, t := range inOrder(trials) {
+		if t.Status != Complete || len(t.Scores) == h.Seeds { // the others wait for more seeds
+			t.Model = Signature{}
+			result.Trials = append(result.Trials, t)
+		}
 	}
 	return result, nil
 }
 
 // folder is a study folder that this process has locked.
 type folder struct {
-	lock    *flock.Flock
+	dir    string
+	lock   *flock.Flock
+	header header
+	stale  bool          // study.json is not that header yet
+	trials map[int]Trial // as they were at the start
+	whole  int64         // the size of their lines
+
 	journal *os.File
 	synced  time.Time
 }
 
-// openFolder creates or resumes a study's folder, and returns its trials.
-func openFolder(s Study) (f *folder, trials []Trial, err error) {
+// openFolder locks a study's folder and reads its trials. It writes nothing.
+func openFolder(s Study, e *Experiment) (*folder, error) {
 	if err := os.MkdirAll(s.Dir, 0o777); err != nil {
-		return nil, nil, fmt.Errorf("sweep: %w", err)
+		return nil, fmt.Errorf("sweep: %w", err)
 	}
 	// NFS gives an exclusive lock only on a file that is open for writing.
-	f = &folder{lock: flock.New(filepath.Join(s.Dir, lockFile), flock.SetFlag(os.O_CREATE|os.O_RDWR), flock.SetPermissions(0o666))}
+	f := &folder{dir: s.Dir, lock: flock.New(filepath.Join(s.Dir, lockFile), flock.SetFlag(os.O_CREATE|os.O_RDWR), flock.SetPermissions(0o666))}
 	if locked, err := f.lock.TryLock(); err != nil {
-		return nil, nil, fmt.Errorf("sweep: cannot lock %s: %w", f.lock.Path(), err)
+		return nil, fmt.Errorf("sweep: cannot lock %s: %w", f.lock.Path(), err)
 	} else if !locked {
-		return nil, nil, fmt.Errorf("sweep: %s %w", s.Dir, ErrLocked)
+		return nil, fmt.Errorf("sweep: %s %w", s.Dir, ErrLocked)
 	}
-	if trials, err = f.open(s); err != nil {
-		return nil, nil, errors.Join(err, f.lock.Unlock())
+	if err := f.read(s, e); err != nil {
+		return nil, errors.Join(err, f.lock.Unlock())
 	}
-	return f, trials, nil
+	return f, nil
 }
 
-func (f *folder) open(s Study) ([]Trial, error) {
-	h := newHeader(s)
-	if err := h.identify(s); err != nil {
-		return nil, fmt.Errorf("sweep: %w", err)
+func (f *folder) read(s Study, e *Experiment) error {
+	f.header, f.stale = newHeader(s, e), true
+	if err := f.header.identify(s); err != nil {
+		return fmt.Errorf("sweep: %w", err)
 	}
-	stored, missing := readHeader(s.Dir)
-	switch text := stored.difference(h); {
-	case missing != nil && !errors.Is(missing, fs.ErrNotExist):
-		return nil, missing
-	case missing == nil && text != "":
-		return nil, fmt.Errorf("sweep: %s %w: %s; give the same settings and data, or a new folder", s.Dir, ErrOtherStudy, text)
-	}
-	trials, whole, err := readJournal(s.Dir, h)
-	if missing != nil && (err != nil || len(trials) > 0) {
-		return nil, fmt.Errorf("sweep: %s has a %s but no %s, so its trials cannot be resumed", s.Dir, journalFile, headerFile)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if missing != nil || stored.Trials != h.Trials {
-		err = atomicfile.Write(filepath.Join(s.Dir, headerFile), func(w io.Writer) error {
-			encoder := json.NewEncoder(w)
-			encoder.SetIndent("", "  ")
-			return encoder.Encode(h)
-		})
+	stored, err := readHeader(f.dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		if trials, _, err := readJournal(f.dir, f.header); err != nil || len(trials) > 0 {
+			return fmt.Errorf("sweep: %s has a %s but no %s, so its trials cannot be resumed", f.dir, journalFile, headerFile)
+		}
+		return nil
 	}
 	if err == nil {
-		f.journal, err = openAt(filepath.Join(s.Dir, journalFile), whole)
+		f.trials, f.whole, err = readJournal(f.dir, stored)
+	}
+	if err != nil || len(f.trials) == 0 { // a study without trials has nothing to keep
+		return err
+	}
+	difference := stored.difference(f.header)
+	for _, t := range inOrder(f.trials) {
+		if difference == "" && !s.Space.admit(t) {
+			difference = fmt.Sprintf("its trial %d (%s) lacks a parameter that is now active", t.Number, t.Params)
+		}
+	}
+	if difference != "" {
+		return fmt.Errorf("sweep: %s %w: %s; give the same settings and data, or a new folder", f.dir, ErrOtherStudy, difference)
+	}
+	if stored.Seeds != f.header.Seeds || fmt.Sprint(stored.Space) != fmt.Sprint(s.Space) {
+		f.header.Format = format
+	}
+	f.header.Format = max(f.header.Format, stored.Format)
+	f.stale = stored.Format != f.header.Format || stored.Trials != f.header.Trials || stored.Seeds != f.header.Seeds || !reflect.DeepEqual(stored.Space, s.Space)
+	return nil
+}
+
+// begin makes the folder ready for new trials.
+func (f *folder) begin() (err error) {
+	if f.stale {
+		err = f.writeHeader()
+	}
+	if err == nil {
+		f.journal, err = openAt(filepath.Join(f.dir, journalFile), f.whole)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("sweep: %w", err)
+		return fmt.Errorf("sweep: %w", err)
 	}
-	return trials, nil
+	return nil
+}
+
+func (f *folder) writeHeader() error {
+	return atomicfile.Write(filepath.Join(f.dir, headerFile), func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(f.header)
+	})
 }
 
 // openAt opens a file to write on from a place, and drops what follows it.
@@ -110,30 +147,34 @@ func openAt(path string, size int64) (*os.File, error) {
 
 // readJournal returns the trials by number, and the size of the whole lines. A
 // last line without its end is a write that was cut short.
-func readJournal(dir string, h header) (trials []Trial, whole int64, err error) {
+func readJournal(dir string, h header) (trials map[int]Trial, whole int64, err error) {
 	path := filepath.Join(dir, journalFile)
 	text, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, 0, fmt.Errorf("sweep: %w", err)
 	}
 	text = text[:bytes.LastIndexByte(text, '\n')+1]
+	trials, count := map[int]Trial{}, 0
 	for line := range bytes.Lines(text) {
+		count++
 		var t Trial
 		if err = json.Unmarshal(line, &t); err == nil && !h.holds(t) {
 			err = errors.New("it is not a trial of this study")
 		}
 		if err != nil {
-			return nil, 0, fmt.Errorf("sweep: %s is damaged at line %d (delete the line to run its trial again): %w", path, len(trials)+1, err)
+			return nil, 0, fmt.Errorf("sweep: %s is damaged at line %d (delete the line to run its trial again): %w", path, count, err)
 		}
-		trials = append(trials, t)
+		if _, again := trials[t.Number]; !again || h.Format > 1 {
+			trials[t.Number] = t
+		}
 	}
-	slices.SortStableFunc(trials, func(a, b Trial) int { return a.Number - b.Number })
-	return slices.CompactFunc(trials, func(a, b Trial) bool { return a.Number == b.Number }), int64(len(text)), nil
+	return trials, int64(len(text)), nil
 }
 
 func (h header) holds(t Trial) bool {
-	return t.Number > 0 && t.Status != "" && len(t.Point) == len(h.Space) && len(t.Params) == len(h.Space) &&
-		(t.Status != Complete || len(t.Scores) == h.Seeds)
+	scores := append(slices.Concat(slices.Collect(maps.Values(t.Others))...), t.Scores...)
+	return t.Number > 0 && t.Number <= 2*maxTrials && t.Status != "" && h.Space.admit(t) && len(t.Scores) <= h.Seeds &&
+		(t.Status != Complete || len(t.Scores) > 0) && !slices.ContainsFunc(scores, func(folds []float64) bool { return len(folds) == 0 })
 }
 
 // append records trials. The write outlives the process at once. To outlive the
@@ -141,6 +182,16 @@ func (h header) holds(t Trial) bool {
 func (f *folder) append(trials []Trial) error {
 	var lines bytes.Buffer
 	for _, t := range trials {
+		stored, again := f.trials[t.Number]
+		if again && reflect.DeepEqual(stored, t) {
+			continue
+		}
+		if again && f.header.Format == 1 { // in which a number's first line counts
+			f.header.Format = format
+			if err := f.writeHeader(); err != nil {
+				return fmt.Errorf("sweep: %w", err)
+			}
+		}
 		if err := json.NewEncoder(&lines).Encode(t); err != nil {
 			return fmt.Errorf("sweep: trial %d: %w", t.Number, err)
 		}
@@ -156,5 +207,8 @@ func (f *folder) append(trials []Trial) error {
 }
 
 func (f *folder) close() error {
+	if f.journal == nil {
+		return f.lock.Unlock()
+	}
 	return errors.Join(f.journal.Sync(), f.journal.Close(), f.lock.Unlock())
 }

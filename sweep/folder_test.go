@@ -62,15 +62,17 @@ func TestAFolderRefusesAnotherStudy(t *testing.T) {
 	before, other := journal(t, dir), waves(300)
 	other.Set(7, 0, 0)
 	for want, change := range map[string]func(*sweep.Study){
-		"its data sha256":                 func(s *sweep.Study) { s.Data = trainers.Series(other) },
-		"its data rows is 300, not 301":   func(s *sweep.Study) { s.Data = trainers.Series(waves(301)) },
-		"not [leak_rate=0.1:1:log]":       func(s *sweep.Study) { s.Space[0].Log = true },
-		"its seed is 1, not 2":            func(s *sweep.Study) { s.Seed = 2 },
-		`factory is "classic_esn"`:        func(s *sweep.Study) { s.Recipe.Factory = "ott_esn" },
-		"its recipe set":                  func(s *sweep.Study) { s.Recipe.Set = nil },
-		`metric type is "nrmse"`:          func(s *sweep.Study) { s.Scoring.Metric = metrics.MAE{} },
-		"washout is null, not 0":          func(s *sweep.Study) { s.Scoring.Washout = new(0) },
-		"its sampler points is 3, not 10": func(s *sweep.Study) { s.Trials = 10 },
+		"its data sha256":                func(s *sweep.Study) { s.Data = trainers.Series(other) },
+		"its data rows is 300, not 301":  func(s *sweep.Study) { s.Data = trainers.Series(waves(301)) },
+		"not [leak_rate=0.1:1:log]":      func(s *sweep.Study) { s.Space[0].Log = true },
+		"its seed is 1, not 2":           func(s *sweep.Study) { s.Seed = 2 },
+		`factory is "classic_esn"`:       func(s *sweep.Study) { s.Recipe.Factory = "ott_esn" },
+		"its recipe set":                 func(s *sweep.Study) { s.Recipe.Set = nil },
+		`metric type is "nrmse"`:         func(s *sweep.Study) { s.Scoring.Metric = metrics.MAE{} },
+		"washout is null, not 0":         func(s *sweep.Study) { s.Scoring.Washout = new(0) },
+		"its sampler points is 3, not 2": func(s *sweep.Study) { s.Trials = 2 },
+		"can only gain choices":          func(s *sweep.Study) { s.Space[0].Low = 0.2 },
+		`not ["nrmse" "size"]`:           func(s *sweep.Study) { s.Scoring.Measures = []sweep.Measure{metrics.NRMSE{}, sweep.Size{}} },
 	} {
 		s := study()
 		change(&s)
@@ -117,11 +119,12 @@ func TestFormat1OpensAndResumes(t *testing.T) {
 	resumed := run(t, s)
 	require.Len(t, resumed.Trials, 10)
 	assert.Equal(t, stored.Trials, resumed.Trials[:8])
+	assert.Equal(t, 1, formatOf(t, s.Dir), "nothing in it needs a later one")
 }
 
 func TestADamagedFolderIsRefusedAndLeftAlone(t *testing.T) {
 	for _, c := range []struct{ file, old, new, want string }{
-		{"study.json", `"format": 1`, `"format": 2`, "has format 2"},
+		{"study.json", `"format": 1`, `"format": 3`, "has format 3"},
 		{"study.json", `"seeds": 2`, `"seeds": "x"`, "damaged"},
 		{"trials.jsonl", `"number":3`, `"number":`, "line 3"},
 		{"trials.jsonl", `"point":[`, `"point":[0,`, "line 1"},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sort"
 
 	"github.com/tarn-rc/tarn/graph"
 )
@@ -11,7 +12,8 @@ import (
 func init() { RegisterSampler("grid", Grid{}) }
 
 // Grid tries every combination of the listed values and of evenly spaced values
-// of each range, ends included. The last parameter changes fastest.
+// of each range, ends included. The last parameter changes fastest, and an
+// inactive one not at all.
 type Grid struct {
 	Points int `setting:"points" min:"2" max:"1000000" help:"values taken from each range; as many as the trials allow if unset"`
 }
@@ -27,41 +29,72 @@ func (g Grid) Start(space Space, trials int, _ graph.Seed) (Search, error) {
 	if size > float64(trials) {
 		return nil, fmt.Errorf("sweep: the grid has %.0f points, and the study %d trials; allow more, or use another sampler", size, trials)
 	}
-	axes, count := make([][]float64, len(space)), 1
-	for i, d := range space {
-		axes[i] = d.axis(points)
-		count *= len(axes[i])
-	}
-	next := 0
-	return blind(func() Point {
-		if next == count {
+	return newGrid(space, points), nil
+}
+
+// newGrid counts through the combinations as an odometer does. The wheel of an
+// inactive parameter stands still.
+func newGrid(space Space, points int) blind {
+	var axes [][]float64
+	order, wheels, ended := space.order(), make([]int, len(space)), false
+	return func() Point {
+		if ended {
 			return nil
 		}
-		point, rest := make(Point, len(axes)), next
-		for i, axis := range slices.Backward(axes) {
-			point[i], rest = axis[rest%len(axis)], rest/len(axis)
+		point := make(Point, len(space))
+		for i, d := range space {
+			if i == len(axes) {
+				axes = append(axes, d.axis(points))
+			}
+			point[i] = axes[i][wheels[i]]
 		}
-		next++
+		p := space.At(point)
+		for _, i := range slices.Backward(order) {
+			if wheels[i]++; wheels[i] < len(axes[i]) && space.active(i, p) {
+				return point
+			}
+			wheels[i] = 0
+		}
+		ended = true
 		return point
-	}), nil
+	}
 }
 
 // gridPoints returns the most values from each range that the trials allow.
 func gridPoints(space Space, trials int) int {
-	points := 2
-	for size := gridSize(space, 3); size <= float64(trials) && size > gridSize(space, points); size = gridSize(space, points+1) {
-		points++
-	}
-	return points
+	more := sort.Search(trials, func(k int) bool {
+		size := gridSize(space, 3+k)
+		return size > float64(trials) || size == gridSize(space, 2+k)
+	})
+	return 2 + more
 }
 
-// gridSize is a float so that it cannot overflow.
+// gridSize is a float so that it cannot overflow. Past what a study may hold, it
+// may count too few.
 func gridSize(space Space, points int) float64 {
-	size := 1.0
-	for _, d := range space {
-		size *= float64(d.steps(points))
+	order, p := space.order(), make(Params, len(space))
+	var count func(k int) float64 // the combinations of the dimensions from order[k] on
+	count = func(k int) (size float64) {
+		if k == len(order) {
+			return 1
+		}
+		i := order[k]
+		switch d := space[i]; {
+		case !space.active(i, p):
+			p[i].Value = ""
+			return count(k + 1)
+		case !space.isParent(d.Name):
+			return float64(d.steps(points)) * count(k+1)
+		}
+		for _, u := range space[i].axis(points) {
+			p[i].Value = space[i].at(u)
+			if size += count(k + 1); size > maxTrials {
+				break
+			}
+		}
+		return size
 	}
-	return size
+	return count(0)
 }
 
 // steps returns how many values a grid takes from the dimension, at most.

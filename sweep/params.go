@@ -2,16 +2,21 @@ package sweep
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/tarn-rc/tarn/internal/settings"
 )
 
-// Param is a parameter's value, spelt as a setting would be.
+// Param is a parameter's value, spelt as a setting would be. It is empty while the
+// parameter is inactive.
 type Param struct {
 	Name  string `json:"name"`
 	Value string `json:"value"`
+
+	read *atomic.Bool // set when Build asks for the value
 }
 
 // Params is the values of one trial, in the order of its space. Asking for a
@@ -24,6 +29,9 @@ func (p Params) Text(name string) string {
 	var names []string
 	for _, param := range p {
 		if param.Name == name {
+			if param.read != nil {
+				param.read.Store(true)
+			}
 			return param.Value
 		}
 		names = append(names, param.Name)
@@ -31,11 +39,14 @@ func (p Params) Text(name string) string {
 	panic(settings.Unknown("parameter", name, names))
 }
 
+// Active reports whether the named parameter's conditions hold.
+func (p Params) Active(name string) bool { return p.Text(name) != "" }
+
 // Float returns the named value as a number.
 func (p Params) Float(name string) float64 {
 	x, err := strconv.ParseFloat(p.Text(name), 64)
 	if err != nil {
-		panic(fmt.Errorf("the parameter %s is %q, which is not a number", name, p.Text(name)))
+		panic(p.notA("number", name))
 	}
 	return x
 }
@@ -44,16 +55,32 @@ func (p Params) Float(name string) float64 {
 func (p Params) Int(name string) int {
 	n, err := strconv.Atoi(p.Text(name))
 	if err != nil {
-		panic(fmt.Errorf("the parameter %s is %q, which is not a whole number", name, p.Text(name)))
+		panic(p.notA("whole number", name))
 	}
 	return n
 }
 
-// String returns "name=value" pairs.
+func (p Params) notA(kind, name string) error {
+	if !p.Active(name) {
+		return fmt.Errorf("the parameter %s is inactive, so it has no value", name)
+	}
+	return fmt.Errorf("the parameter %s is %q, which is not a %s", name, p.Text(name), kind)
+}
+
+// with returns a copy in which one parameter has another value.
+func (p Params) with(i int, value string) Params {
+	p = slices.Clone(p)
+	p[i].Value = value
+	return p
+}
+
+// String returns a "name=value" pair for each active parameter.
 func (p Params) String() string {
-	pairs := make([]string, len(p))
-	for i, param := range p {
-		pairs[i] = param.Name + "=" + param.Value
+	pairs := make([]string, 0, len(p))
+	for _, param := range p {
+		if param.Value != "" {
+			pairs = append(pairs, param.Name+"="+param.Value)
+		}
 	}
 	return strings.Join(pairs, " ")
 }

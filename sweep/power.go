@@ -3,6 +3,7 @@ package sweep
 import (
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/tarn-rc/tarn/graph"
 	"github.com/tarn-rc/tarn/nodes"
@@ -42,48 +43,56 @@ func powerOf(node graph.Node) (power nodes.Power, with func(nodes.Power) graph.N
 
 // holdForm makes a Power of unset form sign-preserving if the space can give it
 // a fractional exponent. Left alone it would change form at each even exponent,
-// and the scores would jump there.
-func (e *evaluator) holdForm(model *graph.Model, p Params) (*graph.Model, error) {
+// and the scores would jump there. It reports whether a searched exponent has that form.
+func (f *fitter) holdForm(model *graph.Model, p Params) (_ *graph.Model, signed bool, err error) {
 	changes := map[string]graph.Built{}
 	for _, v := range model.Plan().Nodes {
 		power, with := powerOf(v.Settings)
-		if with != nil && power.SignPreserving == nil && !power.Signed() && slices.Contains(e.signedPowers(p, *power.Exponent), v.Name) {
-			power.SignPreserving = new(true)
+		switch {
+		case with == nil || power.SignPreserving != nil:
+		case power.Signed():
+			signed = signed || slices.ContainsFunc(p, func(param Param) bool { return param.is(*power.Exponent) })
+		case slices.Contains(f.signedPowers(p, *power.Exponent), v.Name):
+			power.SignPreserving, signed = new(true), true
 			changes[v.Name] = graph.Built{Settings: with(power)}
 		}
 	}
-	if len(changes) == 0 {
-		return model, nil
+	if len(changes) > 0 {
+		model, err = model.Replace(changes)
 	}
-	return model.Replace(changes)
+	return model, signed, err
+}
+
+func (p Param) is(number float64) bool {
+	x, err := strconv.ParseFloat(p.Value, 64)
+	return err == nil && x == number
 }
 
 // signedPowers names the powers that are sign-preserving once the parameters that
 // equal an exponent are made fractional, where the space allows. Only a build can
 // tell whether they are that exponent or equal it by chance.
-func (e *evaluator) signedPowers(trial Params, exponent float64) []string {
+func (f *fitter) signedPowers(trial Params, exponent float64) []string {
 	p := slices.Clone(trial)
-	for _, d := range e.Space {
-		i := slices.IndexFunc(p, func(param Param) bool { return param.Name == d.Name })
-		if value, ok := d.fraction(); ok && i >= 0 && p.Float(d.Name) == exponent {
+	for i, d := range f.Space {
+		if value, ok := d.fraction(); ok && p[i].is(exponent) {
 			p[i].Value = value
 		}
 	}
 	if slices.Equal(p, trial) {
 		return nil
 	}
-	if known, ok := e.signed.Load(p.String()); ok {
+	if known, ok := f.signed.Load(p.String()); ok {
 		names, _ := known.([]string)
 		return names
 	}
 	var names []string
-	if model, err := e.builder(p, e.Seed); err == nil {
+	if model, err := f.builder(p, f.Seed); err == nil {
 		for _, v := range model.Plan().Nodes {
 			if power, _ := powerOf(v.Settings); power.Signed() {
 				names = append(names, v.Name)
 			}
 		}
 	}
-	e.signed.Store(p.String(), names)
+	f.signed.Store(p.String(), names)
 	return names
 }

@@ -1,10 +1,6 @@
 package sweep
 
-import (
-	"slices"
-
-	"github.com/tarn-rc/tarn/metrics"
-)
+import "slices"
 
 // pruner holds, for each fit but a trial's last, the sorted mean losses up to
 // that fit of the trials that reached it.
@@ -13,14 +9,14 @@ type pruner [][]float64
 // quorum is the fewest trials whose median may prune another.
 const quorum = 5
 
-func (p *pruner) add(t Trial, scoring Scoring) {
+func (p *pruner) add(t Trial, goal Goal, scoring Scoring) {
 	scores, sum := slices.Concat(t.Scores...), 0.0
 	for step, score := range scores[:min(len(scores), scoring.Seeds*scoring.Folds-1)] {
 		if step == len(*p) {
 			*p = append(*p, nil)
 		}
 		sum += score
-		loss := metrics.Loss(scoring.Metric, sum/float64(step+1))
+		loss := goal.loss(sum / float64(step+1))
 		i, _ := slices.BinarySearch((*p)[step], loss)
 		(*p)[step] = slices.Insert((*p)[step], i, loss)
 	}

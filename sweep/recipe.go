@@ -3,7 +3,6 @@ package sweep
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -59,7 +58,7 @@ func (r Recipe) builder(data trainers.Sequences) (builder, error) {
 	}
 	configure, err := r.configurer(data)
 	return func(p Params, seed uint64) (*graph.Model, error) {
-		factory, err := configure(p)
+		factory, _, err := configure(p)
 		if err != nil {
 			return nil, err
 		}
@@ -67,34 +66,77 @@ func (r Recipe) builder(data trainers.Sequences) (builder, error) {
 	}, err
 }
 
-// configurer returns the function that sets parameters in a factory or a spec.
-func (r Recipe) configurer(data trainers.Sequences) (func(Params) (factories.Factory, error), error) {
+// configurer sets parameters in a factory or a spec. It leaves out the fixed and
+// the searched settings that would have no effect, and gives the reason for each.
+type configurer func(Params) (_ factories.Factory, inactive map[string]string, _ error)
+
+func (r Recipe) configurer(data trainers.Sequences) (configurer, error) {
+	base, err := r.base(data)
+	return func(p Params) (factories.Factory, map[string]string, error) {
+		inactive := map[string]string{}
+		factory, err := r.apply(base, p, inactive)
+		if err != nil {
+			return nil, inactive, err
+		}
+		if unused := factories.Inactive(factory); len(unused) > 0 {
+			maps.Copy(inactive, unused)
+			factory, err = r.apply(base, p, inactive)
+		}
+		return factory, inactive, err
+	}, err
+}
+
+// base returns the factory or the spec, with the data's widths.
+func (r Recipe) base(data trainers.Sequences) (factories.Factory, error) {
 	if (r.Spec == "") == (r.Factory == "") || r.Build != nil {
 		return nil, errors.New("sweep: a recipe needs one of a function, a factory's name and a spec")
 	}
+	sizes := r.sizes(data)
 	if r.Spec != "" {
 		spec, err := modelfile.ParseSpec([]byte(r.Spec))
-		return func(p Params) (_ factories.Factory, err error) {
-			changed, all := spec.WithSizes(r.sizes(data)), r.with(p)
-			for k := 0; k < len(all) && err == nil; k++ {
-				changed, err = changed.Set(all[k].Key, all[k].Value)
-			}
-			return changed, err
-		}, err
+		if err != nil {
+			return nil, err
+		}
+		return spec.WithSizes(sizes), nil
 	}
 	factory, err := factories.New(r.Factory)
 	if err != nil {
 		return nil, err
 	}
-	sizes := r.sizes(data)
-	factory, err = factories.WithShape(factory, factories.Shape{Feedback: sizes.Feedback, Output: sizes.Output, Feeds: len(data[0].Targets) == 0})
-	return func(p Params) (factories.Factory, error) { return factories.With(factory, r.with(p)...) }, err
+	return factories.WithShape(factory, factories.Shape{Feedback: sizes.Feedback, Output: sizes.Output, Feeds: len(data[0].Targets) == 0})
 }
 
-// with returns the fixed and the searched settings, each part before its own.
+// apply makes the settings that are not inactive. It adds to those any setting that
+// the trial's choice of a part lacks, as a sparse topology lacks topology.rewire.
+func (r Recipe) apply(factory factories.Factory, p Params, inactive map[string]string) (factories.Factory, error) {
+	for _, s := range r.with(p) {
+		if inactive[s.Key] != "" {
+			continue
+		}
+		changed, err := set(factory, s)
+		switch ofPart := func(part Param) bool { return strings.HasPrefix(s.Key, part.Name+".") }; {
+		case err == nil:
+			factory = changed
+		case errors.Is(err, settings.ErrUnknown) && slices.ContainsFunc(p, ofPart):
+			inactive[s.Key] = err.Error()
+		default:
+			return nil, err
+		}
+	}
+	return factory, nil
+}
+
+func set(factory factories.Factory, s factories.Setting) (factories.Factory, error) {
+	if spec, ok := factory.(*modelfile.Spec); ok {
+		return spec.Set(s.Key, s.Value)
+	}
+	return factories.With(factory, s)
+}
+
+// with returns the fixed and the active settings, each part before its own.
 func (r Recipe) with(p Params) []factories.Setting {
 	var all []factories.Setting
-	for _, param := range slices.Concat(r.Set, p) {
+	for _, param := range slices.Concat(r.Set, slices.DeleteFunc(slices.Clone(p), func(param Param) bool { return param.Value == "" })) {
 		all = append(all, factories.Setting{Key: param.Name, Value: param.Value})
 	}
 	slices.SortStableFunc(all, func(a, b factories.Setting) int { return strings.Count(a.Key, ".") - strings.Count(b.Key, ".") })
@@ -123,53 +165,7 @@ func (r Recipe) Check(space Space) error {
 		return err
 	}
 	r.Set = slices.DeleteFunc(slices.Clone(r.Set), func(p Param) bool { return p.Name == "driver_size" })
-	_, err := r.adapt(space, trainers.Series(mat.NewDense(1, 2, nil)))
-	return err
-}
-
-// adapt checks a space against the recipe's settings. It keeps the range of an
-// integer setting to whole numbers, and marks the settings of readouts.
-func (r Recipe) adapt(space Space, data trainers.Sequences) (Space, error) {
-	for _, fixed := range r.Set {
-		if space.index(fixed.Name) >= 0 {
-			return nil, fmt.Errorf("sweep: %s is both set and searched", fixed.Name)
-		}
-	}
-	if r.Build != nil {
-		return space, nil
-	}
-	configure, err := r.configurer(data)
-	if err != nil {
-		return nil, err
-	}
-	space = slices.Clone(space)
-	for i := range space {
-		d := &space[i]
-		try := func(value string) error { return tryValue(configure, space, Param{d.Name, value}) }
-		values := d.Choices
-		if len(values) == 0 {
-			values = []string{formatNumber(d.Low), formatNumber(d.High)}
-			d.Whole = d.Whole || !d.fractionalEnds() && try(formatNumber(d.Low+0.5)) != nil
-		}
-		for _, value := range values {
-			if err := try(value); err != nil {
-				return nil, err
-			}
-		}
-		d.Readout = d.Readout || strings.HasPrefix(d.Name, "readout_") || slices.Contains(strings.Split(d.Name, ".")[1:], "objective")
-	}
-	return space, nil
-}
-
-// tryValue sets one parameter, after the first choice of each part that holds it.
-func tryValue(configure func(Params) (factories.Factory, error), space Space, param Param) error {
-	params := Params{param}
-	for _, d := range space {
-		if strings.HasPrefix(param.Name, d.Name+".") {
-			params = append(params, Param{d.Name, d.at(0)})
-		}
-	}
-	_, err := configure(params)
+	_, err := r.adapt(space, trainers.Series(mat.NewDense(1, 2, nil)), false)
 	return err
 }
 

@@ -4,21 +4,19 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
-	"strconv"
-
-	"gonum.org/v1/gonum/stat"
-
-	"github.com/tarn-rc/tarn/internal/csvout"
 )
 
 // Result is what a study has found.
 type Result struct {
-	Space          Space  `json:"space"`
+	Space Space `json:"space"`
+	// Metric and HigherIsBetter are the first goal, and Others the rest.
 	Metric         string `json:"metric"`
 	HigherIsBetter bool   `json:"higher_is_better"`
+	Others         []Goal `json:"others,omitempty"`
 	Seeds          int    `json:"seeds"`
+	// ChoosePenalty is that of the study's [Scoring].
+	ChoosePenalty bool `json:"choose_penalty"`
 	// Trials are the finished ones, by number.
 	Trials []Trial `json:"trials"`
 	// Holdout is the best trial scored on the holdout, if the study has one and
@@ -53,71 +51,32 @@ func (r *Result) compare(a, b Trial) int {
 	return cmp.Or(standing(b)-standing(a), order, a.Number-b.Number)
 }
 
-// WriteCSV writes a row for each trial, best first: its number, its parameters,
-// its score, the deviation over the seeds, each seed's score, its status and the
-// reason. Only a complete trial has scores.
-func (r *Result) WriteCSV(w io.Writer) error {
-	header := []string{"trial"}
-	for _, d := range r.Space {
-		header = append(header, d.Name)
+// Goals returns the scores that the study searched for. The first ranks the trials.
+func (r *Result) Goals() []Goal { return append([]Goal{{r.Metric, r.HigherIsBetter}}, r.Others...) }
+
+// Score returns a trial's mean of a named score, if it has that for every seed.
+func (r *Result) Score(t Trial, name string) (score float64, ok bool) {
+	if name == r.Metric && t.Status == Complete {
+		return t.Score, true
 	}
-	header = append(header, "score", "spread")
-	for seed := range r.Seeds {
-		header = append(header, "seed_"+strconv.Itoa(seed+1))
+	if scores := r.wholeScores(t, name); scores != nil {
+		return mean(scores), true
 	}
-	rows := [][]string{append(header, "status", "reason")}
-	for _, t := range r.Ranked() {
-		row := []string{strconv.Itoa(t.Number)}
-		for _, p := range t.Params {
-			row = append(row, p.Value)
-		}
-		scores := make([]string, 2+r.Seeds)
-		if seeds := t.SeedScores(); t.Status == Complete {
-			for k, score := range append([]float64{t.Score, stat.PopStdDev(seeds, nil)}, seeds...) {
-				scores[k] = strconv.FormatFloat(score, 'g', -1, 64)
-			}
-		}
-		rows = append(rows, append(append(row, scores...), string(t.Status), t.Reason))
-	}
-	out := csvout.NewWriter(w)
-	for _, row := range rows {
-		if err := out.Write(row, nil); err != nil {
-			return err
-		}
-	}
-	return out.Flush()
+	return 0, false
 }
 
-// Table is a result as plain data. It converts to the sweep figures of package plots.
-type Table struct {
-	Metric         string
-	HigherIsBetter bool
-	// Names and Log describe the parameters.
-	Names []string
-	Log   []bool
-	// Values is by trial, then by parameter.
-	Values [][]string
-	// Scores is by trial, then by seed. It is empty unless the trial is complete.
-	Scores [][]float64
+// scores returns what a trial has of a named score, by seed and then by fold.
+func (r *Result) scores(t Trial, name string) [][]float64 {
+	if name == r.Metric {
+		return t.Scores
+	}
+	return t.Others[name]
 }
 
-// Table returns the trials in order.
-func (r *Result) Table() Table {
-	table := Table{Metric: r.Metric, HigherIsBetter: r.HigherIsBetter}
-	for _, d := range r.Space {
-		numbers := d.numbers()
-		wide := len(numbers) > 2 && slices.Min(numbers) > 0 && slices.Max(numbers) >= 100*slices.Min(numbers)
-		table.Names, table.Log = append(table.Names, d.Name), append(table.Log, d.Log || wide)
+// wholeScores is nil unless every seed and fold has the score.
+func (r *Result) wholeScores(t Trial, name string) [][]float64 {
+	if scores := r.scores(t, name); t.Status != Pruned && len(scores) == r.Seeds {
+		return scores
 	}
-	for _, t := range r.Trials {
-		var values []string
-		for _, p := range t.Params {
-			values = append(values, p.Value)
-		}
-		if t.Status != Complete {
-			t.Scores = nil
-		}
-		table.Values, table.Scores = append(table.Values, values), append(table.Scores, t.SeedScores())
-	}
-	return table
+	return nil
 }

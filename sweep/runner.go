@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -32,21 +33,39 @@ type Evaluator interface {
 // Experiment is all that decides the result of a job. Its fields are those of a
 // [Study], checked and with their defaults filled in.
 type Experiment struct {
-	Recipe  Recipe
-	Space   Space
-	Data    trainers.Sequences
-	Scoring Scoring
-	Seed    uint64
-	Timeout time.Duration
+	Objective Objective
+	Recipe    Recipe
+	Space     Space
+	Data      trainers.Sequences
+	Scoring   Scoring
+	Seed      uint64
+	Timeout   time.Duration
+	// Strict refuses a parameter that Build never reads.
+	Strict bool
 	// Dir decides nothing. A runner may keep files of its own there.
 	Dir string
 }
 
+func (e *Experiment) goals() []Goal {
+	goals := slices.Clone(e.Objective.Goals)
+	for _, m := range e.Scoring.named() {
+		goals = append(goals, Goal{m.name, m.HigherIsBetter()})
+	}
+	return goals
+}
+
 // Job is trials that differ only in parameters of the readouts.
 type Job struct {
+	// Trials may come with the scores of their first seeds, which are kept.
 	Trials []Trial `json:"trials"`
 	// Bars holds the mean loss above which a trial is pruned, after each of its fits.
 	Bars []float64 `json:"bars,omitempty"`
+	// Sign asks for each trial's [Signature] too.
+	Sign bool `json:"sign,omitempty"`
+
+	// sample asks only for the signatures or, of an objective, the first seed's
+	// scores. Its trials may differ in any parameter.
+	sample bool
 }
 
 // Local runs trials in this process.

@@ -27,6 +27,13 @@ type Search interface {
 	Tell(point Point, loss float64)
 }
 
+// FrontSearch is a search that can hear of several losses for each point. A study
+// tells it one for each goal.
+type FrontSearch interface {
+	Search
+	TellAll(point Point, losses []float64)
+}
+
 // RegisterSampler makes a sampler available by name.
 func RegisterSampler(name string, sampler Sampler) { settings.Register(name, sampler) }
 
@@ -42,8 +49,18 @@ func NewSampler(name string) (Sampler, error) {
 	return sampler, nil
 }
 
-// Start checks a space and a sampler's settings, and begins a search.
+// Start checks a space and a sampler's settings, and begins a search. It never asks
+// for the same parameters twice, so it runs out in a small space of lists. It is
+// also a [FrontSearch].
 func Start(sampler Sampler, space Space, trials int, seed uint64) (Search, error) {
+	search, err := start(sampler, space, trials, seed)
+	if err != nil {
+		return nil, err
+	}
+	return search, nil
+}
+
+func start(sampler Sampler, space Space, trials int, seed uint64) (*distinct, error) {
 	if sampler == nil || trials < 1 {
 		return nil, errors.New("sweep: a search needs a sampler and at least one trial")
 	}
@@ -54,7 +71,9 @@ func Start(sampler Sampler, space Space, trials int, seed uint64) (Search, error
 	if err != nil {
 		return nil, fmt.Errorf("sweep: %s: %w", settings.NameOf(sampler), err)
 	}
-	return sampler.Start(space, trials, graph.Seed(seed).Derive("sampler"))
+	stream := graph.Seed(seed).Derive("sampler")
+	search, err := sampler.Start(space, trials, stream)
+	return newDistinct(search, space, stream), err
 }
 
 // blind is a search that takes no notice of results.

@@ -2,6 +2,7 @@ package sweep
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -12,18 +13,22 @@ import (
 	"github.com/tarn-rc/tarn/validation"
 )
 
-// Scoring says how a trial is scored. The zero value gives the defaults.
+// Scoring says how a trial is scored. The zero value gives the defaults. An
+// [Objective] takes only Seeds.
 //
 // The end of each sequence is cut into consecutive folds. For each, the model is
 // fitted to the rows before the fold, and scored within it: in closed loop from
 // several origins if the table supplies the targets, and otherwise in open loop.
 // Sequences that have one target each are dealt into folds whole instead.
 type Scoring struct {
-	Metric  metrics.Metric `setting:"metric" help:"nrmse if unset, or accuracy for labelled sequences"`
-	Horizon int            `setting:"horizon" min:"1" help:"rows in each forecast; a fold's, up to 100, if unset"`
-	Folds   int            `setting:"folds" min:"1" max:"1000" help:"fits for each seed; 3, or as many as the rows allow, if unset"`
-	Share   float64        `setting:"share" default:"0.3" above:"0" max:"0.9" help:"the part of each sequence that the folds cover; more if the horizon needs it"`
-	Origins int            `setting:"origins" min:"1" help:"forecasts in each fold; enough to cover it, from 8 to 100, if unset"`
+	Metric metrics.Metric `setting:"metric" help:"nrmse if unset, or accuracy for labelled sequences"`
+	// Measures takes the place of Metric, for several scores or a [Diagnostic].
+	// The first ranks the trials.
+	Measures []Measure `setting:"-"`
+	Horizon  int       `setting:"horizon" min:"1" help:"rows in each forecast; a fold's, up to 100, if unset"`
+	Folds    int       `setting:"folds" min:"1" max:"1000" help:"fits for each seed; 3, or as many as the rows allow, if unset"`
+	Share    float64   `setting:"share" default:"0.3" above:"0" max:"0.9" help:"the part of each sequence that the folds cover; more if the horizon needs it"`
+	Origins  int       `setting:"origins" min:"1" help:"forecasts in each fold; enough to cover it, from 8 to 100, if unset"`
 	// Seeds counts up from the study's seed, alike for every trial.
 	Seeds    int  `setting:"seeds" default:"1" min:"1" max:"1000" help:"models drawn for each trial"`
 	OpenLoop bool `setting:"open_loop" help:"score a forecaster's one-step estimates"`
@@ -35,9 +40,10 @@ type Scoring struct {
 	// what the holdout leaves. Each training window is fitted as a sequence of its own.
 	Splitter validation.Splitter `setting:"-"`
 
-	// These two are as in [trainers.Options].
+	// These three are as in [trainers.Options].
 	Washout       *int `setting:"washout" min:"0" help:"steps that only warm the state"`
 	ChoosePenalty bool `setting:"choose_penalty" help:"choose the readouts' penalty within each fold's training rows"`
+	KeepPenalty   bool `setting:"keep_penalty" help:"keep a default penalty under which the closed loop diverges"`
 }
 
 const (
@@ -51,7 +57,7 @@ func (s Scoring) closed(data trainers.Sequences) bool {
 }
 
 func (s Scoring) training() trainers.Options {
-	return trainers.Options{Washout: s.Washout, ChoosePenalty: s.ChoosePenalty, Horizon: s.Horizon}
+	return trainers.Options{Washout: s.Washout, ChoosePenalty: s.ChoosePenalty, KeepPenalty: s.KeepPenalty, Horizon: s.Horizon}
 }
 
 // resolve fills in the defaults, some of which depend on the data.
@@ -60,14 +66,9 @@ func (s Scoring) resolve(data trainers.Sequences) (Scoring, error) {
 	if err != nil {
 		return s, fmt.Errorf("sweep: %w", err)
 	}
-	if s.Metric == nil {
-		s.Metric = metrics.NRMSE{}
-		if labelled(data) && oneHot(data) {
-			s.Metric = metrics.Accuracy{}
-		}
+	if err := s.resolveMeasures(data); err != nil {
+		return s, err
 	}
-	_, timed := s.Metric.(metrics.ValidTime)
-	s.Separately = s.Separately || timed
 	if s.Splitter != nil {
 		return s.resolveSplitter(data)
 	}
@@ -86,6 +87,41 @@ func (s Scoring) resolve(data trainers.Sequences) (Scoring, error) {
 		}
 	}
 	return s, nil
+}
+
+// resolveMeasures lists the measures, and makes Metric the first if that is a metric.
+func (s *Scoring) resolveMeasures(data trainers.Sequences) (err error) {
+	switch {
+	case len(s.Measures) > 0 && s.Metric != nil:
+		return errors.New("sweep: the scoring has both Metric and Measures; put the metric first among the measures")
+	case len(s.Measures) > 0:
+		s.Measures = slices.Clone(s.Measures)
+	case s.Metric != nil:
+		s.Measures = []Measure{s.Metric}
+	case labelled(data) && oneHot(data):
+		s.Measures = []Measure{metrics.Accuracy{}}
+	default:
+		s.Measures = []Measure{metrics.NRMSE{}}
+	}
+	for i, m := range s.Measures {
+		switch m.(type) {
+		case metrics.Metric, Diagnostic:
+		default:
+			return fmt.Errorf("sweep: measure %d is a %T; want a metrics.Metric or a Diagnostic", i, m)
+		}
+		if s.Measures[i], err = settings.Resolve(m); err != nil {
+			return fmt.Errorf("sweep: %s: %w", settings.NameOf(m), err)
+		}
+	}
+	s.Metric, _ = s.Measures[0].(metrics.Metric)
+	return nil
+}
+
+// timed reports whether a measure is a valid time, which scores each forecast
+// alone, and as far as it got.
+func timed(m Measure) bool {
+	_, ok := m.(metrics.ValidTime)
+	return ok
 }
 
 // resolveSplitter calls the user's splitter once and keeps its folds, so that

@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -24,6 +25,9 @@ type Dimension struct {
 	// Readout says that the parameter changes only the final readouts, so
 	// trials that differ only in it can share a pass of the reservoir.
 	Readout bool `json:"readout"`
+	// Conditions must all hold for the parameter to be active; see [Dimension.When].
+	// The settings of a factory or a spec are given theirs.
+	Conditions []Condition `json:"conditions,omitempty"`
 }
 
 // Linear is a range of real numbers.
@@ -126,6 +130,15 @@ func (d Dimension) check() error {
 	return fmt.Errorf("sweep: the parameter %s %s", d, problem)
 }
 
+// holds reports whether a value is one of the dimension's.
+func (d Dimension) holds(value string) bool {
+	if len(d.Choices) > 0 {
+		return slices.Contains(d.Choices, value)
+	}
+	x, err := strconv.ParseFloat(value, 64)
+	return err == nil && d.Low <= x && x <= d.High && (!d.Whole || x == math.Round(x))
+}
+
 // at returns the value at a coordinate between 0 and 1. Each listed or whole
 // value has a stretch of the coordinate to itself.
 func (d Dimension) at(u float64) string {
@@ -147,6 +160,16 @@ func (d Dimension) at(u float64) string {
 	// machine rounds an exponential.
 	x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'g', 12, 64), 64)
 	return formatNumber(min(max(x, d.Low), d.High))
+}
+
+// locate returns the coordinate of a value that the dimension holds.
+func (d Dimension) locate(value string) float64 {
+	if n := len(d.Choices); n > 0 {
+		return (float64(slices.Index(d.Choices, value)) + 0.5) / float64(n)
+	}
+	x, _ := strconv.ParseFloat(value, 64)
+	low, high := d.scaledEnds()
+	return (d.scale(x) - low) / (high - low)
 }
 
 // scaledEnds returns the values at coordinates 0 and 1, or their logarithms.
@@ -211,7 +234,7 @@ func (s Space) Check() error {
 			errs = append(errs, fmt.Errorf("sweep: the parameter %s is given twice", d.Name))
 		}
 	}
-	return errors.Join(errs...)
+	return cmp.Or(errors.Join(errs...), s.checkConditions())
 }
 
 func (s Space) index(name string) int {
@@ -222,7 +245,34 @@ func (s Space) index(name string) int {
 func (s Space) At(point Point) Params {
 	params := make(Params, len(s))
 	for i, d := range s {
-		params[i] = Param{d.Name, d.at(min(max(point[i], 0), 1))}
+		params[i] = Param{Name: d.Name, Value: d.at(min(max(point[i], 0), 1))}
 	}
+	s.emptyInactive(params)
 	return params
+}
+
+// centre returns the point that stands for all with the same parameters: each
+// choice is at the middle of its stretch, and an inactive dimension is NaN.
+func (s Space) centre(point Point, p Params) Point {
+	centre := slices.Clone(point)
+	for i, d := range s {
+		switch {
+		case !s.active(i, p):
+			centre[i] = math.NaN()
+		case len(d.Choices) > 0:
+			centre[i] = d.locate(p[i].Value)
+		}
+	}
+	return centre
+}
+
+// words counts the choices of each dimension that is unordered, and is 0 for the others.
+func (s Space) words() []int {
+	words := make([]int, len(s))
+	for i, d := range s {
+		if d.unordered() {
+			words[i] = len(d.Choices)
+		}
+	}
+	return words
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
@@ -13,12 +14,14 @@ import (
 	"github.com/tarn-rc/tarn/trainers"
 )
 
-// Study is a search. Only its recipe, space and data are required.
+// Study is a search of a space. It needs either a recipe and data, to fit a model
+// and score it, or an objective.
 type Study struct {
-	Recipe  Recipe
-	Space   Space
-	Data    trainers.Sequences
-	Scoring Scoring
+	Space     Space
+	Recipe    Recipe
+	Data      trainers.Sequences
+	Objective Objective
+	Scoring   Scoring
 
 	// Sampler is by default a [Grid] if the space has only lists and the trials
 	// cover it, and otherwise [TPE].
@@ -37,7 +40,8 @@ type Study struct {
 	// Timeout, if not 0, limits each trial. Which trials meet it depends on the machine.
 	Timeout time.Duration
 
-	// Dir, if not empty, is the folder that keeps the study.
+	// Dir, if not empty, is the folder that keeps the study. A study that resumes
+	// may have more trials or seeds, wider ranges and more choices than before.
 	Dir string
 	// Runner is [Local] by default.
 	Runner Runner
@@ -61,39 +65,49 @@ const (
 // Run tries what the folder does not hold yet. If it is cancelled, or no trial
 // is complete, the trials so far come back with the error.
 func (s Study) Run(ctx context.Context) (result *Result, err error) {
-	experiment, err := s.experiment()
-	if err != nil {
-		return nil, err
-	}
-	e, err := newEvaluator(experiment)
-	if err != nil {
-		return nil, err
-	}
-	if s.Trials == 0 && s.Dir != "" {
+	strict := true
+	if s.Dir != "" {
 		if h, err := readHeader(s.Dir); err == nil { // opening the folder reports an error
-			s.Trials = h.Trials
+			s, strict = s.inherit(h), h.Strict
 		}
+	}
+	experiment, err := s.experiment(strict)
+	if err != nil {
+		return nil, err
+	}
+	local, err := newEvaluator(experiment)
+	if err != nil {
+		return nil, err
 	}
 	if s, err = s.resolve(experiment); err != nil {
 		return nil, err
 	}
-	search, err := Start(s.Sampler, s.Space, s.Trials, s.Seed)
+	search, err := start(s.Sampler, s.Space, s.Trials, s.Seed)
 	if err != nil {
 		return nil, err
 	}
-	d := newDriver(s, search)
+	var f *folder
 	if s.Dir != "" {
-		if d.folder, d.result.Trials, err = openFolder(s); err != nil {
+		if f, err = openFolder(s, experiment); err != nil {
 			return nil, err
 		}
-		defer func() { err = errors.Join(err, d.folder.close()) }()
+		defer func() { err = errors.Join(err, f.close()) }()
 	}
-	if err := d.run(ctx, experiment); err != nil {
+	d := newDriver(s, experiment, search, f)
+	if f != nil {
+		if err := d.confirm(ctx, local); err != nil {
+			return nil, err
+		}
+		if err := f.begin(); err != nil {
+			return nil, err
+		}
+	}
+	if err := d.run(ctx); err != nil {
 		return d.result, err
 	}
 	best, err := d.result.Best()
 	if err == nil && s.Scoring.Holdout > 0 {
-		d.result.Holdout, err = e.scoreHoldout(ctx, best)
+		d.result.Holdout, err = experiment.scoreHoldout(ctx, best)
 	}
 	return d.result, err
 }
@@ -101,37 +115,68 @@ func (s Study) Run(ctx context.Context) (result *Result, err error) {
 // Fit returns the model for some parameters, such as the best trial's. It is
 // drawn with the study's seed and fitted to all of the data, holdout included.
 func (s Study) Fit(ctx context.Context, p Params) (*graph.Model, *trainers.Report, error) {
-	experiment, err := s.experiment()
+	if s.Objective.given() {
+		return nil, nil, errors.New("sweep: a study of an objective has no model to fit")
+	}
+	experiment, err := s.experiment(false)
 	if err != nil {
 		return nil, nil, err
 	}
 	if !slices.EqualFunc(p, s.Space, func(p Param, d Dimension) bool { return p.Name == d.Name }) {
 		return nil, nil, fmt.Errorf("sweep: the parameters %q are not those of the study's space", p)
 	}
-	e, err := newEvaluator(experiment)
+	f, err := newFitter(experiment)
 	if err != nil {
 		return nil, nil, err
 	}
-	model, err := e.build(p, s.Seed)
+	model, _, err := f.build(p, s.Seed)
 	if err == nil {
 		model, err = s.Recipe.calibrate(ctx, model, p, s.Data, s.Scoring.Washout)
 	}
 	if err != nil {
 		return nil, nil, err
 	}
-	return trainers.Fit(ctx, model, s.Data, e.Scoring.training())
+	return trainers.Fit(ctx, model, s.Data, f.Scoring.training())
 }
 
-func (s Study) experiment() (e *Experiment, err error) {
-	if err := cmp.Or(s.Space.Check(), checkData(s.Data)); err != nil {
+func (s Study) experiment(strict bool) (e *Experiment, err error) {
+	if err := s.Space.Check(); err != nil {
 		return nil, err
 	}
-	e = &Experiment{Recipe: s.Recipe, Data: s.Data, Seed: s.Seed, Timeout: s.Timeout, Dir: s.Dir}
-	if e.Space, err = s.Recipe.adapt(s.Space, s.Data); err != nil {
+	e = &Experiment{Objective: s.Objective, Recipe: s.Recipe, Space: s.Space, Data: s.Data, Seed: s.Seed, Timeout: s.Timeout, Strict: strict, Dir: s.Dir}
+	if s.Objective.given() {
+		if !reflect.ValueOf(s.Recipe).IsZero() || s.Data != nil || !reflect.DeepEqual(s.Scoring, Scoring{Seeds: s.Scoring.Seeds}) {
+			return nil, errors.New("sweep: an objective does its own scoring, so its study takes no recipe, no data and of the scoring only Seeds")
+		}
+		e.Scoring, err = settings.Resolve(Scoring{Seeds: s.Scoring.Seeds, Folds: 1})
+		return e, err
+	}
+	if err := checkData(s.Data); err != nil {
+		return nil, err
+	}
+	if e.Space, err = s.Recipe.adapt(s.Space, s.Data, strict); err != nil {
 		return nil, err
 	}
 	e.Scoring, err = s.Scoring.resolve(s.Data)
 	return e, err
+}
+
+// inherit takes from a folder what the study leaves unsaid: its kind of sampler,
+// and the number of trials or, for a grid, of points in each range.
+func (s Study) inherit(h header) Study {
+	tree, _ := h.Identity.Take("sampler")
+	stored, _ := settings.Decode[Sampler](tree, nil) // a user's own may not be registered
+	if s.Sampler == nil && stored != nil {
+		s.Sampler, _ = NewSampler(settings.NameOf(stored))
+	}
+	was, wasGrid := stored.(Grid)
+	switch grid, isGrid := s.Sampler.(Grid); {
+	case !wasGrid || !isGrid:
+		s.Trials = cmp.Or(s.Trials, h.Trials)
+	case s.Trials == 0:
+		s.Sampler = Grid{Points: cmp.Or(grid.Points, was.Points)}
+	}
+	return s
 }
 
 // resolve fills in the defaults.
@@ -159,15 +204,8 @@ func (s Study) resolve(e *Experiment) (_ Study, err error) {
 	if s.Sampler, err = settings.Resolve(s.Sampler); err != nil {
 		return s, fmt.Errorf("sweep: %s: %w", settings.NameOf(s.Sampler), err)
 	}
-	return s, nil
-}
-
-// scoreHoldout returns the trial's result on the rows that the search never saw.
-func (e *evaluator) scoreHoldout(ctx context.Context, best Trial) (*Trial, error) {
-	e.folds = []fold{e.holdout}
-	trials, err := e.Evaluate(ctx, Job{Trials: []Trial{{Number: best.Number, Point: best.Point, Params: best.Params}}})
-	if err != nil {
-		return nil, err
+	if tpe, ok := s.Sampler.(TPE); ok && tpe.Front && (s.Prune || len(e.goals()) < 2) {
+		return s, errors.New("sweep: tpe searches for the front only with several scores, and without pruning, which judges by the first alone")
 	}
-	return &trials[0], nil
+	return s, nil
 }

@@ -6,8 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat/distuv"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/tarn-rc/tarn/graph"
 )
@@ -17,11 +16,14 @@ func init() { RegisterSampler("tpe", TPE{}) }
 // TPE is the multivariate tree-structured Parzen estimator. It fits one density
 // to the best trials and another to the rest, draws candidates from the first,
 // and asks for the one with the highest ratio of the two. Each kernel spans all
-// of the dimensions, so it follows parameters that act together.
+// of the active dimensions, so it follows parameters that act together.
 type TPE struct {
 	Startup    int     `setting:"startup" default:"10" min:"1" help:"results to gather from Halton points first"`
 	Candidates int     `setting:"candidates" default:"24" min:"1" max:"10000" help:"points compared for each trial"`
 	Good       float64 `setting:"good" default:"0.15" above:"0" max:"1" help:"the share of trials that count as the best, up to 25"`
+	// Front ranks the trials afresh for each new one, by a random mixture of the
+	// goals (Knowles, 2006), so that the search spreads along the Pareto front.
+	Front bool `setting:"front" help:"search for the Pareto front of several scores, and not for the best first score"`
 }
 
 // Adaptive implements [Sampler].
@@ -29,11 +31,9 @@ func (TPE) Adaptive() bool { return true }
 
 // Start implements [Sampler].
 func (t TPE) Start(space Space, _ int, seed graph.Seed) (Search, error) {
-	s := &parzenSearch{settings: t, space: space, startup: haltonSearch(len(space), seed), rng: seed.Rand("tpe"), asked: map[string]bool{}}
-	for _, d := range space {
-		s.unordered = append(s.unordered, d.unordered())
-	}
-	return s, nil
+	return &parzenSearch{
+		settings: t, space: space, words: space.words(), startup: haltonSearch(len(space), seed), rng: seed.Rand("tpe"), known: map[string]bool{},
+	}, nil
 }
 
 const (
@@ -42,141 +42,156 @@ const (
 	mostBad = 300
 )
 
+// observation is a trial as the densities see it.
 type observation struct {
-	point Point
-	loss  float64
+	key string // its parameters
+	// centre is its point, with NaN for each inactive dimension.
+	centre Point
+	losses []float64
 }
 
 type parzenSearch struct {
-	settings  TPE
-	space     Space
-	unordered []bool
-	startup   blind
-	rng       *rand.Rand
-	told      []observation // best first
-	pending   []Point
-	asked     map[string]bool
+	settings TPE
+	space    Space
+	words    []int // each dimension's count of unordered choices, or 0
+	startup  blind
+	rng      *rand.Rand
+	told     []observation // best first
+	pending  []observation
+	known    map[string]bool // what was asked for, and whether it has been told
 }
 
-func (s *parzenSearch) Tell(point Point, loss float64) {
-	s.pending = slices.DeleteFunc(s.pending, func(p Point) bool { return slices.Equal(p, point) })
-	o := observation{slices.Clone(point), ranked(loss)}
-	i, _ := slices.BinarySearchFunc(s.told, o, func(a, b observation) int { return cmp.Or(cmp.Compare(a.loss, b.loss), -1) })
+func (s *parzenSearch) observe(point Point) observation {
+	p := s.space.At(point)
+	return observation{key: p.String(), centre: s.space.centre(point, p)}
+}
+
+func (s *parzenSearch) Tell(point Point, loss float64) { s.TellAll(point, []float64{loss}) }
+
+func (s *parzenSearch) TellAll(point Point, losses []float64) {
+	o := s.observe(point)
+	if s.known[o.key] {
+		return
+	}
+	for _, loss := range losses {
+		o.losses = append(o.losses, ranked(loss))
+	}
+	s.known[o.key] = true
+	s.pending = slices.DeleteFunc(s.pending, func(p observation) bool { return p.key == o.key })
+	i, _ := slices.BinarySearchFunc(s.told, o, func(a, b observation) int { return cmp.Or(cmp.Compare(a.losses[0], b.losses[0]), -1) })
 	s.told = slices.Insert(s.told, i, o)
 }
 
-// Ask never repeats a trial, so it runs out in a small space of lists.
 func (s *parzenSearch) Ask() Point {
-	const patience = 4096
 	point := s.propose()
-	for tries := 0; point == nil || s.repeats(point); tries++ {
-		if tries == patience {
-			return nil
-		}
+	if point == nil {
 		point = s.startup()
 	}
-	s.asked[s.space.At(point).String()] = true
-	s.pending = append(s.pending, slices.Clone(point))
+	o := s.observe(point)
+	if _, repeated := s.known[o.key]; !repeated {
+		s.known[o.key], s.pending = false, append(s.pending, o)
+	}
 	return point
 }
 
-func (s *parzenSearch) repeats(point Point) bool { return s.asked[s.space.At(point).String()] }
-
 // propose returns nil while there is too little to learn from.
 func (s *parzenSearch) propose() Point {
-	if len(s.told) < s.settings.Startup || math.IsInf(s.told[0].loss, 1) {
+	if len(s.told) < s.settings.Startup || math.IsInf(s.told[0].losses[0], 1) {
 		return nil
 	}
-	count := min(int(math.Ceil(s.settings.Good*float64(len(s.told)))), mostGood)
-	good, bad := s.newMixture(), s.newMixture()
-	for rank, o := range s.told[:count] {
-		if !math.IsInf(o.loss, 1) {
-			good.add(o.point, 2*float64(count-rank)/float64(count+1))
-		}
+	told := s.told
+	if s.settings.Front {
+		told = s.mixGoals()
 	}
-	rest := s.told[count:]
+	count := min(int(math.Ceil(s.settings.Good*float64(len(told)))), mostGood)
+	good, rest := slices.DeleteFunc(slices.Clone(told[:count]), func(o observation) bool { return math.IsInf(o.losses[0], 1) }), told[count:]
+	widths := s.widths(good)
+	above, below := &mixture{words: s.words, widths: widths}, &mixture{words: s.words, widths: widths}
+	for rank, o := range good {
+		above.add(o.centre, 2*float64(count-rank)/float64(count))
+	}
 	for k := range min(len(rest), mostBad) {
-		bad.add(rest[k*len(rest)/min(len(rest), mostBad)].point, 1)
+		below.add(rest[k*len(rest)/min(len(rest), mostBad)].centre, 1)
 	}
 	// Running trials count as bad, or a round of them would all be alike.
-	for _, point := range s.pending {
-		bad.add(point, 1)
+	for _, o := range s.pending {
+		below.add(o.centre, 1)
 	}
 	var best Point
 	highest := math.Inf(-1)
 	for range s.settings.Candidates {
-		point := good.draw(s.rng)
-		if ratio := good.density(point) / bad.density(point); ratio > highest && !s.repeats(point) {
+		point := above.draw(s.rng)
+		o := s.observe(point)
+		if _, repeated := s.known[o.key]; repeated {
+			continue
+		}
+		if ratio := above.density(o.centre) / below.density(o.centre); ratio > highest {
 			best, highest = point, ratio
 		}
 	}
 	return best
 }
 
-// mixture is the uniform density, of weight 1, plus a kernel at each of some
-// points. A kernel is a product over the dimensions: a normal density cut to
-// the unit interval or, for words, a preference for the same word.
-type mixture struct {
-	search  *parzenSearch
-	width   float64
-	centres []Point
-	weights []float64
-	heights []float64 // each weight over its kernel's normalising constant
-}
-
-// switching is the chance that a kernel draws a word afresh.
-const switching = 0.3
-
-func (s *parzenSearch) newMixture() *mixture {
-	// The width shrinks by Scott's rule.
-	return &mixture{search: s, width: 0.2 * math.Pow(float64(len(s.told)), -1/float64(len(s.space)+4))}
-}
-
-func (m *mixture) add(centre Point, weight float64) {
-	height := weight
-	for i, c := range centre {
-		if !m.search.unordered[i] {
-			inside := distuv.UnitNormal.CDF((1-c)/m.width) - distuv.UnitNormal.CDF(-c/m.width)
-			height /= inside * m.width * math.Sqrt(2*math.Pi)
-		}
-	}
-	m.centres, m.weights, m.heights = append(m.centres, centre), append(m.weights, weight), append(m.heights, height)
-}
-
-func (m *mixture) draw(rng *rand.Rand) Point {
-	point := randomPoint(len(m.search.space), rng)
-	pick := rng.Float64() * (1 + floats.Sum(m.weights))
-	k := slices.IndexFunc(m.weights, func(w float64) bool { pick -= w; return pick < 0 })
-	if k < 0 {
-		return point
-	}
-	for i, c := range m.centres[k] {
-		if !m.search.unordered[i] {
-			kernel := distuv.Normal{Mu: c, Sigma: m.width}
-			point[i] = min(max(kernel.Quantile(kernel.CDF(0)+point[i]*(kernel.CDF(1)-kernel.CDF(0))), 0), 1)
-		} else if rng.Float64() >= switching {
-			point[i] = c
-		}
-	}
-	return point
-}
-
-// density is correct up to a constant factor.
-func (m *mixture) density(point Point) float64 {
-	sum := 1.0
-	for k, centre := range m.centres {
-		height, squares := m.heights[k], 0.0
-		for i, c := range centre {
-			switch d := m.search.space[i]; {
-			case !m.search.unordered[i]:
-				squares += (point[i] - c) * (point[i] - c)
-			case d.at(point[i]) == d.at(c):
-				height *= switching + (1-switching)*float64(len(d.Choices))
-			default:
-				height *= switching
+// widths gives the kernels a width in each dimension. It starts from Scott's rule,
+// and follows the scatter of the good trials as they become more. So the search
+// narrows in the parameters that matter, and stays wide in the others.
+func (s *parzenSearch) widths(good []observation) []float64 {
+	const (
+		ruleWeight   = 2   // the rule counts for as much as this many good trials
+		scatterShare = 0.7 // of their standard deviation
+		stepShare    = 0.3 // the least width, in steps between listed or whole values
+	)
+	rule := 0.15 * math.Pow(float64(len(s.told)), -1/float64(len(s.space)+4))
+	widths := make([]float64, len(s.space))
+	for i, d := range s.space {
+		var places []float64
+		for _, o := range good {
+			if !math.IsNaN(o.centre[i]) {
+				places = append(places, o.centre[i])
 			}
 		}
-		sum += height * math.Exp(-squares/(2*m.width*m.width))
+		variance := rule * rule
+		if n := float64(len(places) - 1); n > 0 {
+			variance = (ruleWeight*variance + n*scatterShare*scatterShare*stat.Variance(places, nil)) / (ruleWeight + n)
+		}
+		widths[i] = max(math.Sqrt(variance), stepShare/float64(d.steps(maxTrials)))
 	}
-	return sum
+	return widths
+}
+
+// ranksOf gives each value the share of the values that are less.
+func ranksOf(values []float64) []float64 {
+	sorted, ranks := slices.Sorted(slices.Values(values)), make([]float64, len(values))
+	for k, v := range values {
+		less, _ := slices.BinarySearch(sorted, v)
+		ranks[k] = float64(less) / float64(len(values))
+	}
+	return ranks
+}
+
+// mixGoals orders the trials by the largest of their ranks, each goal's with a
+// random weight. Every point of the front is the first for some weights.
+func (s *parzenSearch) mixGoals() []observation {
+	goals := len(s.told[0].losses)
+	worst, sum := make([]float64, len(s.told)), make([]float64, len(s.told))
+	losses := make([]float64, len(s.told))
+	for g := range goals {
+		for k, o := range s.told {
+			losses[k] = math.Inf(1)
+			if g < len(o.losses) {
+				losses[k] = o.losses[g]
+			}
+		}
+		weight := s.rng.ExpFloat64()
+		for k, rank := range ranksOf(losses) {
+			worst[k], sum[k] = max(worst[k], weight*rank), sum[k]+weight*rank
+		}
+	}
+	order := s.rng.Perm(len(s.told))
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(worst[a]+0.05*sum[a], worst[b]+0.05*sum[b]) })
+	mixed := make([]observation, len(order))
+	for k, i := range order {
+		mixed[k] = s.told[i]
+	}
+	return mixed
 }

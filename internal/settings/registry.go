@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -115,21 +116,24 @@ func names(kind reflect.Type) []string {
 	return slices.Sorted(maps.Keys(registry.parts[unnamed(kind)]))
 }
 
+// ErrUnknown is in every error of [Unknown].
+var ErrUnknown = errors.New("unknown")
+
 // Unknown is the error for a name that is not among the known ones. It
 // suggests the nearest, or lists them all when none is near.
 func Unknown(what, name string, known []string) error {
 	name = clip(name)
 	if len(known) == 0 {
-		return fmt.Errorf("unknown %s %q; there are none", what, name)
+		return fmt.Errorf("%w %s %q; there are none", ErrUnknown, what, name)
 	}
 	distance := func(s string) int {
 		return levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(clip(s)))
 	}
 	nearest := slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
 	if distance(nearest) <= max(2, len(name)/2) {
-		return fmt.Errorf("unknown %s %q; did you mean %q?", what, name, nearest)
+		return fmt.Errorf("%w %s %q; did you mean %q?", ErrUnknown, what, name, nearest)
 	}
-	return fmt.Errorf("unknown %s %q; choose from %s", what, name, strings.Join(known, ", "))
+	return fmt.Errorf("%w %s %q; choose from %s", ErrUnknown, what, name, strings.Join(known, ", "))
 }
 
 // clip shortens a user's text for a message.

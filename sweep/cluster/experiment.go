@@ -7,11 +7,13 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strconv"
 	"time"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/tarn-rc/tarn/internal/settings"
+	"github.com/tarn-rc/tarn/metrics"
 	"github.com/tarn-rc/tarn/sweep"
 	"github.com/tarn-rc/tarn/trainers"
 	"github.com/tarn-rc/tarn/validation"
@@ -21,14 +23,17 @@ import (
 // are the same program, so this is not a format to keep.
 
 type experimentHeader struct {
+	Objective sweep.Objective
 	Recipe    sweep.Recipe
 	HasCode   bool
 	Space     sweep.Space
 	Scoring   settings.Tree
-	Arrays    map[string][]byte // of the metric's settings
+	Measures  []settings.Tree
+	Arrays    map[string][]byte // of the measures' settings
 	Folds     validation.Folds  // of a user's splitter
 	Seed      uint64
 	Timeout   time.Duration
+	Strict    bool
 	Sequences int
 	Heads     []string
 }
@@ -49,17 +54,29 @@ func dense(m mat.Matrix) *mat.Dense {
 
 func encodeExperiment(e *sweep.Experiment) (_ []byte, err error) {
 	t := experimentHeader{
-		Recipe: e.Recipe, HasCode: e.Recipe.HasCode(), Space: e.Space, Arrays: map[string][]byte{},
-		Seed: e.Seed, Timeout: e.Timeout, Sequences: len(e.Data), Heads: slices.Sorted(maps.Keys(e.Data[0].Targets)),
+		Objective: e.Objective, Recipe: e.Recipe, HasCode: e.Recipe.HasCode(), Space: e.Space, Arrays: map[string][]byte{},
+		Seed: e.Seed, Timeout: e.Timeout, Strict: e.Strict, Sequences: len(e.Data),
+	}
+	if len(e.Data) > 0 {
+		t.Heads = slices.Sorted(maps.Keys(e.Data[0].Targets))
+	}
+	if e.Objective.Score != nil && e.Objective.Name == "" {
+		return nil, errors.New("its objective needs a Name")
 	}
 	if t.HasCode && e.Recipe.Factory == "" {
 		return nil, errors.New("its function needs a name, in Recipe.Factory")
 	}
 	t.Folds, _ = e.Scoring.Splitter.(validation.Folds)
-	t.Scoring, err = settings.Encode(e.Scoring, func(key string, m mat.Matrix) string {
+	store := func(_ string, m mat.Matrix) string {
+		key := strconv.Itoa(len(t.Arrays))
 		t.Arrays[key], _ = dense(m).MarshalBinary() // it fails only for a size that no memory holds
 		return key
-	})
+	}
+	t.Scoring, err = settings.Encode(e.Scoring, store)
+	for _, measure := range e.Scoring.Measures {
+		tree, failure := encodeMeasure(measure, store)
+		t.Measures, err = append(t.Measures, tree), errors.Join(err, failure)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -84,11 +101,16 @@ func decodeExperiment(setup []byte) (e *sweep.Experiment, hasCode bool, err erro
 	if err := errors.Join(decoder.Decode(&text), json.Unmarshal(text, &t)); err != nil {
 		return nil, false, err
 	}
-	e = &sweep.Experiment{Recipe: t.Recipe, Space: t.Space, Seed: t.Seed, Timeout: t.Timeout}
-	e.Scoring, err = settings.Decode[sweep.Scoring](t.Scoring, func(key string) (mat.Matrix, error) {
+	e = &sweep.Experiment{Objective: t.Objective, Recipe: t.Recipe, Space: t.Space, Seed: t.Seed, Timeout: t.Timeout, Strict: t.Strict}
+	fetch := func(key string) (mat.Matrix, error) {
 		m := &mat.Dense{}
 		return m, m.UnmarshalBinary(t.Arrays[key])
-	})
+	}
+	e.Scoring, err = settings.Decode[sweep.Scoring](t.Scoring, fetch)
+	for _, tree := range t.Measures {
+		measure, failure := decodeMeasure(tree, fetch)
+		e.Scoring.Measures, err = append(e.Scoring.Measures, measure), errors.Join(err, failure)
+	}
 	if t.Folds != nil {
 		e.Scoring.Splitter = t.Folds
 	}
@@ -102,4 +124,19 @@ func decodeExperiment(setup []byte) (e *sweep.Experiment, hasCode bool, err erro
 		e.Data = append(e.Data, s)
 	}
 	return e, t.HasCode, err
+}
+
+func encodeMeasure(measure sweep.Measure, store func(string, mat.Matrix) string) (settings.Tree, error) {
+	if diagnostic, ok := measure.(sweep.Diagnostic); ok {
+		return settings.Encode(diagnostic, store)
+	}
+	metric, _ := measure.(metrics.Metric)
+	return settings.Encode(metric, store)
+}
+
+func decodeMeasure(tree settings.Tree, fetch func(string) (mat.Matrix, error)) (sweep.Measure, error) {
+	if diagnostic, err := settings.Decode[sweep.Diagnostic](tree, fetch); err == nil {
+		return diagnostic, nil
+	}
+	return settings.Decode[metrics.Metric](tree, fetch)
 }

@@ -58,15 +58,7 @@ func (w Worker) trials(ctx context.Context, setup []byte) (Handler, error) {
 	if err != nil {
 		return nil, err
 	}
-	if hasCode {
-		k := slices.IndexFunc(w.Recipes, func(r sweep.Recipe) bool { return r.Factory == e.Recipe.Factory && r.HasCode() })
-		if k < 0 {
-			return nil, fmt.Errorf("the study's factory %q is a Go function that this worker does not have", e.Recipe.Factory)
-		}
-		e.Recipe.Build, e.Recipe.Calibrate = w.Recipes[k].Build, w.Recipes[k].Calibrate
-	}
-	// A part that only the coordinator has would otherwise fail every trial.
-	if err := e.Recipe.Check(e.Space); err != nil {
+	if err := w.supply(e, hasCode); err != nil {
 		return nil, err
 	}
 	evaluator, err := w.Local.Start(ctx, e)
@@ -81,4 +73,25 @@ func (w Worker) trials(ctx context.Context, setup []byte) (Handler, error) {
 		}
 		return json.Marshal(trials)
 	}, err
+}
+
+// supply gives an experiment the functions that no message can carry.
+func (w Worker) supply(e *sweep.Experiment, hasCode bool) error {
+	if name := e.Objective.Name; name != "" {
+		k := slices.IndexFunc(w.Objectives, func(o sweep.Objective) bool { return o.Name == name })
+		if k < 0 {
+			return fmt.Errorf("the study's objective %q is a Go function that this worker does not have", name)
+		}
+		e.Objective.Score = w.Objectives[k].Score
+		return nil
+	}
+	if hasCode {
+		k := slices.IndexFunc(w.Recipes, func(r sweep.Recipe) bool { return r.Factory == e.Recipe.Factory && r.HasCode() })
+		if k < 0 {
+			return fmt.Errorf("the study's factory %q is a Go function that this worker does not have", e.Recipe.Factory)
+		}
+		e.Recipe.Build, e.Recipe.Calibrate = w.Recipes[k].Build, w.Recipes[k].Calibrate
+	}
+	// A part that only the coordinator has would otherwise fail every trial.
+	return e.Recipe.Check(e.Space)
 }

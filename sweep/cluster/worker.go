@@ -25,6 +25,8 @@ type Worker struct {
 	// Recipes are the Go functions that studies may name, by their Factory.
 	// Named factories and specs need no entry.
 	Recipes []sweep.Recipe
+	// Objectives are those that studies may name, by their Name.
+	Objectives []sweep.Objective
 	// Kinds is the work that it accepts besides trials.
 	Kinds map[string]Kind
 	// Wait is how long it goes on without a coordinator. The default is 10 minutes.

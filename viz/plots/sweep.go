@@ -21,20 +21,23 @@ type Trials struct {
 	// Names and Log describe the parameters.
 	Names []string
 	Log   []bool
-	// Values is by trial, then by parameter.
+	// Values is by trial, then by parameter. An inactive one is empty.
 	Values [][]string
 	// Scores is by trial, then by seed. It is empty for a trial with no score.
 	Scores [][]float64
+	// LogScore asks for a logarithmic axis of scores.
+	LogScore bool
 }
 
 // SweepProgress shows each trial's score in turn, and the best so far.
 type SweepProgress Trials
 
-// SweepParameters shows the score against each parameter, with its range over the seeds.
+// SweepParameters shows the score against each parameter, with its range over the
+// seeds. A panel leaves out the trials in which its parameter is inactive.
 type SweepParameters Trials
 
 // scores is the mean, least and most of each trial's seeds, as drawn: NaN
-// without a score, and logarithms if they span a wide range.
+// without a score, and logarithms if the axis is of those.
 type scores struct {
 	mean, low, high []float64
 	log             bool
@@ -46,8 +49,10 @@ func (t Trials) scores() (s scores, err error) {
 		slices.ContainsFunc(t.Values, func(row []string) bool { return len(row) != len(t.Names) }) {
 		return s, errors.New("the trials need a value for each parameter, and a list of scores")
 	}
-	least, most := bounds(slices.Concat(t.Scores...))
-	s.log, s.best = least > 0 && most > 30*least, -1
+	if least, _ := bounds(slices.Concat(t.Scores...)); t.LogScore && least <= 0 {
+		return s, fmt.Errorf("a logarithmic axis cannot show the score %v", least)
+	}
+	s.log, s.best = t.LogScore, -1
 	for i, seeds := range t.Scores {
 		low, high := bounds(seeds)
 		row := []float64{stat.Mean(seeds, nil), low, high}
@@ -70,24 +75,50 @@ func (t Trials) better(a, b float64) bool {
 	return finite(a) && (!finite(b) || a != b && a > b == t.HigherIsBetter)
 }
 
-// panel draws the scores at some places along x.
-func (t Trials) panel(s scores, xLabel string, x []float64) (*plot.Plot, []keyEntry, error) {
+func (s scores) ticks(most int) plot.Ticker {
+	if s.log {
+		return powerTicks{most + 1}
+	}
+	return roundTicks{most}
+}
+
+// trialName is what a key calls a trial's mark.
+func (t Trials) trialName(s scores) string {
+	if seeds := len(t.Scores[s.best]); seeds > 1 {
+		return fmt.Sprintf("mean and range of %d seeds", seeds)
+	}
+	return "trial"
+}
+
+// addScores draws the scores at some places along x, and returns their key.
+func (t Trials) addScores(panel *plot.Plot, s scores, x []float64) ([]keyEntry, error) {
 	all, best := trialMarks{x, s.mean, s.low, s.high, blue, 1.8}, s.best
 	winner := trialMarks{x[best : best+1], s.mean[best:], s.low[best:], s.high[best:], vermilion, 3}
-	panel, key := newPanel(xLabel, t.Metric), []keyEntry{{"trial", all}, {"best", winner}}
-	if len(t.Scores[best]) > 1 {
-		key[0].name = fmt.Sprintf("mean and range of %d seeds", len(t.Scores[best]))
-	}
-	if panel.Add(all, winner); s.log {
-		panel.Y.Tick.Marker = powerTicks{most: 6}
-	}
+	key := []keyEntry{{t.trialName(s), all}, {"best", winner}}
 	if slices.ContainsFunc(s.mean, math.IsNaN) {
 		key = append(key, keyEntry{"failed or pruned", missingMark{}})
 	}
+	panel.Add(all, winner)
+	panel.Y.Tick.Marker = s.ticks(5)
+	return key, frame(panel)
+}
+
+// frame leaves some room around a panel's data.
+func frame(panel *plot.Plot) error {
 	err := errors.Join(widen(&panel.X), widen(&panel.Y))
-	pad(&panel.X, 0.03)
+	pad(&panel.X, 0.04)
 	pad(&panel.Y, 0.06)
-	return panel, key, err
+	return err
+}
+
+// inRows arranges panels, and fills the last row with blank ones.
+func inRows(panels []*plot.Plot, columns int) [][]*plot.Plot {
+	for len(panels)%columns != 0 {
+		blank := newPanel("", "")
+		blank.HideAxes()
+		panels = append(panels, blank)
+	}
+	return slices.Collect(slices.Chunk(panels, columns))
 }
 
 func pad(axis *plot.Axis, share float64) {
@@ -110,10 +141,12 @@ func (f SweepProgress) layout() (page, error) {
 		}
 	}
 	steps.x, steps.y = append(steps.x, float64(len(numbers))), append(steps.y, best)
-	panel, key, err := t.panel(s, "trial", numbers)
+	const height = 220
+	panel := newSweepPanel("trial", t.Metric, 1, height)
+	key, err := t.addScores(panel, s, numbers)
 	panel.X.Tick.Marker = roundTicks{most: min(8, len(numbers))}
 	panel.Add(steps)
-	return page{key: append(key, keyEntry{"best so far", steps}), panels: [][]*plot.Plot{{panel}}, rowHeight: 220}, err
+	return page{key: append(key, keyEntry{"best so far", steps}), panels: [][]*plot.Plot{{panel}}, rowHeight: height}, err
 }
 
 func (f SweepParameters) layout() (page, error) {
@@ -126,23 +159,22 @@ func (f SweepParameters) layout() (page, error) {
 	if len(t.Names) == 4 {
 		columns = 2
 	}
-	p := page{rowHeight: 180}
-	for k := range (len(t.Names) + columns - 1) / columns * columns {
-		if k%columns == 0 {
-			p.panels = append(p.panels, nil)
+	const height, axisRoom = 180, 60
+	p := page{rowHeight: height}
+	var panels []*plot.Plot
+	for k, name := range t.Names {
+		axis, panel := t.parameter(k), newSweepPanel(name, t.Metric, columns, height)
+		if p.key, err = t.addScores(panel, s, axis.places); err != nil {
+			return page{}, err
 		}
-		panel := newPanel("", "")
-		if panel.HideAxes(); k < len(t.Names) {
-			axis := t.parameter(k)
-			if panel, p.key, err = t.panel(s, t.Names[k], axis.places); err != nil {
-				return page{}, err
-			}
-			if panel.X.Tick.Marker = axis.ticks(10 / columns); axis.words != nil {
-				panel.X.Min, panel.X.Max = -0.5, float64(len(axis.words))-0.5
-			}
+		panel.X.Tick.Marker = axis.ticks(12 / columns)
+		if axis.words != nil {
+			panel.X.Min, panel.X.Max = -0.5, float64(len(axis.words))-0.5
 		}
-		p.panels[k/columns] = append(p.panels[k/columns], panel)
+		p.rowHeight = max(p.rowHeight, height+standUp(&panel.X, pageWidth/vg.Length(columns)-axisRoom))
+		panels = append(panels, panel)
 	}
+	p.panels = inRows(panels, columns)
 	return p, nil
 }
 
@@ -158,6 +190,9 @@ func (m trialMarks) Plot(c draw.Canvas, p *plot.Plot) {
 	toX, toY := p.Transforms(&c)
 	whisker := draw.LineStyle{Color: color.NRGBA{R: m.colour.R, G: m.colour.G, B: m.colour.B, A: 0x70}, Width: 0.7}
 	for i, place := range m.x {
+		if !finite(place) {
+			continue
+		}
 		x := toX(place)
 		if !finite(m.mean[i]) {
 			c.DrawGlyph(missingGlyph, vg.Point{X: x, Y: c.Min.Y})

@@ -12,7 +12,8 @@ import (
 )
 
 // SweepHeatMap shows the best score in each cell of two parameters. Better is
-// brighter, and a cell with no score is crossed.
+// brighter, and a cell with no score is crossed. It leaves out the trials in
+// which either is inactive.
 type SweepHeatMap struct {
 	Trials Trials
 	X, Y   string // the parameters' names
@@ -28,11 +29,21 @@ func (f SweepHeatMap) layout() (page, error) {
 	if across < 0 || up < 0 {
 		return page{}, fmt.Errorf("the parameters are %q; want two of them, not %q and %q", t.Names, f.X, f.Y)
 	}
-	panel := newPanel(f.X, f.Y)
-	columns, rows := t.parameter(across).divide(&panel.X), t.parameter(up).divide(&panel.Y)
+	const height = 300
+	panel := newSweepPanel(f.X, f.Y, 1, height)
+	x, y := t.parameter(across), t.parameter(up)
+	for i := range x.places {
+		if !finite(x.places[i] + y.places[i]) {
+			x.places[i], y.places[i] = math.NaN(), math.NaN()
+		}
+	}
+	if len(x.levels()) == 0 {
+		return page{}, fmt.Errorf("%q and %q are active together in no trial", f.X, f.Y)
+	}
+	columns, rows := x.divide(&panel.X), y.divide(&panel.Y)
 	m := cells{best: map[[2]int]float64{}, winner: [2]int{columns[s.best], rows[s.best]}}
 	for i, score := range s.mean {
-		if old, ok := m.best[[2]int{columns[i], rows[i]}]; !ok || t.better(score, old) {
+		if old, ok := m.best[[2]int{columns[i], rows[i]}]; columns[i] >= 0 && (!ok || t.better(score, old)) {
 			m.best[[2]int{columns[i], rows[i]}] = score
 		}
 	}
@@ -55,29 +66,35 @@ func (f SweepHeatMap) layout() (page, error) {
 	if s.log {
 		scale.X.Tick.Marker = powerTicks{most: 8}
 	}
-	return page{panels: [][]*plot.Plot{{panel}}, scales: []*plot.Plot{scale}, rowHeight: 300}, err
+	return page{panels: [][]*plot.Plot{{panel}}, scales: []*plot.Plot{scale}, rowHeight: height + standUp(&panel.X, pageWidth*3/4)}, err
 }
 
-// divide sets up an axis of cells, and returns each trial's. A parameter with
+// divide sets up an axis of cells, and returns each trial's, or -1. A parameter with
 // few values has a cell for each, and any other some of equal width.
 func (p parameter) divide(axis *plot.Axis) (cell []int) {
 	const mostValues, mostLabels = 24, 10
-	levels := slices.Compact(slices.Sorted(slices.Values(p.places)))
+	levels, trials := p.levels(), len(slices.DeleteFunc(slices.Clone(p.places), math.IsNaN))
 	count, low, high := len(levels), levels[0], levels[len(levels)-1]
-	binned := p.words == nil && count > 3 && (count > mostValues || 2*count > len(p.places))
+	binned := p.words == nil && count > 3 && (count > mostValues || 2*count > trials)
 	if binned {
-		count = min(max(int(math.Sqrt(float64(len(p.places)))), 3), 16)
+		count = min(max(int(math.Sqrt(float64(trials))), 3), 16)
 	}
 	for _, place := range p.places {
 		k, _ := slices.BinarySearch(levels, place)
-		if binned {
+		if math.IsNaN(place) {
+			k = -1
+		} else if binned {
 			k = min(int((place-low)/(high-low)*float64(count)), count-1)
 		}
 		cell = append(cell, k)
 	}
 	var ticks plot.ConstantTicks
-	for k := 0; k < count && !binned; k += (count + mostLabels - 1) / mostLabels {
-		ticks = append(ticks, plot.Tick{Value: float64(k) + 0.5, Label: p.name(levels[k], 90/min(count, mostLabels))})
+	stride := (count + mostLabels - 1) / mostLabels
+	if p.words != nil {
+		stride = 1 // no word can be told from its neighbours
+	}
+	for k := 0; k < count && !binned; k += stride {
+		ticks = append(ticks, plot.Tick{Value: float64(k) + 0.5, Label: p.name(levels[k])})
 	}
 	if binned {
 		for _, tick := range p.ticks(6).Ticks(low, high) {
