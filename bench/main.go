@@ -8,7 +8,11 @@
 //
 //	go run ./bench accuracy [-data FOLDER] [EXPERIMENT...]
 //
-// measures the figures of docs/accuracy.md instead. The command, the table reader
+// measures the figures of docs/accuracy.md instead, and
+//
+//	go run ./bench samplers [-python PROGRAM] [PROBLEM...]
+//
+// compares the sweep's TPE with Optuna's. The command, the table reader
 // and jobs at sizes that nothing was tuned to are timed by Go benchmarks:
 //
 //	go test ./bench -run '^$' -bench PATTERN
@@ -79,6 +83,9 @@ func main() {
 func run(ctx context.Context, names []string) error {
 	if len(names) > 0 && names[0] == "accuracy" {
 		return accuracy(ctx, names[1:])
+	}
+	if len(names) > 0 && names[0] == "samplers" {
+		return samplers(ctx, names[1:])
 	}
 	var known []string
 	for _, w := range workloads {
