@@ -1,12 +1,9 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
-	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -18,6 +15,7 @@ type graphVerb struct {
 	*console
 	model          modelFlags
 	modelPath, out string
+	options        viz.Options
 }
 
 func graphCommand(c *console) *cobra.Command {
@@ -27,7 +25,7 @@ func graphCommand(c *console) *cobra.Command {
 		Short: "Draw a model's graph",
 		Long:  "Draw the graph of --model, --factory or --spec. Without data, the widths are feedback_size (1 unless set) and output_size (the same unless set).",
 		Example: "  tarn graph --factory power_augmented --set feedback_size=3 --set output_size=3 --out graph.svg\n" +
-			"  tarn graph --model sales.tarn --out sales.png",
+			"  tarn graph --model sales.tarn --direction LR --detail names --out sales.pdf",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 0 {
 				return fmt.Errorf("graph takes no argument; give %s with --model, --factory or --spec", args[0])
@@ -38,17 +36,22 @@ func graphCommand(c *console) *cobra.Command {
 	}
 	v.model.registerDesign(cmd)
 	cmd.Flags().StringVar(&v.modelPath, "model", "", "a model `file`")
-	cmd.Flags().StringVarP(&v.out, "out", "o", "", "the .svg, .png or .dot `file` to write, or - for DOT on standard output")
+	cmd.Flags().StringVarP(&v.out, "out", "o", "", "the .svg, .png, .pdf or .dot `file` to write, or - for DOT on standard output")
+	cmd.Flags().StringVar((*string)(&v.options.Direction), "direction", string(viz.TopToBottom), "the `way` that rows flow: TB, from top to bottom, or LR")
+	cmd.Flags().StringVar((*string)(&v.options.Detail), "detail", string(viz.KeySettings), "the `amount` said of each node: names, key or all")
+	cmd.Flags().BoolVar(&v.options.Expand, "expand", false, "draw every copy of a repeated part or node")
 	_ = cmd.MarkFlagRequired("out")
 	return cmd
 }
 
-var drawings = map[string]func(io.Writer, *graph.Model) error{".svg": viz.SVG, ".png": viz.PNG, ".dot": viz.DOT, standard: viz.DOT}
-
 func (v *graphVerb) run(ctx context.Context) error {
-	draw := drawings[strings.ToLower(cmp.Or(filepath.Ext(v.out), v.out))]
-	if draw == nil {
-		return usagef("--out is %q; its name must end in .svg, .png or .dot", v.out)
+	name := v.out
+	if isStdout(name) {
+		name = ".dot"
+	}
+	draw, err := v.options.Drawer(name)
+	if err != nil {
+		return misuse(err)
 	}
 	if err := v.checkOutputs([]string{v.modelPath, v.model.options.SpecName}, v.out); err != nil {
 		return err

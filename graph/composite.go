@@ -20,3 +20,11 @@ type Link struct {
 	From, To int
 	Delayed  bool // it leads back, from an earlier time
 }
+
+// Commutative is a Node of several inputs whose order may not matter. Diagrams
+// number the inputs of any other.
+type Commutative interface {
+	Node
+	// Commutes reports whether every order gives the same output.
+	Commutes() bool
+}

@@ -17,6 +17,11 @@ type Add struct {
 	Weights []float64 `setting:"weights" show:"true" help:"a factor for each input; if unset, all are 1"`
 }
 
+// Commutes implements [graph.Commutative].
+func (n Add) Commutes() bool {
+	return !slices.ContainsFunc(n.Weights, func(w float64) bool { return w != n.Weights[0] })
+}
+
 // Build implements [graph.Node].
 func (n Add) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
 	weights := slices.Clone(n.Weights)

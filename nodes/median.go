@@ -17,6 +17,9 @@ func init() { Register("median", Median{}) }
 // lead astray: each is fitted to the median's own target.
 type Median struct{}
 
+// Commutes implements [graph.Commutative].
+func (Median) Commutes() bool { return true }
+
 // Build implements [graph.Node].
 func (Median) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
 	width, err := sameWidth(in)

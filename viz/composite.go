@@ -17,8 +17,7 @@ const (
 
 // cluster draws a node as a frame around its parts. Each setting goes to the
 // part that claims it, and the rest to the frame.
-func (d *diagram) cluster(id string, v *graph.Vertex, parts []graph.Part, links []graph.Link) anchors {
-	unclaimed := settings.Describe(v.Settings)
+func (d *diagram) cluster(id string, heading []string, unclaimed []settings.Setting, parts []graph.Part, links []graph.Link) anchors {
 	claim := func(keys []string) []string {
 		var claimed []settings.Setting
 		unclaimed = slices.DeleteFunc(unclaimed, func(s settings.Setting) bool {
@@ -31,7 +30,7 @@ func (d *diagram) cluster(id string, v *graph.Vertex, parts []graph.Part, links 
 			claimed = append(claimed, s)
 			return true
 		})
-		return keySettings(claimed)
+		return d.Detail.settingLines(claimed)
 	}
 	name := func(part int) string { return fmt.Sprint(id, "_", part) }
 	end := func(i int) anchors { return anchors{in: name(i), out: name(i), name: parts[i].Name, top: i, bottom: i} }
@@ -45,7 +44,7 @@ func (d *diagram) cluster(id string, v *graph.Vertex, parts []graph.Part, links 
 			continue
 		}
 		if d.text.WriteString("\t"); link.Delayed {
-			d.back(name(link.From), name(link.To), linkLook)
+			d.back(name(link.From), name(link.To), "style=dashed, "+linkLook)
 		} else {
 			d.add("%s -> %s [%s]", name(link.From), name(link.To), linkLook)
 		}
@@ -56,6 +55,6 @@ func (d *diagram) cluster(id string, v *graph.Vertex, parts []graph.Part, links 
 	unclaimed = slices.DeleteFunc(unclaimed, func(s settings.Setting) bool {
 		return slices.ContainsFunc(parts, func(p graph.Part) bool { return slices.Contains(p.Keys, s.Key+".0") })
 	})
-	fmt.Fprintf(&d.text, "\t\tgraph [label=%s, %s]\n\t}\n", quote(caption(v, unclaimed)...), clusterLook)
-	return anchors{in: name(0), out: name(len(parts) - 1), stop: ", minlen=2, lhead=cluster_" + id}
+	d.endFrame(append(heading, d.Detail.settingLines(unclaimed)...), clusterLook)
+	return anchors{in: name(0), out: name(len(parts) - 1), stop: ", minlen=2, lhead=cluster_" + id, bottom: len(parts) - 1}
 }

@@ -1,8 +1,8 @@
 package viz
 
 import (
+	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/tarn-rc/tarn/graph"
@@ -11,7 +11,7 @@ import (
 )
 
 const preamble = `digraph model {
-	graph [rankdir=TB, compound=true, nodesep=0.35, ranksep=0.25, pad=0.1, fontname="Helvetica", fontsize=10]
+	graph [rankdir=%s, compound=true, nodesep=0.35, ranksep=0.25, pad=0.1, fontname="Helvetica", fontsize=10]
 	node [shape=box, style=filled, fontname="Helvetica", fontsize=10, margin="0.14,0.06", height=0.3, penwidth=0.8]
 	edge [fontname="Helvetica", fontsize=9, color="#444444", fontcolor="#444444", arrowsize=0.6, penwidth=0.8]
 `
@@ -26,66 +26,83 @@ const (
 	joinLook      = `shape=invtrapezium, margin="0.02,0.02", fillcolor="#f3e1ec", color="#a8558a"`
 	transformLook = `fillcolor="#f2f2f2", color="#666666"`
 	feedLook      = `color="#d55e00", fontcolor="#b04e00"`
+	delayLook     = `color="#0072b2", fontcolor="#0072b2"`
+	frameLook     = `style="filled,rounded", penwidth=0.8, fillcolor="#fafafa", color="#888888", labeljust=l, margin=8`
 	stubLook      = `shape=plaintext, style="", fontsize=9, fontcolor="#444444", height=0.2`
 )
 
-// source returns the diagram in the DOT language. Nodes go by number, so users'
-// text occurs only in quoted labels.
-func source(plan *graph.Plan) (dot string, size int) {
-	var d diagram
-	d.text.WriteString(preamble)
-	ends := make([]anchors, len(plan.Nodes))
-	for i := range plan.Nodes {
-		v := &plan.Nodes[i]
-		end, layers := d.node(fmt.Sprint("n", i), v)
-		for _, from := range v.In {
-			end.top = max(end.top, ends[from].bottom+1)
-		}
-		end.name, end.bottom = v.Name, end.top+layers-1
-		ends[i] = end
-	}
-	for i, v := range plan.Nodes {
-		for _, from := range v.In {
-			if text := width(plan.Nodes[from].Port); !d.stubs(ends[from], ends[i], "style=solid", text) {
-				d.add("%s -> %s [label=%s%s]", ends[from].out, ends[i].in, quote(text), ends[i].stop)
-			}
-		}
-	}
-	for k, i := range plan.Outputs {
-		d.add(`out%d [shape=point, width=0.06, color="#444444"]`, k)
-		d.add("%s -> out%d [label=%s]", ends[i].out, k, quote(width(plan.Nodes[i].Port)))
-	}
-	for _, feed := range plan.Feeds {
-		from, to := ends[feed.From], ends[feed.To]
-		if text := width(plan.Nodes[feed.From].Port) + ", next step"; !d.stubs(from, to, "style=dashed, "+feedLook, text) {
-			d.back(from.out, to.in, "weight=0, "+feedLook+", label="+quote(text))
-		}
-	}
-	d.arrive()
-	return d.text.String() + "}\n", d.size
+// diagram is DOT in the making. Nodes go by number, so users' text occurs only in
+// quoted labels.
+type diagram struct {
+	Options
+	*outline
+	text     strings.Builder
+	size     int // nodes and edges
+	frames   int
+	ends     map[*item]*anchors // of the boxes
+	arrivals []*arrival
 }
 
-// node draws a node, and returns its anchors and the most layers that it takes.
-func (d *diagram) node(id string, v *graph.Vertex) (anchors, int) {
-	if composite, ok := v.Settings.(graph.Composite); ok {
+// source returns the diagram in the DOT language.
+func (o Options) source(m *graph.Model) (dot string, size int, err error) {
+	if m == nil {
+		return "", 0, errors.New("viz: the model is nil")
+	}
+	if o, err = settings.Resolve(o); err != nil {
+		return "", 0, fmt.Errorf("viz: %w", err)
+	}
+	d := diagram{Options: o, outline: newOutline(m.Plan(), o.Expand), ends: map[*item]*anchors{}}
+	fmt.Fprintf(&d.text, preamble, o.Direction)
+	for _, it := range d.top {
+		d.draw(it, place{})
+	}
+	d.drawEdges()
+	return d.text.String() + "}\n", d.size, nil
+}
+
+// draw draws a box, or a frame with all that it holds.
+func (d *diagram) draw(it *item, at place) {
+	switch {
+	case it.children == nil:
+		d.ends[it] = d.drawBox(it, at)
+	case len(it.children) == 1 && len(it.names) == 1: // also a name such as "km/h"
+		at.prefix += it.names[0]
+		d.draw(it.children[0], at)
+	default:
+		d.frames++
+		fmt.Fprintf(&d.text, "\tsubgraph cluster_%d {\n", d.frames)
+		inside := place{tied: at.tied || d.tie(it) != ""}
+		for _, count := range d.counts(it) {
+			inside.copies += count
+		}
+		for _, child := range it.children {
+			d.draw(child, inside)
+		}
+		d.endFrame(append([]string{at.prefix + it.title()}, d.notes(it, at)...), frameLook)
+	}
+}
+
+func (d *diagram) endFrame(lines []string, look string) {
+	fmt.Fprintf(&d.text, "\t\tgraph [label=%s, %s]\n\t}\n", quote(lines...), look)
+}
+
+func (d *diagram) drawBox(box *item, at place) *anchors {
+	v, id := &d.plan.Nodes[box.nodes[0]], fmt.Sprint("n", box.nodes[0])
+	name, lines := at.prefix+box.title(), d.heading(box, at)
+	own, calibrated := d.settingsOf(box)
+	if composite, ok := v.Settings.(graph.Composite); ok && d.Detail != Names {
 		if parts, links := composite.Parts(); len(parts) > 0 {
-			return d.cluster(id, v, parts, links), len(parts)
+			end := d.cluster(id, lines, own, parts, links)
+			end.name = name
+			return &end
 		}
 	}
-	effective, calibrated := v.Effective()
-	lines := caption(v, settings.Describe(effective))
-	if calibrated {
+	lines = append(lines, d.Detail.settingLines(own)...)
+	if calibrated && d.Detail != Names {
 		lines = append(lines, "calibrated")
 	}
 	d.add("%s [label=%s, %s]", id, quote(lines...), look(v))
-	return anchors{in: id, out: id}, 1
-}
-
-// diagram is DOT in the making.
-type diagram struct {
-	text     strings.Builder
-	size     int // nodes and edges
-	arrivals []*arrival
+	return &anchors{in: id, out: id, name: name}
 }
 
 // anchors are where a node's edges arrive and leave.
@@ -101,10 +118,10 @@ func (d *diagram) add(format string, args ...any) {
 	d.size++
 }
 
-// back adds a dashed edge against the flow. It is laid out forwards and drawn
+// back adds an edge against the flow. It is laid out forwards and drawn
 // backwards, which avoids more crossings.
 func (d *diagram) back(from, to, attributes string) {
-	d.add("%s -> %s [style=dashed, dir=back, %s]", to, from, attributes)
+	d.add("%s -> %s [dir=back, %s]", to, from, attributes)
 }
 
 func look(v *graph.Vertex) string {
@@ -123,46 +140,6 @@ func look(v *graph.Vertex) string {
 		return joinLook
 	}
 	return transformLook
-}
-
-// caption returns the lines of a node: its name, its type and its key settings.
-func caption(v *graph.Vertex, own []settings.Setting) []string {
-	own = slices.DeleteFunc(own, func(s settings.Setting) bool { // its edges show that
-		return s.Key == "width" && s.Value == fmt.Sprint(v.Port.Width)
-	})
-	kind := settings.NameOf(v.Settings)
-	switch {
-	case v.Learns(graph.Supervised) && v.Ready():
-		kind += ", fitted"
-	case v.Learns(graph.Supervised):
-		kind += ", not fitted"
-	}
-	if kind == v.Name {
-		return append([]string{kind}, keySettings(own)...)
-	}
-	return append([]string{v.Name, "(" + kind + ")"}, keySettings(own)...)
-}
-
-// keySettings lists the settings that are tagged to be shown or were changed.
-func keySettings(all []settings.Setting) (lines []string) {
-	const mostLines = 12
-	for _, s := range all {
-		if s.Changed() || s.Show && s.Value != "" {
-			lines = append(lines, s.Key+" = "+label.Line(s.Value, 28))
-		}
-	}
-	if len(lines) > mostLines {
-		return append(lines[:mostLines-1], fmt.Sprintf("and %d more", len(lines)-mostLines+1))
-	}
-	return lines
-}
-
-// width returns an edge's label, with spaces that keep it clear of the line.
-func width(port graph.Port) string {
-	if port.AtEnd {
-		return fmt.Sprintf("  %d, at end", port.Width)
-	}
-	return fmt.Sprint("  ", port.Width)
 }
 
 // Graphviz reads backslashes and entities inside a quoted label.

@@ -82,7 +82,7 @@ func twoHeads(t *testing.T) *graph.Model {
 func TestTwoHeads(t *testing.T) {
 	groups := drawn(t, twoHeads(t))
 	for text, look := range map[string]string{
-		"u|(input)": "<ellipse",
+		"u|(input)|columns 1 to 3": "<ellipse",
 		"fast|(esn_layer)|units = 30|spectral_radius = 0.9|leak_rate = 1|input_scale = 0.1": "#0072b2",
 		"scaled|(standardize)":       "#9a8500",
 		"cubed|(power)|exponent = 3": "#666666",
@@ -214,7 +214,8 @@ func TestRefusals(t *testing.T) {
 		g.Add(fmt.Sprint(i), nodes.Power{}, u)
 	}
 	huge := compile(t, g)
-	assert.ErrorContains(t, viz.SVG(io.Discard, huge), "2001 nodes, edges and bends")
+	assert.NoError(t, viz.SVG(io.Discard, huge), "its copies fold")
+	assert.ErrorContains(t, viz.Options{Expand: true}.SVG(io.Discard, huge), "2001 nodes, edges and bends")
 
 	g = graph.New(1)
 	first := g.Add("u", nodes.Input{Width: 1})
@@ -223,7 +224,8 @@ func TestRefusals(t *testing.T) {
 	}
 	assert.ErrorContains(t, viz.SVG(io.Discard, compile(t, g)), "write it as DOT", "few edges, but long ones")
 	assert.NoError(t, viz.DOT(io.Discard, huge))
-	assert.ErrorContains(t, viz.Save("graph.pdf", huge), ".svg, .png or .dot")
+	assert.ErrorContains(t, viz.Save("graph.jpg", huge), ".svg, .png, .pdf or .dot")
+	assert.ErrorContains(t, viz.Options{Detail: "some"}.DOT(io.Discard, huge), "names")
 	assert.ErrorContains(t, viz.PNG(io.Discard, nil), "nil")
 }
 

@@ -104,7 +104,7 @@ func TestMistakes(t *testing.T) {
 		"fit wave.csv --out n.tarn --label x" + small:                   "--id",
 		"fit wave.csv --out n.tarn --factory classifier":                "--label",
 		"generate lorentz --steps 5":                                    `did you mean "lorenz"`,
-		"graph --out g.pdf" + small:                                     ".svg",
+		"graph --out g.jpg" + small:                                     ".svg",
 		"list factory":                                                  `did you mean "factories"`,
 	} {
 		f.fails(2, line, message)

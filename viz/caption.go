@@ -1,0 +1,182 @@
+package viz
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tarn-rc/tarn/graph"
+	"github.com/tarn-rc/tarn/internal/label"
+	"github.com/tarn-rc/tarn/internal/settings"
+)
+
+// kind returns a node's type, with what has been done to it.
+func kind(v *graph.Vertex) string {
+	name := settings.NameOf(v.Settings)
+	switch {
+	case v.Learns(graph.Supervised) && v.Ready():
+		return name + ", fitted"
+	case v.Learns(graph.Supervised):
+		return name + ", not fitted"
+	}
+	return name
+}
+
+// title returns the name of an item, or those of its first and last copies.
+func (it *item) title() string {
+	if len(it.names) == 1 {
+		return it.bare(it.names[0])
+	}
+	ordered := slices.SortedFunc(slices.Values(it.names), func(a, b string) int { // 2 comes before 10
+		return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
+	})
+	return it.bare(ordered[0]) + " … " + it.bare(ordered[len(ordered)-1])
+}
+
+// place is where an item is drawn.
+type place struct {
+	prefix string // the names of the parts around it that are too small for a frame
+	copies int    // of the part around it
+	tied   bool   // a frame around it says so
+}
+
+// notes returns the line that says how an item is repeated and tied, if it is.
+func (o *outline) notes(it *item, at place) []string {
+	var notes []string
+	counts := o.counts(it)
+	if len(it.names) > 1 {
+		notes = append(notes, "x "+spanOf(counts))
+	}
+	if len(counts) < at.copies {
+		notes = append(notes, fmt.Sprintf("in %d of %d", len(counts), at.copies))
+	}
+	if tie := o.tie(it); tie != "" && !at.tied {
+		notes = append(notes, tie)
+	}
+	if notes == nil {
+		return nil
+	}
+	return []string{strings.Join(notes, ", ")}
+}
+
+// tie says whose weights an item has. A frame speaks only if all its nodes are tied
+// to their like in another part.
+func (o *outline) tie(it *item) string {
+	owners, untied := map[string]bool{}, false
+	var owner string
+	for _, i := range it.nodes {
+		first, ok := strings.CutSuffix(o.plan.Nodes[o.plan.FirstSite(i)].Name, strings.Join(o.paths[i][it.depth+1:], ""))
+		if ok && o.plan.Nodes[i].Sites != nil {
+			owners[first], owner = true, first
+		} else {
+			untied = true
+		}
+	}
+	switch {
+	case len(owners) == 0, it.children != nil && (untied || len(owners) > 1):
+		return ""
+	case untied:
+		return "some tied"
+	case len(owners) > 1:
+		return "tied in groups"
+	case slices.ContainsFunc(it.nodes, func(i int) bool { return o.prefix(i, it.depth+1) == owner }):
+		return "tied"
+	}
+	return "tied to " + it.bare(owner)
+}
+
+// settingsOf returns the settings of a box's nodes. One that varies among them has
+// its range as its value.
+func (o *outline) settingsOf(box *item) (merged []settings.Setting, calibrated bool) {
+	var all []settings.Setting
+	for _, i := range box.nodes {
+		v := &o.plan.Nodes[i]
+		effective, adapted := v.Effective()
+		calibrated = calibrated || adapted
+		all = append(all, slices.DeleteFunc(settings.Describe(effective), func(s settings.Setting) bool {
+			return s.Key == "width" && s.Value == fmt.Sprint(v.Port.Width) // its edges show that
+		})...)
+	}
+	for _, same := range groupBy(all, func(s settings.Setting) string { return s.Key }) {
+		s, values := same[0], make([]string, len(same))
+		for k, one := range same {
+			values[k], s.Show = rounded(one.Value), s.Show || one.Changed()
+		}
+		s.Value = variety(values)
+		merged = append(merged, s)
+	}
+	return merged, calibrated
+}
+
+// rounded gives four digits to each number of a value or a list, except whole ones.
+func rounded(value string) string {
+	items := strings.Split(value, ",")
+	for k, text := range items {
+		if v, err := strconv.ParseFloat(text, 64); err == nil && strings.Contains(text, ".") {
+			items[k] = strconv.FormatFloat(v, 'g', 4, 64)
+		}
+	}
+	return strings.Join(items, ",")
+}
+
+// variety returns the value that copies share, or else their range or their choices.
+func variety(values []string) string {
+	const longest = 28
+	values = slices.Compact(slices.Sorted(slices.Values(values)))
+	if len(values) == 1 {
+		return label.Line(values[0], longest)
+	}
+	numbers := map[string]float64{}
+	for _, text := range values {
+		if v, err := strconv.ParseFloat(text, 64); err == nil {
+			numbers[text] = v
+		}
+	}
+	if len(numbers) == len(values) {
+		slices.SortFunc(values, func(a, b string) int { return cmp.Compare(numbers[a], numbers[b]) })
+		return values[0] + " to " + values[len(values)-1]
+	}
+	values[0] = cmp.Or(values[0], "unset")
+	if choices := strings.Join(values, " or "); len(choices) <= longest {
+		return choices
+	}
+	return "varies"
+}
+
+// spanOf returns the range of some whole numbers.
+func spanOf(numbers []int) string {
+	return variety([]string{strconv.Itoa(slices.Min(numbers)), strconv.Itoa(slices.Max(numbers))})
+}
+
+// settingLines lists the settings that the detail asks for.
+func (d Detail) settingLines(all []settings.Setting) (lines []string) {
+	const mostLines = 12
+	for _, s := range all {
+		if s.Value != "" && (d == AllSettings || d == KeySettings && s.Show) {
+			lines = append(lines, s.Key+" = "+s.Value)
+		}
+	}
+	if len(lines) > mostLines && d != AllSettings {
+		return append(lines[:mostLines-1], fmt.Sprintf("and %d more", len(lines)-mostLines+1))
+	}
+	return lines
+}
+
+// heading returns the first lines of a box: its name, its type and its notes.
+func (d *diagram) heading(box *item, at place) []string {
+	v := &d.plan.Nodes[box.nodes[0]]
+	lines := []string{at.prefix + box.title()}
+	if d.Detail != Names && kind(v) != lines[0] {
+		lines = append(lines, "("+kind(v)+")")
+	}
+	if d.Detail != Names && v.IsInput() && len(d.plan.Inputs) > 1 && len(box.nodes) == 1 {
+		noun := "columns "
+		if v.Columns.Len() == 1 {
+			noun = "column "
+		}
+		lines = append(lines, noun+spanOf([]int{v.Columns.Start + 1, v.Columns.End}))
+	}
+	return append(lines, d.notes(box, at)...)
+}
