@@ -3,6 +3,7 @@ package viz
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -114,7 +115,11 @@ func (o *outline) settingsOf(box *item) (merged []settings.Setting, calibrated b
 func rounded(value string) string {
 	items := strings.Split(value, ",")
 	for k, text := range items {
-		if v, err := strconv.ParseFloat(text, 64); err == nil && strings.Contains(text, ".") {
+		switch v, err := strconv.ParseFloat(text, 64); {
+		case err != nil || !strings.Contains(text, "."):
+		case math.Abs(v) == math.MaxFloat64: // it stands for no limit, since a model file holds no infinity
+			items[k] = strings.Replace(text, fmt.Sprint(math.MaxFloat64), "∞", 1)
+		default:
 			items[k] = strconv.FormatFloat(v, 'g', 4, 64)
 		}
 	}

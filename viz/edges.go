@@ -105,9 +105,9 @@ func (d *diagram) edgeLabel(e edge) string {
 	case e.betweenCopies:
 		carried = append(carried, "between copies")
 	case len(e.links) > 1:
-	case len(e.from.nodes) > 1 && (e.to == nil || len(e.to.nodes) == 1):
+	case len(e.from.nodes) > 1 && (e.to == nil || d.copyName(only.to) == ""):
 		carried = append(carried, "from "+d.copyName(only.from))
-	case e.to != nil && len(e.to.nodes) > 1 && len(e.from.nodes) == 1:
+	case e.to != nil && len(e.to.nodes) > 1 && d.copyName(only.from) == "":
 		carried = append(carried, "to "+d.copyName(only.to))
 	}
 	text := strings.Join(carried, ", ")

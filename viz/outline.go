@@ -151,14 +151,15 @@ func (o *outline) betweenCopies(a, b int) bool {
 	return false
 }
 
-// copyName returns the name of the innermost folded copy that a node is, or is in.
+// copyName returns the name of the innermost folded copy that a node is, or is in,
+// or nothing if there is none.
 func (o *outline) copyName(node int) string {
 	for depth, it := range slices.Backward(o.trails[node]) {
 		if len(it.names) > 1 {
 			return it.bare(o.prefix(node, depth+1))
 		}
 	}
-	return o.plan.Nodes[node].Name
+	return ""
 }
 
 // bare takes the separator from the end of a frame's name.
