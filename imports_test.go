@@ -35,6 +35,7 @@ var arrows = map[string][]string{
 	"sweep/cluster":   {"sweep"},
 	"sweep/report":    {"sweep", "viz/plots"},
 	"auto":            {"trainers", "factories", "modelfile"},
+	"series/formats":  {"series"},
 	"auto/anomaly":    {"nodes"},
 	"pipeline":        {"auto", "auto/anomaly", "series"},
 	"cuda":            {"nodes"},
@@ -45,6 +46,7 @@ var arrows = map[string][]string{
 var heavy = map[string]string{
 	"github.com/goccy/go-graphviz": "viz",
 	"gonum.org/v1/plot":            "viz/plots",
+	"github.com/parquet-go/":       "series/formats",
 	"github.com/nats-io/":          "sweep/cluster",
 	"github.com/ebitengine/purego": "cuda",
 }

@@ -94,9 +94,9 @@ func (v *backtestVerb) run(ctx context.Context, path string) error {
 		}
 		return v.write(ctx, v.out, func(w io.Writer) error { return writeJSON(w, report) })
 	case v.options.Rows:
-		return v.write(ctx, v.out, report.WriteRows)
+		return v.writeTable(ctx, v.out, report.WriteRows)
 	}
-	return v.write(ctx, v.out, report.WriteCSV)
+	return v.writeTable(ctx, v.out, report.Write)
 }
 
 // prepare returns the saved model, or nil if one is to be fitted at each origin.

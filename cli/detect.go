@@ -86,7 +86,7 @@ func (v *detectVerb) resume() (o series.Options, err error) {
 	return pipeline.DetectorOptions(o, v.detector)
 }
 
-func (v *detectVerb) answer(in rowSource, w *series.Writer) (err error) {
+func (v *detectVerb) answer(in rowSource, w series.RowWriter) (err error) {
 	if v.detector == nil {
 		if v.detector, err = pipeline.NewDetector(in.schema); err != nil {
 			return err
@@ -116,7 +116,7 @@ func (v *detectVerb) answer(in rowSource, w *series.Writer) (err error) {
 		return write(row, answer)
 	})
 	if err == nil && v.rows == 0 { // nothing was new
-		return w.Write(header, nil)
+		return w.Header(header, -1)
 	}
 	return err
 }

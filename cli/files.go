@@ -70,28 +70,29 @@ func (c *console) write(ctx context.Context, path string, fill func(io.Writer) e
 	return atomicfile.Write(path, func(w io.Writer) error { return fill(stoppingWriter{ctx, w}) })
 }
 
-// writeCSV is write for a table.
-func (c *console) writeCSV(ctx context.Context, path string, fill func(*series.Writer) error) error {
-	return c.write(ctx, path, func(w io.Writer) error { return fillCSV(w, fill) })
+// writeTable is write for a table.
+func (c *console) writeTable(ctx context.Context, path string, fill func(series.RowWriter) error) error {
+	return c.write(ctx, path, func(w io.Writer) error { return fillTable(w, path, fill) })
 }
 
-// streamCSV is writeCSV for answers that cannot be had again. Those that were
+// streamTable is writeTable for answers that cannot be had again. Those that were
 // written stay, however the run ends.
-func (c *console) streamCSV(path string, fill func(*series.Writer) error) error {
+func (c *console) streamTable(path string, fill func(series.RowWriter) error) error {
 	if isStdout(path) {
-		return fillCSV(c.out, fill)
+		return fillTable(c.out, path, fill)
 	}
 	file := &lateFile{path: path}
-	err := fillCSV(file, fill)
+	err := fillTable(file, path, fill)
 	if file.opened != nil {
 		err = errors.Join(err, file.opened.Close())
 	}
 	return err
 }
 
-func fillCSV(w io.Writer, fill func(*series.Writer) error) error {
-	out := series.NewWriter(w)
-	return cmp.Or(fill(out), out.Flush()) // the good rows before a failure still count
+// fillTable writes a table in the format that its path names.
+func fillTable(w io.Writer, path string, fill func(series.RowWriter) error) error {
+	out := tableFormatOf(path).newWriter(w)
+	return cmp.Or(fill(out), out.Close()) // the good rows before a failure still count
 }
 
 // lateFile leaves what is at its path alone until there is something to write.

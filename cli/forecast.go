@@ -103,7 +103,7 @@ func (v *forecastVerb) run(ctx context.Context, path string) error {
 	if v.json {
 		return v.write(ctx, v.out, func(w io.Writer) error { return writeJSON(w, describeForecast(forecast)) })
 	}
-	return v.write(ctx, v.out, forecast.WriteCSV)
+	return v.writeTable(ctx, v.out, forecast.Write)
 }
 
 // prepare returns the saved model, or nil if one is to be fitted to each series.

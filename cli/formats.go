@@ -6,6 +6,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tarn-rc/tarn/series"
+	"github.com/tarn-rc/tarn/series/formats"
 )
 
 // format is a kind of file that --out may name. What is written always matches its name.
@@ -15,13 +18,27 @@ type format struct {
 	extensions []string
 	// magic is how every such file begins, if it is not text.
 	magic string
+	// newWriter is set for the formats of a table.
+	newWriter func(io.Writer) series.RowWriter
 }
 
 var (
-	csvFormat   = format{name: "CSV", extensions: []string{".csv"}}
 	jsonFormat  = format{name: "JSON", extensions: []string{".json"}}
 	modelFormat = format{name: "a model", extensions: []string{".tarn"}, magic: "PK\x03\x04"}
 )
+
+// tableFormats are those of a table of results. The first is the default.
+var tableFormats = []format{
+	{name: "CSV", extensions: []string{".csv"}, newWriter: func(w io.Writer) series.RowWriter { return series.NewWriter(w) }},
+	{name: "Parquet", extensions: []string{".parquet"}, newWriter: formats.NewParquetWriter},
+	{name: "JSON Lines", extensions: []string{".jsonl", ".ndjson"}, newWriter: formats.NewJSONLinesWriter},
+	{name: "a NumPy array", extensions: []string{".npy"}, newWriter: formats.NewArrayWriter},
+}
+
+func tableFormatOf(path string) format {
+	extension := strings.ToLower(filepath.Ext(path))
+	return tableFormats[max(slices.IndexFunc(tableFormats, func(f format) bool { return slices.Contains(f.extensions, extension) }), 0)]
+}
 
 // claimedExtensions promise some format. Any other name, such as one in .txt, promises none.
 var claimedExtensions = strings.Fields(".csv .json .tarn .tsv .jsonl .ndjson .xlsx .xls .ods .npy .npz .parquet .feather .mat .h5 " +
@@ -49,7 +66,9 @@ func checkName(path string, f format) error {
 }
 
 // checkTable is checkName for a table of results.
-func checkTable(path string) error { return checkName(path, csvFormat) }
+func checkTable(path string) error {
+	return checkName(path, tableFormatOf(path))
+}
 
 // checkReport is checkName for a verb that takes --json.
 func checkReport(path string, asJSON bool) error {

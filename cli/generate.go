@@ -67,8 +67,8 @@ func (v *generateVerb) run(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	return v.writeCSV(ctx, v.out, func(w *series.Writer) error {
-		err := w.Write(systems.Columns(system), nil)
+	return v.writeTable(ctx, v.out, func(w series.RowWriter) error {
+		err := w.Header(systems.Columns(system), -1)
 		for r := 0; err == nil && r < v.steps; r++ {
 			err = w.Write(nil, rows.RawRowView(r))
 		}

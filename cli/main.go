@@ -28,6 +28,7 @@ import (
 	"github.com/tarn-rc/tarn/internal/simd"
 	"github.com/tarn-rc/tarn/pipeline"
 	"github.com/tarn-rc/tarn/series"
+	"github.com/tarn-rc/tarn/series/formats"
 )
 
 // The exit statuses besides 0.
@@ -65,6 +66,7 @@ func Main() {
 
 // run executes one command line and returns its exit status.
 func run(ctx context.Context, c *console, args []string) int {
+	formats.Register()
 	root := &cobra.Command{
 		Use:           "tarn",
 		Short:         "Forecast and classify time series with reservoir computers",

@@ -60,10 +60,10 @@ func (v *predictVerb) run(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	return v.answerRows(ctx, path, v.out, options, func(in rowSource, w *series.Writer) error { return v.answer(ctx, m, in, w) })
+	return v.answerRows(ctx, path, v.out, options, func(in rowSource, w series.RowWriter) error { return v.answer(ctx, m, in, w) })
 }
 
-func (v *predictVerb) answer(ctx context.Context, m *pipeline.Model, in rowSource, w *series.Writer) error {
+func (v *predictVerb) answer(ctx context.Context, m *pipeline.Model, in rowSource, w series.RowWriter) error {
 	p, err := m.NewPredictor(in.schema)
 	if err == nil {
 		err = p.SetLevels(v.levels)
@@ -109,7 +109,7 @@ func (v *predictVerb) answer(ctx context.Context, m *pipeline.Model, in rowSourc
 
 // classify labels each sequence once its last row is read. A stream that breaks
 // off gets the labels of its rows so far.
-func (v *predictVerb) classify(p *pipeline.Predictor, in rowSource, header []string, w *series.Writer) error {
+func (v *predictVerb) classify(p *pipeline.Predictor, in rowSource, header []string, w series.RowWriter) error {
 	broken := in.each(func(row *series.Row) error {
 		_, err := p.Step(row)
 		return err
@@ -118,7 +118,7 @@ func (v *predictVerb) classify(p *pipeline.Predictor, in rowSource, header []str
 	if err != nil || len(labels) == 0 {
 		return cmp.Or(broken, err)
 	}
-	err = w.Write(header, nil)
+	err = w.Header(header, -1)
 	right, labelled := 0, 0
 	var notices []string
 	for _, l := range labels {

@@ -18,9 +18,9 @@ type rowSource struct {
 
 // answerRows opens a table, or standard input as a live stream, for a verb that
 // answers each row. A stream's answers so far go out before every read.
-func (c *console) answerRows(ctx context.Context, path, out string, options series.Options, answer func(rowSource, *series.Writer) error) error {
+func (c *console) answerRows(ctx context.Context, path, out string, options series.Options, answer func(rowSource, series.RowWriter) error) error {
 	if path != standard {
-		return c.writeCSV(ctx, out, func(w *series.Writer) error {
+		return c.writeTable(ctx, out, func(w series.RowWriter) error {
 			table, err := readTable(ctx, c, path, options)
 			if err != nil {
 				return err
@@ -30,7 +30,7 @@ func (c *console) answerRows(ctx context.Context, path, out string, options seri
 			return answer(rowSource{path, &table.Schema, table.TimeName(), table.Rows(ctx)}, w)
 		})
 	}
-	return c.streamCSV(out, func(w *series.Writer) error {
+	return c.streamTable(out, func(w series.RowWriter) error {
 		in := c.stdin(ctx)
 		defer in.Close() //nolint:errcheck // It was only read.
 		stream, err := series.NewStream(&watchedReader{Reader: in, before: func(int) error { return w.Flush() }}, options)
@@ -74,11 +74,11 @@ func (in rowSource) withoutEmptyID(texts []string) []string {
 
 // answerWriter writes one answer for each row, after its id and time. The header
 // waits for the first answer, and so does a stream's file.
-func (in rowSource) answerWriter(w *series.Writer, header []string) func(*series.Row, []float64) error {
+func (in rowSource) answerWriter(w series.RowWriter, header []string) func(*series.Row, []float64) error {
 	texts := make([]string, 2)
 	return func(row *series.Row, values []float64) error {
 		if header != nil {
-			if err := w.Write(header, nil); err != nil {
+			if err := w.Header(header, len(in.withoutEmptyID(texts))-1); err != nil {
 				return err
 			}
 			header = nil

@@ -22,6 +22,12 @@ func NewWriter(w io.Writer) *Writer {
 	return &Writer{csv: csv.NewWriter(bufio.NewWriterSize(w, 64<<10))} // csv adopts this buffer
 }
 
+// Header writes the names. In CSV, the time is text like any other.
+func (w *Writer) Header(names []string, _ int) error { return w.Write(names, nil) }
+
+// Close is Flush.
+func (w *Writer) Close() error { return w.Flush() }
+
 // Write writes a row of some texts, then some numbers. NaN is an empty cell.
 func (w *Writer) Write(texts []string, values []float64) error {
 	w.cells = w.cells[:0]

@@ -2,6 +2,7 @@
 package records
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -123,19 +124,20 @@ func (s *Source) takeSample(rows int) error {
 	return nil
 }
 
-// OpenRows reads the rows of cells that a registered format gives. The first has the names.
+// OpenRows reads the rows of cells that a registered format gives. The first has the
+// names and is on no line, so the others count from 1.
 func OpenRows(next func() ([]string, error, bool), o *Options) (*Source, error) {
+	o.HeaderLine = math.MaxInt32
 	line := 0
 	src := &Source{Next: func(r *Record) error {
 		cells, err, ok := next()
 		if !ok {
 			return io.EOF
 		}
+		*r = Record{Line: cmp.Or(line, o.HeaderLine), Cells: cells}
 		line++
-		*r = Record{Line: line, Cells: cells}
 		return err
 	}}
-	o.HeaderLine = 1
 	if o.Live {
 		return src, src.takeSample(2)
 	}

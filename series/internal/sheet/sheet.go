@@ -105,10 +105,10 @@ func (s *Reader) Open(r io.Reader) error {
 		next, stop := iter.Pull2(o.Formats[format].Rows(in))
 		s.decimal, s.stops = '.', append(s.stops, stop)
 		src, err = records.OpenRows(next, &o.Options)
-	case starts("\xd0\xcf\x11\xe0"), starts("PAR1"), starts("%PDF"), starts("\x89HDF"):
-		return errors.New("it is an .xls, Parquet, HDF5, PDF or password-protected file; save it as CSV, .xlsx or .npy")
 	default:
-		src, err = records.OpenText(in, &o.Options)
+		if err = checkForeign(start); err == nil {
+			src, err = records.OpenText(in, &o.Options)
+		}
 	}
 	if err != nil {
 		return err

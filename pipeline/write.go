@@ -9,11 +9,29 @@ import (
 	"github.com/tarn-rc/tarn/series"
 )
 
-// WriteCSV writes the id column if the table has one, the time, the values, and
-// then each column's intervals as NAME_lo80, NAME_hi80 and so on.
-func (f *Forecast) WriteCSV(w io.Writer) error {
+// WriteCSV is [Forecast.Write] as CSV.
+func (f *Forecast) WriteCSV(w io.Writer) error { return writeCSV(w, f.Write) }
+
+// WriteCSV is [BacktestReport.Write] as CSV.
+func (r *BacktestReport) WriteCSV(w io.Writer) error { return writeCSV(w, r.Write) }
+
+func writeCSV(w io.Writer, write func(series.RowWriter) error) error {
 	out := series.NewWriter(w)
-	err := out.Write(f.header, nil)
+	return cmp.Or(write(out), out.Close())
+}
+
+// timePlace returns where the time stands in a result: after the id, if there is one.
+func timePlace(withID bool) int {
+	if withID {
+		return 1
+	}
+	return 0
+}
+
+// Write writes the id column if the table has one, the time, the values, and
+// then each column's intervals as NAME_lo80, NAME_hi80 and so on.
+func (f *Forecast) Write(out series.RowWriter) error {
+	err := out.Header(f.header, timePlace(f.withID))
 	var values []float64
 	for _, s := range f.Series {
 		for r := 0; err == nil && r < s.Values.RawMatrix().Rows; r++ {
@@ -30,7 +48,7 @@ func (f *Forecast) WriteCSV(w io.Writer) error {
 			err = out.Write(texts, values)
 		}
 	}
-	return cmp.Or(err, out.Flush())
+	return err
 }
 
 func bandNames(columns []string, levels []float64) (names []string) {
@@ -42,13 +60,13 @@ func bandNames(columns []string, levels []float64) (names []string) {
 	return names
 }
 
-// WriteCSV writes a row for each of the mean scores.
-func (r *BacktestReport) WriteCSV(w io.Writer) error {
-	out, names := series.NewWriter(w), []string{"column", "method", "mae", "rmse", "mase"}
+// Write writes a row for each of the mean scores.
+func (r *BacktestReport) Write(out series.RowWriter) error {
+	names := []string{"column", "method", "mae", "rmse", "mase"}
 	for _, level := range r.Levels {
 		names = append(names, fmt.Sprint("coverage", level))
 	}
-	err := out.Write(names, nil)
+	err := out.Header(names, -1)
 	for _, s := range r.Scores {
 		values := append([]float64{s.MAE, s.RMSE}, gaps(1+len(r.Levels))...)
 		copy(values[3:], s.Coverage)
@@ -57,18 +75,17 @@ func (r *BacktestReport) WriteCSV(w io.Writer) error {
 		}
 		err = cmp.Or(err, out.Write([]string{s.Column, s.Method}, values))
 	}
-	return cmp.Or(err, out.Flush())
+	return err
 }
 
 // WriteRows writes each forecast value beside its truth; see [BacktestOptions.Rows].
-func (r *BacktestReport) WriteRows(w io.Writer) error {
+func (r *BacktestReport) WriteRows(out series.RowWriter) error {
 	others := []string{"origin", "column", "lead", "truth", "forecast"}
 	for _, level := range r.Levels {
 		others = append(others, fmt.Sprint("lo", level), fmt.Sprint("hi", level))
 	}
 	names, _ := header(r.schema, r.timeName, nil, others)
-	out := series.NewWriter(w)
-	err := out.Write(names, nil)
+	err := out.Header(names, timePlace(r.schema.ID != ""))
 	for _, s := range r.Series {
 		for _, row := range s.Rows {
 			texts := []string{s.ID, row.Time, row.Origin, row.Column}
@@ -80,7 +97,7 @@ func (r *BacktestReport) WriteRows(w io.Writer) error {
 			err = cmp.Or(err, out.Write(texts, values))
 		}
 	}
-	return cmp.Or(err, out.Flush())
+	return err
 }
 
 // header returns the names of a result's columns, all different: the id if there is
