@@ -40,7 +40,7 @@ func forEveryObjective(t *testing.T, test func(t *testing.T, objective solvers.O
 	for _, text := range []string{
 		"ridge", "ridge solver=qr", "ridge solver=cg", "ridge choose=cv folds=2", "ridge choose=gcv",
 		"lasso alpha=0.01", "elastic_net alpha=0.01 solver=proximal_gradient", "logistic",
-		"svr", "svr kernel=linear c=0.01", "svr kernel=poly", "adamw tolerance=0 epochs=3",
+		"svr", "svr kernel=linear c=0.01", "svr kernel=poly", "kernel_ridge", "kernel_ridge max_rows=25", "adamw tolerance=0 epochs=3",
 	} {
 		t.Run(text, func(t *testing.T) { test(t, named(t, text)) })
 	}

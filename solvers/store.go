@@ -90,3 +90,12 @@ func weightedSquares(m linalg.Matrix, weights []float64) (sum float64) {
 	}
 	return sum
 }
+
+// inverseSquare returns one over the rows' mean squared length, or 1 for zeros.
+func (s *store) inverseSquare(m linalg.Matrix) float64 {
+	square := weightedSquares(m, s.weights) / s.weight
+	if square < 1e-300 {
+		return 1
+	}
+	return 1 / square
+}

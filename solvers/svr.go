@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 
@@ -48,7 +47,10 @@ func (s SVR) kernel(gamma float64) kernel {
 	if s.Kernel == LinearKernel {
 		return kernel{gamma: 1, degree: 1}
 	}
-	return kernel{gaussian: s.Kernel != PolynomialKernel, gamma: gamma, coef0: *cmp.Or(s.Coef0, new(1.0)), degree: cmp.Or(s.Degree, 3)}
+	if s.Kernel == PolynomialKernel {
+		return kernel{gamma: gamma, coef0: *cmp.Or(s.Coef0, new(1.0)), degree: cmp.Or(s.Degree, 3)}
+	}
+	return kernel{shape: gaussian, gamma: gamma}
 }
 
 // Restore implements [Restorer].
@@ -56,19 +58,7 @@ func (s SVR) Restore(features, targets int, weights map[string]mat.Matrix) (Pred
 	if s.Kernel == LinearKernel {
 		return Restore(nil, features, targets, weights)
 	}
-	support := weights["support"]
-	gamma, err := linalg.Vector("gamma", weights["gamma"], 1)
-	if err := cmp.Or(linalg.Check("the matrix of support vectors", support, max(linalg.Rows(support), 1), features), err); err != nil {
-		return nil, err
-	}
-	if gamma[0] <= 0 {
-		return nil, fmt.Errorf("gamma is %v; want a number above 0", gamma[0])
-	}
-	dual, err := restoreLinear(linalg.Rows(support), targets, weights)
-	if err != nil {
-		return nil, err
-	}
-	return newExpansion(s.kernel(gamma[0]), linalg.Clone(linalg.Raw(support)), dual), nil
+	return restoreExpansion(s.kernel(0), features, targets, weights)
 }
 
 type svrFit struct {
@@ -113,15 +103,6 @@ func (f *svrFit) Solve(ctx context.Context) (Predictor, Report, error) {
 	}
 	report.Degenerate = zeroRows(dual)
 	return newExpansion(k, gather(f.features(), support), linear), report, nil
-}
-
-// inverseSquare returns one over the rows' mean squared length, or 1 for zeros.
-func (f *svrFit) inverseSquare(m linalg.Matrix) float64 {
-	square := weightedSquares(m, f.weights) / f.weight
-	if square < 1e-300 {
-		return 1
-	}
-	return 1 / square
 }
 
 // supportOf returns the rows that any target uses, and β on those. It takes at

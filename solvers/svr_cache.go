@@ -51,7 +51,7 @@ func newKernelCache(k kernel, x linalg.Matrix, megabytes float64) (*kernelCache,
 	c.packed.PackTransposed(c.keys, c.keys.Cols)
 	for r := range x.Rows {
 		// A distance is a difference of squares, whose rounding gamma multiplies.
-		if size := -linalg.Row(c.keys, r)[x.Cols+1]; k.gaussian && !(size*eps < 1e-4) {
+		if size := -linalg.Row(c.keys, r)[x.Cols+1]; k.radial() && !(size*eps < 1e-4) {
 			return nil, fmt.Errorf("solvers: gamma is %.3g, at which the kernel of these rows is only rounding; lower it, or scale the features", k.gamma)
 		}
 		c.diagonal[r], c.slotOf[r] = simd.Dot(c.query(r), linalg.Row(c.keys, r)), -1

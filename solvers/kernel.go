@@ -1,0 +1,193 @@
+package solvers
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/tphakala/simd/f64"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/tarn-rc/tarn/internal/linalg"
+	"github.com/tarn-rc/tarn/internal/simd"
+)
+
+// KernelName names a kernel of [SVR].
+type KernelName string
+
+const (
+	// RBFKernel is exp(-Gamma·|a - b|²).
+	RBFKernel KernelName = "rbf"
+	// LinearKernel is a·b.
+	LinearKernel KernelName = "linear"
+	// PolynomialKernel is (Gamma·a·b + Coef0)^Degree.
+	PolynomialKernel KernelName = "poly"
+)
+
+// kernelShape is the function of two rows that a kernel is.
+type kernelShape int
+
+const (
+	polynomial kernelShape = iota
+	gaussian
+	matern // see [KernelRidge]
+)
+
+// kernel writes K(a, b) as finish(query(a)·key(b)), so that many values cost
+// one matrix product. A key is b with two more entries, 1 and -gamma·|b|².
+type kernel struct {
+	shape        kernelShape
+	gamma, coef0 float64
+	degree       int
+}
+
+// radial reports whether the kernel depends only on the distance of two rows.
+func (k kernel) radial() bool { return k.shape != polynomial }
+
+func (k kernel) keys(x linalg.Matrix) linalg.Matrix {
+	keys := linalg.New(x.Rows, x.Cols+2)
+	for r := range x.Rows {
+		key, b := linalg.Row(keys, r), linalg.Row(x, r)
+		copy(key, b)
+		key[x.Cols], key[x.Cols+1] = 1, -k.gamma*simd.Dot(b, b)
+	}
+	return keys
+}
+
+// query turns a, which fills all but the last two entries of v, into its query.
+func (k kernel) query(v []float64) {
+	a, factor := v[:len(v)-2], k.gamma
+	v[len(a)], v[len(a)+1] = k.coef0, 0
+	if k.radial() {
+		v[len(a)], v[len(a)+1], factor = -k.gamma*simd.Dot(a, a), 1, 2*k.gamma
+	}
+	for j := range a {
+		a[j] *= factor
+	}
+}
+
+// finish turns products into the values of one of the kernels of [SVR].
+func (k kernel) finish(products []float64) {
+	if k.shape == gaussian {
+		simd.Decay(products)
+		return
+	}
+	var base [256]float64
+	for at := 0; at < len(products); at += len(base) { // slices.Chunk would move the caller's array to the heap
+		part := products[at:min(at+len(base), len(products))]
+		copy(base[:], part)
+		for range k.degree - 1 {
+			simd.Mul(part, part, base[:])
+		}
+	}
+}
+
+// finishMatern replaces each -r² with (1 + r + r²/3)·exp(-r). r is scratch of the same length.
+func finishMatern(values, r []float64) {
+	f64.Abs(r, values) // rounding may give a distance of zero either sign
+	f64.Sqrt(r, r)
+	f64.Affine(values, values, -1.0/3, 1)
+	f64.Add(values, values, r)
+	f64.Neg(r, r)
+	simd.Decay(r)
+	simd.Mul(values, values, r)
+}
+
+// Expansion is the predictor y = Σ β[i]·K(support[i], x) + b. Its weights are
+// "support", "gamma", "intercept", and β as "weights", with a row for each target.
+type Expansion struct {
+	kernel  kernel
+	support linalg.Matrix
+	origin  []float64 // among the rows, so that distances do not cancel
+	keys    *linalg.Operator
+	dual    *Linear
+}
+
+func newExpansion(k kernel, support linalg.Matrix, dual *Linear) *Expansion {
+	origin, shifted := make([]float64, support.Cols), linalg.Clone(support)
+	if k.radial() {
+		addCombination(origin, support, slices.Repeat([]float64{1 / float64(support.Rows)}, support.Rows))
+	}
+	for r := range shifted.Rows {
+		simd.Axpy(linalg.Row(shifted, r), -1, origin)
+	}
+	return &Expansion{k, support, origin, linalg.NewOperator(linalg.Dense(k.keys(shifted))), dual}
+}
+
+// restoreExpansion checks saved weights, and takes the kernel's gamma from them.
+func restoreExpansion(k kernel, features, targets int, weights map[string]mat.Matrix) (Predictor, error) {
+	support := weights["support"]
+	gamma, err := linalg.Vector("gamma", weights["gamma"], 1)
+	if err := cmp.Or(linalg.Check("the matrix of support vectors", support, max(linalg.Rows(support), 1), features), err); err != nil {
+		return nil, err
+	}
+	if gamma[0] <= 0 {
+		return nil, fmt.Errorf("gamma is %v; want a number above 0", gamma[0])
+	}
+	dual, err := restoreLinear(linalg.Rows(support), targets, weights)
+	if err != nil {
+		return nil, err
+	}
+	k.gamma = gamma[0]
+	return newExpansion(k, linalg.Clone(linalg.Raw(support)), dual), nil
+}
+
+// Dims implements [Predictor].
+func (e *Expansion) Dims() (features, targets int) { return e.support.Cols, len(e.dual.b) }
+
+// Weights implements [Predictor].
+func (e *Expansion) Weights() map[string]mat.Matrix {
+	weights := map[string]mat.Matrix{"support": linalg.Dense(e.support), "gamma": linalg.Column([]float64{e.kernel.gamma})}
+	maps.Copy(weights, e.dual.Weights())
+	return weights
+}
+
+// batchRows is how many rows an [Expansion] compares with its support at a time.
+const batchRows = 48
+
+// Kernel implements [Predictor].
+func (e *Expansion) Kernel() func(y, x []float64) {
+	features, targets := e.Dims()
+	similarities, combine := e.similarities(), e.dual.Kernel()
+	var values []float64
+	return func(y, x []float64) {
+		for part := range slices.Chunk(x, batchRows*features) {
+			rows := contiguous(part, features)
+			size := rows.Rows * e.support.Rows
+			if len(values) < size {
+				values = linalg.Aligned(size)
+			}
+			similarities(values[:size], rows)
+			combine(y[:rows.Rows*targets], values[:size])
+			y = y[rows.Rows*targets:]
+		}
+	}
+}
+
+// similarities returns a function, with scratch for one goroutine, that writes
+// K(support[i], x) for each i, for one row x after another.
+func (e *Expansion) similarities() func(dst []float64, x linalg.Matrix) {
+	batch, zeros := e.keys.NewBatch(), make([]float64, e.support.Rows)
+	distances := make([]float64, e.support.Rows)
+	var queries []float64
+	return func(dst []float64, x linalg.Matrix) {
+		width := x.Cols + 2
+		if len(queries) < x.Rows*width {
+			queries = linalg.Aligned(x.Rows * width)
+		}
+		for r := range x.Rows {
+			query := queries[r*width:][:width]
+			simd.Combine(query[:x.Cols], linalg.Row(x, r), e.origin, 0, []float64{-1})
+			e.kernel.query(query)
+		}
+		batch.Apply(dst, zeros, queries[:x.Rows*width])
+		if e.kernel.shape != matern {
+			e.kernel.finish(dst)
+			return
+		}
+		for ; len(dst) > 0; dst = dst[len(distances):] {
+			finishMatern(dst[:len(distances)], distances)
+		}
+	}
+}
