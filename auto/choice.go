@@ -142,7 +142,7 @@ func (t *tuner) intervals(ctx context.Context, test backtest, winner contender, 
 func (b backtest) orBaseline(searched contender, baselines []contender, tuningChance float64) contender {
 	chance := 1 + 3/max(b.independentWindows(), 1)
 	best, least := searched, searched.bothLosses()
-	if slices.ContainsFunc(baselines, func(c contender) bool { return chance*c.meanError < searched.meanError }) {
+	if !b.deterministic && slices.ContainsFunc(baselines, func(c contender) bool { return chance*c.meanError < searched.meanError }) {
 		least = math.Inf(1)
 	}
 	for _, c := range slices.Backward(baselines) { // the simplest wins a tie

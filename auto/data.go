@@ -26,6 +26,9 @@ type dataset struct {
 	columns       []summary // of the first columns, before any rows were set aside
 	driverColumns []summary // likewise
 	pool          *Pool     // of the series among which these are, or nil
+	// deterministic says that each row follows from those before it, with little noise.
+	// Only the tuning of a forecaster sets it.
+	deterministic bool
 }
 
 // summary describes the values of a column.
@@ -168,7 +171,7 @@ func (d dataset) recent(rows int) *dataset {
 // column returns the data of one column to estimate, with the drivers.
 func (d dataset) column(c int) *dataset {
 	all, width := d.tables, d.width
-	d.tables, d.width, d.columns = nil, 1, d.columns[c:c+1]
+	d.tables, d.width, d.columns, d.deterministic = nil, 1, d.columns[c:c+1], false
 	for _, table := range all {
 		one := mat.NewDense(table.Rows, 1+d.drivers, nil)
 		for r := range table.Rows {

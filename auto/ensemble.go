@@ -68,7 +68,7 @@ func join(seed uint64, groups ...[]*graph.Model) (*graph.Model, error) {
 }
 
 // memberPrefix starts the names of a member's nodes. Members count from 1, through all groups.
-func memberPrefix(count int) string { return fmt.Sprint("m", count, "_") }
+func memberPrefix(count int) string { return fmt.Sprint("m", count, "/") }
 
 // addMember copies a member's nodes and weights into a graph, except its inputs
 // and its output. It returns the node that the member's output reads.

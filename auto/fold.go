@@ -57,6 +57,25 @@ func (f *fold) withForecasts(horizon, steps int) *fold {
 	return f
 }
 
+// newTuningFold holds out the last rows. If they have room for only a few forecasts
+// of deterministic data, later origins are added, whose forecasts are cut short: such
+// data is mostly told apart by the first leads, and differs from place to place.
+func newTuningFold(d *dataset, horizon, steps int) *fold {
+	f := newFold(d, tuningCut, 1).withForecasts(horizon, steps)
+	if !d.deterministic || len(f.windows) >= minWindows {
+		return f
+	}
+	whole, stride := f.windows, max(f.horizon/maxOverlap, 1)
+	f.windows = nil
+	for k, w := range whole {
+		f.windows = append(f.windows, w)
+		for w.Start += stride; (k+1 == len(whole) || whole[k+1].Sequence != w.Sequence) && w.Len() >= stride; w.Start += stride {
+			f.windows = append(f.windows, w)
+		}
+	}
+	return f
+}
+
 // withWholeBlocks makes each block one window, as a regression is scored.
 func (f *fold) withWholeBlocks() *fold {
 	for _, block := range f.blocks {
@@ -113,11 +132,14 @@ func (d *dataset) washout() int { return min(max(d.rows/len(d.tables)/25, 2), 20
 const stages = 4
 
 // loss is what tuning minimises, in deviations of the columns. For a regression
-// it is the RMS error. For a forecast it is the geometric mean, over the stages
-// of the horizon, of the mean absolute error: that is close to the mean absolute
-// error itself for noisy data, and still rewards precision in chaos, where the
-// last stage is lost whatever the model.
+// it is the RMS error. For a forecast of noisy data it is the geometric mean, over
+// the stages of the horizon, of the mean absolute error: that is close to the mean
+// absolute error itself, and still rewards precision if the last stage is lost
+// whatever the model.
 func (f *fold) loss(all residuals) float64 {
+	if f.deterministic {
+		return f.trackingLoss(all)
+	}
 	var sums, counts [stages]float64
 	for k, block := range all {
 		for i, residual := range block.Data {

@@ -66,7 +66,7 @@ type group struct {
 	Group
 	fold           *fold
 	calendar       calendar
-	reservoirRatio float64  // see [search.reservoirRatio]
+	nonlinearRatio float64  // the best nonlinear recipe's loss over the best linear one's
 	prior, chosen  ensemble // see [tuner.newPrior]; and what the search found
 	intervals      []Spread
 }
@@ -84,7 +84,7 @@ const (
 // nonlinear system, each by itself.
 func (t *tuner) chooseGroups(ctx context.Context, d *dataset) ([]*group, error) {
 	joint, err := t.choose(ctx, d, t.members)
-	if err != nil || d.width == 1 || d.width > maxMembers || joint.chosen.model == nil || joint.reservoirRatio < 0.5 {
+	if err != nil || d.width == 1 || d.width > maxMembers || joint.chosen.model == nil || joint.isOneSystem() {
 		return []*group{joint}, err
 	}
 	var groups []*group
@@ -98,7 +98,13 @@ func (t *tuner) chooseGroups(ctx context.Context, d *dataset) ([]*group, error) 
 			return []*group{joint}, err
 		}
 		g.Columns, groups = []int{c}, append(groups, g)
-		for k, block := range g.chosen.residuals {
+		onJointWindows := *joint.fold
+		onJointWindows.dataset = g.fold.dataset
+		own, err := (&scorer{fold: &onJointWindows}).residuals(ctx, g.chosen.model)
+		if err != nil {
+			return []*group{joint}, ctx.Err()
+		}
+		for k, block := range own {
 			for r, residual := range block.Data {
 				separate[k].Row(r)[c] = residual
 			}
@@ -110,10 +116,17 @@ func (t *tuner) chooseGroups(ctx context.Context, d *dataset) ([]*group, error) 
 	return groups, nil
 }
 
+// isOneSystem reports whether a nonlinear recipe beats the linear ones by so much that
+// the columns must drive each other. Losses on deterministic data lie further apart.
+func (g *group) isOneSystem() bool {
+	return g.nonlinearRatio < 0.05 || !g.fold.deterministic && g.nonlinearRatio < 0.5
+}
+
 // choose searches for an ensemble. It finds none if the rows are too few.
 func (t *tuner) choose(ctx context.Context, d *dataset, members int) (g *group, err error) {
 	horizon := min(cmp.Or(t.Horizon, min(max(d.longest()/15, 1), 100)), maxLead)
-	g = &group{fold: newFold(d, tuningCut, 1).withForecasts(horizon, t.steps), calendar: newCalendar(d, t.Options)}
+	d.deterministic = d.deterministic || d.isSmooth()
+	g = &group{fold: newTuningFold(d, horizon, t.steps), calendar: newCalendar(d, t.Options)}
 	g.Seasons = g.calendar.periods()
 	s := &search{tuner: t, try: g.fold.try, rows: d.rows}
 	for c := range d.width {
@@ -126,19 +139,28 @@ func (t *tuner) choose(ctx context.Context, d *dataset, members int) (g *group, 
 	if err := s.run(ctx, general); err != nil {
 		return nil, err
 	}
-	if s.reservoirRatio() < 0.01 { // no season explains as much as these dynamics
+	if !d.deterministic && s.showsLaw() { // the trials were scored as if the rows were noisy
+		d.deterministic = true
+		return t.choose(ctx, d, members)
+	}
+	if d.deterministic {
+		if err := s.tryEmbeddings(ctx, d); err != nil {
+			return nil, err
+		}
+	}
+	if ratio := s.overLinear(trial.nonlinear); ratio < 0.01 || d.deterministic && ratio < 0.2 { // no season explains as much as these dynamics
 		seasonal = nil
 	}
 	err = s.run(ctx, seasonal)
 	// A reservoir is refined if it helps by more than chance, and may yet beat the prior.
 	margin := d.priorMargin()
-	if err == nil && s.reservoirRatio() < 0.95 && margin*margin*s.best(hasReservoir).loss < g.prior.loss {
+	if err == nil && s.overLinear(hasReservoir) < 0.95 && margin*margin*s.best(hasReservoir).loss < g.prior.loss {
 		err = s.refine(ctx)
 	}
 	if err != nil {
 		return nil, err
 	}
-	g.reservoirRatio = s.reservoirRatio()
+	g.nonlinearRatio = s.overLinear(trial.nonlinear)
 	g.chosen, err = g.fold.assemble(ctx, s.shortlist(members, g.fold.margin()))
 	return g, err
 }

@@ -55,18 +55,19 @@ func (e Effort) Rows() int { return budgets[cmp.Or(e, Normal)].finalRows }
 
 // budget is what an effort allows.
 type budget struct {
-	searchRows, finalRows int
-	steps                 int // the total length of a trial's forecasts
-	smallUnits, bigUnits  int
-	rounds, neighbours    int // rounds of refining a reservoir, and trials in each
-	members               int
-	oneTransform          bool // try each recipe with one transform, not all
+	searchRows, finalRows  int
+	steps                  int // the total length of a trial's forecasts
+	smallUnits, bigUnits   int
+	smallKernel, bigKernel int // the rows of a kernel readout
+	rounds, neighbours     int // rounds of refining a reservoir, and trials in each
+	members                int
+	oneTransform           bool // try each recipe with one transform, not all
 }
 
 var budgets = map[Effort]budget{
-	Quick:    {searchRows: 4000, finalRows: 50_000, steps: 1500, smallUnits: 100, bigUnits: 300, rounds: 1, neighbours: 6, members: 5, oneTransform: true},
-	Normal:   {searchRows: 10_000, finalRows: 200_000, steps: 6000, smallUnits: 200, bigUnits: 500, rounds: 3, neighbours: 8, members: 9},
-	Thorough: {searchRows: 30_000, finalRows: 1_000_000, steps: 15_000, smallUnits: 300, bigUnits: 1200, rounds: 6, neighbours: 12, members: 13},
+	Quick:    {searchRows: 4000, finalRows: 50_000, steps: 1500, smallUnits: 100, bigUnits: 300, smallKernel: 300, bigKernel: 600, rounds: 1, neighbours: 6, members: 5, oneTransform: true},
+	Normal:   {searchRows: 10_000, finalRows: 200_000, steps: 6000, smallUnits: 200, bigUnits: 500, smallKernel: 400, bigKernel: 1000, rounds: 3, neighbours: 8, members: 9},
+	Thorough: {searchRows: 30_000, finalRows: 1_000_000, steps: 15_000, smallUnits: 300, bigUnits: 1200, smallKernel: 800, bigKernel: 3000, rounds: 6, neighbours: 12, members: 13},
 }
 
 // searchUnits is the size of reservoir at which settings are compared.

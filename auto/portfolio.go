@@ -157,7 +157,11 @@ func forecastCandidates(d *dataset, c calendar, b budget) (general, seasonal []c
 	for _, r := range c.baselines(d) {
 		general = append(general, candidate{Recipe: r})
 	}
-	general = slices.Concat(general, d.candidates(plainRecipes(auxiliaryUnits), noisyPowers, b), d.candidates(dynamicRecipes(units), precisePowers, b))
+	dynamic := d.candidates(dynamicRecipes(units), precisePowers, b)
+	for k := range dynamic {
+		dynamic[k].Margin = d.trialMargin()
+	}
+	general = slices.Concat(general, d.candidates(plainRecipes(auxiliaryUnits), noisyPowers, b), dynamic)
 	return general, d.candidates(recipes, noisyPowers, b)
 }
 

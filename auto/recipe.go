@@ -40,6 +40,16 @@ type Recipe struct {
 	// Pooling is how a classifier sums up a sequence.
 	Pooling   []factories.Pooling `json:"pooling,omitempty"`
 	Reservoir Reservoir           `json:"reservoir,omitzero"`
+	// Degree, if above 1, gives the readout every product of its features up to that degree.
+	Degree int `json:"degree,omitempty"`
+	// Kernel makes the readout a [solvers.KernelRidge].
+	Kernel Kernel `json:"kernel,omitzero"`
+	// Step has the readout estimate the change from the last row, while it still
+	// sees the rows themselves. Such a recipe has no anchor.
+	Step bool `json:"step,omitempty"`
+	// Margin, if set, is how far the readout may leave the range of its targets;
+	// see [nodes.Confine].
+	Margin float64 `json:"margin,omitempty"`
 	// Penalty is ridge's alpha, divided by the number of training rows.
 	Penalty float64 `json:"penalty,omitempty"`
 	Seed    uint64  `json:"seed,string,omitempty"`
@@ -58,6 +68,12 @@ type Cycle struct {
 	Harmonics int     `json:"harmonics"`
 }
 
+// Kernel is the settings of a [solvers.KernelRidge]. With no rows, there is none.
+type Kernel struct {
+	Length float64 `json:"length"`
+	Rows   int     `json:"rows"`
+}
+
 // Reservoir is the settings of a [nodes.ESNLayer]. With no units, there is none.
 type Reservoir struct {
 	Units          int     `json:"units"`
@@ -73,6 +89,9 @@ type Reservoir struct {
 
 // learns reports whether the recipe has a readout that is fitted to its own data.
 func (r Recipe) learns() bool { return r.Baseline == 0 && r.Smoothing == nil && r.Pooled == nil }
+
+// nonlinear reports whether the estimate is more than a linear map of past rows.
+func (r Recipe) nonlinear() bool { return r.Reservoir.Units > 0 || r.Degree > 1 || r.Kernel.Rows > 0 }
 
 // lookback is the number of rows before the anchor, lags and profiles all read
 // observed values.
@@ -134,6 +153,8 @@ func (r Recipe) String() string {
 		say(true, "phase of %.5g", c.Period)
 	}
 	say(len(r.DriverLags) > 0, "input lags %s", ranges(r.DriverLags))
+	say(r.Degree > 1, "a polynomial of degree %d", r.Degree)
+	say(r.Kernel.Rows > 0, "a blend of what followed the nearest of up to %d past stretches (kernel length %.2g)", r.Kernel.Rows, r.Kernel.Length)
 	say(len(r.Pooling) > 0, "pooled by %s", r.Pooling)
 	s := r.Reservoir
 	say(s.Units > 0, "%d units (radius %.2g, leak %.2g, input scale %.2g, bias %.2g)", s.Units, s.SpectralRadius, s.LeakRate, s.InputScale, s.BiasScale)

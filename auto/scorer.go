@@ -17,6 +17,15 @@ import (
 // residuals is the truth less the estimate, for each window. NaN marks a gap.
 type residuals []graph.Block
 
+// upTo returns the first rows of each window.
+func (all residuals) upTo(leads int) residuals {
+	list := make(residuals, len(all))
+	for k, block := range all {
+		list[k] = block.Resized(min(block.Rows, leads))
+	}
+	return list
+}
+
 // scorer runs a fold's windows through models that differ only in their readouts.
 type scorer struct {
 	*fold

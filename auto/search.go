@@ -58,15 +58,24 @@ func (s *search) best(test func(trial) bool) trial {
 
 func hasReservoir(t trial) bool { return t.Reservoir.Units > 0 }
 
-// reservoirRatio is the best loss with a reservoir over the best without one.
-func (s *search) reservoirRatio() float64 {
-	return s.best(hasReservoir).loss / s.best(func(t trial) bool { return !hasReservoir(t) }).loss
+// overLinear is the best loss of some trials over the best of a linear recipe.
+func (s *search) overLinear(test func(trial) bool) float64 {
+	return s.best(test).loss / s.best(func(t trial) bool { return !t.nonlinear() }).loss
+}
+
+// isExact reports whether the best trial leaves only rounding errors.
+func (s *search) isExact() bool { return len(s.done) > 0 && s.done[0].loss <= minLoss }
+
+// mayWin reports whether a trial would be the best if its loss fell by a factor.
+func (s *search) mayWin(t trial, factor float64) bool {
+	return len(s.done) > 0 && !s.isExact() && t.loss <= factor*s.done[0].loss
 }
 
 // refine tries neighbours of the best reservoir, ever nearer, and then larger
 // reservoirs like the best ones.
 func (s *search) refine(ctx context.Context) error {
-	if !slices.ContainsFunc(s.done, hasReservoir) || s.done[0].loss <= minLoss {
+	const reach = 100 // refining seldom lowers a loss by more
+	if !s.mayWin(s.best(hasReservoir), reach) {
 		return nil
 	}
 	for round := range s.rounds {
@@ -94,6 +103,9 @@ func (t trial) asCandidate() candidate {
 	step := max(1, -power/10)
 	return candidate{t.Recipe, []float64{power + step, power, power - step}}
 }
+
+// atItsPenalty returns a candidate that keeps the penalty that a trial found.
+func (t trial) atItsPenalty() candidate { return candidate{t.Recipe, []float64{math.Log10(t.Penalty)}} }
 
 // explore tries reservoirs around the best. At a spread of 1, each setting may be
 // a few times larger or smaller.
@@ -134,14 +146,16 @@ func (s *search) explore(ctx context.Context, count int, spread float64) error {
 	return s.run(ctx, candidates)
 }
 
+// minMembers lets the median of an ensemble ignore one outlier.
+const minMembers = 3
+
 // shortlist returns the best trials, as far as they are nearly as good as the first.
 func (s *search) shortlist(limit int, margin float64) []trial {
-	const minMembers = 3 // so that the median can ignore one outlier
 	size := min(limit, len(s.done))
 	for size > minMembers && s.done[size-1].loss > margin*s.done[0].loss {
 		size--
 	}
-	if size > 0 && s.done[0].loss <= minLoss {
+	if s.isExact() {
 		size = 1
 	}
 	return s.done[:size]
@@ -175,6 +189,11 @@ func (f *fold) assemble(ctx context.Context, trials []trial) (best ensemble, err
 		e.loss = f.loss(e.residuals)
 		if e.loss < threshold*best.loss {
 			best = e
+		}
+	}
+	if f.isLost(best.residuals) { // it has not earned a wide margin, in which it might run away
+		for k := range best.recipes {
+			best.recipes[k].Margin = 0
 		}
 	}
 	return best, nil

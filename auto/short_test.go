@@ -127,7 +127,7 @@ func TestAPoolTeachesWhatShortSeriesCannot(t *testing.T) {
 	later := zigzags(2, 500)[1].(*mat.Dense)
 	history := rowsOf(later, 0, rows)
 	tuned := tune(t, auto.Options{Horizon: 1, Effort: auto.Quick, Pool: pool}, history)
-	pooled, err := tuned.Model.Tap("m4_in_units")
+	pooled, err := tuned.Model.Tap("m4/in_units")
 	require.NoError(t, err)
 	estimates, err := pooled.Observe(t.Context(), later)
 	require.NoError(t, err)

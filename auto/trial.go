@@ -19,9 +19,10 @@ type candidate struct {
 // trial is a recipe with its best penalty, and how it did on a fold.
 type trial struct {
 	Recipe
-	loss  float64 // infinite if it failed
-	wrong float64 // the share of a classifier's labels
-	model *graph.Model
+	loss      float64 // infinite if it failed
+	firstLoss float64 // a forecaster's loss at the first lead alone
+	wrong     float64 // the share of a classifier's labels
+	model     *graph.Model
 }
 
 func byLoss(a, b trial) int { return cmp.Compare(a.loss, b.loss) }
@@ -40,19 +41,24 @@ func (d *dataset) fitOptions(r Recipe) trainers.Options {
 // try fits a candidate once, and searches its penalty.
 func (f *fold) try(ctx context.Context, c candidate) trial {
 	best, e := trial{Recipe: c.Recipe, loss: math.Inf(1)}, &scorer{fold: f}
-	score := func(model *graph.Model, err error) float64 {
-		var m residuals
-		if err == nil {
-			m, err = e.residuals(ctx, model)
-		}
+	// score keeps a model if it is the best so far, and returns its loss.
+	score := func(model *graph.Model, penalty float64) float64 {
+		all, err := e.residuals(ctx, model)
 		if err != nil {
 			return math.Inf(1)
 		}
-		return f.loss(m)
+		loss := f.loss(all)
+		if loss < best.loss {
+			best.Penalty, best.loss, best.firstLoss, best.model = penalty, loss, f.loss(all.upTo(1)), model
+		}
+		return loss
 	}
 	model, err := c.build(f.dataset)
-	if err != nil || c.Baseline > 0 {
-		best.loss, best.model = score(model, err), model
+	if err != nil {
+		return best
+	}
+	if c.Baseline > 0 {
+		score(model, 0)
 		return best
 	}
 	path, err := trainers.NewPath(ctx, model, f.training(c.Open), f.fitOptions(c.Recipe))
@@ -66,11 +72,10 @@ func (f *fold) try(ctx context.Context, c candidate) trial {
 	}
 	c.searchPenalty(max(math.Log10(3*least/f.alpha(1)), -40), func(power float64) float64 {
 		model, err := path.At(ctx, f.alpha(math.Pow(10, power)))
-		loss := score(model, err)
-		if loss < best.loss {
-			best.Penalty, best.loss, best.model = math.Pow(10, power), loss, model
+		if err != nil {
+			return math.Inf(1)
 		}
-		return loss
+		return score(model, math.Pow(10, power))
 	})
 	return best
 }

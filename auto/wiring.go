@@ -1,6 +1,7 @@
 package auto
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -108,7 +109,7 @@ func (w wiring) corrected(x, drivers graph.Ref) graph.Ref {
 	if p := r.Base; p != nil {
 		subtract("anomaly", w.lagged("base_next", w.Add("base", nodes.Smooth{Period: p.Period, Rate: &p.Rate}, x), p.Period))
 	}
-	y := w.readout(w.features(x, drivers))
+	y := w.readout(w.features(x, drivers), x)
 	if anchors != nil {
 		y = w.Add("level", nodes.Add{}, append(anchors, y)...)
 	}
@@ -175,10 +176,15 @@ func (w wiring) features(signal, drivers graph.Ref) graph.Ref {
 	if r.Reservoir.Units > 0 {
 		features = append(features, w.reservoir(signal, drivers))
 	}
-	if len(features) == 1 {
-		return features[0]
+	all := features[0]
+	if len(features) > 1 {
+		all = w.Add("features", nodes.Concatenate{}, features...)
 	}
-	return w.Add("features", nodes.Concatenate{}, features...)
+	if r.Degree > 1 { // the penalty would otherwise fall on the low degrees, which are the smallest
+		all = w.Add("monomials", nodes.Polynomial{Order: r.Degree, LowerOrders: r.Degree > 2}, all)
+		all = w.Add("monomials_scaled", nodes.Standardize{}, all)
+	}
+	return all
 }
 
 // holdSteady fixes each driver that varied by no more than rounding, so that it has no effect.
@@ -216,22 +222,32 @@ func (s Reservoir) layer(columns int) nodes.ESNLayer {
 		InputScale: new(rounded(s.InputScale / math.Sqrt(float64(columns)))), BiasScale: new(rounded(s.BiasScale)), InputNoise: rounded(s.Noise)}
 }
 
+// linearMargin is how far a linear readout may leave its targets, in their ranges.
+const linearMargin = 3
+
 // readout adds the readout and, in a closed loop, what keeps it from running
 // away. A linear readout extrapolates soundly, so it gets more room, and most
 // if drivers may take it somewhere new.
-func (w wiring) readout(features graph.Ref) graph.Ref {
+func (w wiring) readout(features, last graph.Ref) graph.Ref {
 	r := w.recipe
 	readout := nodes.Readout{Width: w.data.width, Objective: solvers.Ridge{Alpha: new(w.data.alpha(r.Penalty))}}
+	if k := r.Kernel; k.Rows > 0 {
+		readout.Objective = solvers.KernelRidge{Alpha: new(w.data.alpha(r.Penalty)), Length: k.Length, MaxRows: k.Rows}
+	}
 	if r.Open {
 		return w.Add("readout", readout, features)
 	}
 	margin := 0.25
-	if r.Reservoir.Units == 0 {
-		margin = 3
+	if !r.nonlinear() {
+		margin = linearMargin
 		if w.data.drivers > 0 {
 			margin = 10
 		}
 	}
 	readout.DivergenceLimit = new(1e100)
-	return w.Add("confined", nodes.Confine{Margin: &margin}, w.Add("readout", readout, features))
+	y := w.Add("readout", readout, features)
+	if r.Step {
+		y = w.Add("level", nodes.Add{}, last, y)
+	}
+	return w.Add("confined", nodes.Confine{Margin: new(cmp.Or(r.Margin, margin))}, y)
 }

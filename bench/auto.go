@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math"
-	"slices"
 	"time"
 
 	"gonum.org/v1/gonum/mat"
@@ -24,6 +23,7 @@ func init() {
 	experiments = append(experiments,
 		experiment{"auto-lorenz", autoLorenz},
 		experiment{"auto-rossler", orbits{system: systems.Rossler{}, horizon: 5000}.versusCholesky},
+		experiment{"auto-rossler-seeds", autoRosslerSeeds},
 		experiment{"auto-mackey-glass", orbits{system: systems.MackeyGlass{}, horizon: 4000}.versusCholesky},
 		experiment{"auto-henon", orbits{system: systems.Henon{}, horizon: 100}.versusCholesky},
 		experiment{"auto-noisy-lorenz", orbits{system: systems.Lorenz{}, horizon: 500, noise: 0.01}.versusCholesky},
@@ -83,8 +83,7 @@ func (o *orbits) validRows(ctx context.Context, model *graph.Model, first, count
 			return 0, err
 		}
 	}
-	slices.Sort(valid)
-	return (valid[(count-1)/2] + valid[count/2]) / 2, nil
+	return median(valid), nil
 }
 
 func autoLorenz(ctx context.Context, _ dataFolder) ([]figure, error) {
@@ -101,9 +100,31 @@ func autoLorenz(ctx context.Context, _ dataFolder) ([]figure, error) {
 	seconds := time.Since(start).Seconds()
 	valid, err := o.validRows(ctx, tuned.Model, 0, 10)
 	return []figure{
-		{Name: "Lyapunov times", Value: valid * dt * systems.LorenzExponent, AtLeast: new(24.0)},
+		{Name: "Lyapunov times", Value: valid * dt * systems.LorenzExponent, AtLeast: new(30.0)},
 		{Name: "seconds to tune", Value: seconds, AtMost: new(10.0)},
 	}, err
+}
+
+// autoRosslerSeeds asks that no seed leads the search astray.
+func autoRosslerSeeds(ctx context.Context, _ dataFolder) ([]figure, error) {
+	const seeds, stretches = 6, 20
+	o := orbits{system: systems.Rossler{Dt: 0.145}, horizon: 4000}
+	if err := o.generate(stretches); err != nil {
+		return nil, err
+	}
+	least := math.Inf(1)
+	for seed := range uint64(seeds) {
+		tuned, err := auto.Forecaster(ctx, auto.Options{Seed: commandSeed + seed}, o.training())
+		if err != nil {
+			return nil, err
+		}
+		valid, err := o.validRows(ctx, tuned.Model, 0, stretches)
+		if err != nil {
+			return nil, err
+		}
+		least = min(least, valid)
+	}
+	return []figure{{Name: "valid rows of the worst seed", Value: least, AtLeast: new(1600.0)}}, nil
 }
 
 // versusCholesky compares automatic tuning with the best of a grid of echo state
