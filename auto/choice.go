@@ -9,8 +9,8 @@ import (
 	"github.com/tarn-rc/tarn/graph"
 )
 
-// priorMargin is the factor by which a model must beat the prior ensemble on rows
-// that the search never scored. On a short series the search mostly fits luck.
+// priorMargin is the factor by which a model must beat the prior ensemble. On a short
+// series the search mostly fits luck.
 // The prior ignores drivers, so it has no such head start if there are any.
 func (d *dataset) priorMargin() float64 {
 	const evenRows = 50 // at which a model must halve the loss
@@ -61,6 +61,17 @@ type contender struct {
 // bothLosses is the product of the losses in tuning and in the backtest.
 func (c contender) bothLosses() float64 { return c.loss * c.backtestLoss }
 
+// evidence is the loss by which the searched ensemble and the prior are compared. On a
+// short series the search's own rows flatter it too much to count. On a long one they
+// count by half, since the backtest's rows are older and come after fewer others.
+func (d *dataset) evidence(c contender) float64 {
+	const longRows = 400
+	if d.rows < longRows {
+		return c.backtestLoss
+	}
+	return math.Sqrt(c.bothLosses())
+}
+
 // enter backtests an ensemble up to a horizon.
 func (b backtest) enter(ctx context.Context, e ensemble, horizon int) contender {
 	c := contender{ensemble: e, backtestLoss: math.Inf(1), meanError: math.Inf(1)}
@@ -106,7 +117,7 @@ func (t *tuner) decide(ctx context.Context, g *group) error {
 
 	var winner contender
 	switch margin := d.priorMargin(); {
-	case margin*searched.backtestLoss < prior.backtestLoss:
+	case margin*d.evidence(searched) < d.evidence(prior):
 		winner = test.orBaseline(searched, baselines, g.fold.chanceRatio())
 	case searched.backtestLoss < prior.backtestLoss: // better, but perhaps by luck
 		both := ensemble{recipes: append(slices.Clip(prior.recipes), searched.recipes[0]), loss: prior.loss}
