@@ -32,6 +32,7 @@ var byHand = map[string]string{
 	"own_function": `{type: function, f: test_swap}`,
 	"sriw1":        `{type: ode_reservoir, dynamics: {type: noisy_esn, units: 4}, solver: sriw1}`,
 	"maruyama":     `{type: ode_reservoir, dynamics: {type: noisy_esn, units: 4}, solver: euler_maruyama}`,
+	"runge_kutta":  `{type: ode_reservoir, dynamics: {type: continuous_esn, units: 4}, solver: {type: runge_kutta, a: [[0.5], [-1, 2]], b: [0.166666666666667, 0.666666666666667, 0.166666666666667], order: 3, step: 0.25}}`,
 	"ode":          `{type: ode_reservoir, dynamics: {type: ode, f: test_relax, start: [0, 1]}}`,
 	"sde":          `{type: ode_reservoir, dynamics: {type: sde, drift: test_relax, diffusion: test_relax, start: [0, 1]}}`,
 	"optical_bench": `{type: optical_reservoir, grid: {columns: 3, rows: 2, width: 1e-4, height: 1e-4, wavelength: 1e-6}, delay: 3, time_mask: [1, 0.8], ` +

@@ -40,6 +40,7 @@ var methods = []struct {
 	{"euler", 1, func(h float64) diffeq.Solver { return diffeq.Euler{Step: h} }},
 	{"heun", 2, func(h float64) diffeq.Solver { return diffeq.Heun{Step: h} }},
 	{"rk4", 4, func(h float64) diffeq.Solver { return diffeq.RK4{Step: h} }},
+	{"three_eighths", 4, threeEighths},
 	{"tsit5", 5, func(h float64) diffeq.Solver { return diffeq.Tsit5{RelTol: new(1.0), Longest: &h} }},
 	{"esdirk4", 4, func(h float64) diffeq.Solver { return diffeq.ConstantESDIRK4{Step: h} }},
 }

@@ -16,9 +16,10 @@ func init() {
 	settings.Register[Solver]("esdirk4", ESDIRK4{})
 	settings.Register[Solver]("euler_maruyama", EulerMaruyama{})
 	settings.Register[Solver]("sriw1", SRIW1{})
+	settings.Register[Solver]("runge_kutta", RungeKutta{})
 }
 
-// Solver is the settings of one of this package's methods.
+// Solver is the settings of one of this package's methods, or a [RungeKutta] of your own.
 type Solver interface{ method() method }
 
 // Fixed is the settings of a method that cuts a window into equal steps.
@@ -97,8 +98,8 @@ func (m method) degree() int {
 // stableSteps is the longest fixed step, in time constants, at which the method
 // still damps what the equation damps.
 func (m method) stableSteps() float64 {
-	if m.tableau == &rk4 {
-		return 2.785
+	if m.tableau != nil && m.tableau.stable > 0 {
+		return m.tableau.stable
 	}
 	return 2
 }
@@ -120,6 +121,9 @@ func (m method) remedy() string {
 // resolve checks a solver's settings, and that it suits the equation.
 func resolve(solver Solver, e equation) (method, error) {
 	solver, err := settings.Resolve(solver)
+	if own, ok := solver.(RungeKutta); ok && err == nil {
+		err = own.check()
+	}
 	if err != nil {
 		return method{}, fmt.Errorf("%s: %w", settings.NameOf(solver), err)
 	}

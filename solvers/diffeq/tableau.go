@@ -14,6 +14,7 @@ type tableau struct {
 	b        []float64 // nil if the last stage is the result; its slope then starts the next step
 	e        []float64
 	dense    [][]float64
+	stable   float64 // see stableSteps; 0 stands for 2
 }
 
 var euler = tableau{
@@ -33,11 +34,12 @@ var heun = tableau{
 }
 
 var rk4 = tableau{
-	order: 4,
-	c:     []float64{0, 0.5, 0.5, 1},
-	a:     [][]float64{{}, {0.5}, {0, 0.5}, {0, 0, 1}},
-	b:     []float64{1. / 6, 1. / 3, 1. / 3, 1. / 6},
-	dense: [][]float64{{1, 0, 0, 0}, {-1.5, 1, 1, -0.5}, {2. / 3, -2. / 3, -2. / 3, 2. / 3}},
+	order:  4,
+	stable: 2.785,
+	c:      []float64{0, 0.5, 0.5, 1},
+	a:      [][]float64{{}, {0.5}, {0, 0.5}, {0, 0, 1}},
+	b:      []float64{1. / 6, 1. / 3, 1. / 3, 1. / 6},
+	dense:  [][]float64{{1, 0, 0, 0}, {-1.5, 1, 1, -0.5}, {2. / 3, -2. / 3, -2. / 3, 2. / 3}},
 }
 
 var tsit5 = tableau{
