@@ -64,7 +64,7 @@ func sweepCommand(c *console) *cobra.Command {
 	flags.Float64Var(&s.Scoring.Share, "share", 0.3, "the `part` of the rows that the folds cover")
 	flags.Float64Var(&s.Scoring.Holdout, "holdout", 0, "last `rows`, or a share if below 1, that score only the winner")
 	flags.BoolVar(&s.Scoring.OpenLoop, "open-loop", false, "score one-step estimates in place of forecasts")
-	flags.StringVar(&s.Recipe.Calibration, "calibrate", "", "a `rule` for each fold's reservoirs: intrinsic_plasticity or flow_control")
+	flags.StringVar(&s.Recipe.Calibration, "calibrate", "", "a `rule` for each fold's reservoirs: intrinsic_plasticity, flow_control or oja")
 	flags.BoolVar(&s.Prune, "prune", false, "stop a trial that falls behind the median")
 	flags.IntVar(&s.Lag, "lag", 8, "the most `jobs` at once for tpe, cmaes and --prune")
 	flags.DurationVar(&s.Timeout, "timeout", 0, "the `time` after which a trial is given up, such as 90s")

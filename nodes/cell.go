@@ -42,8 +42,8 @@ func drawAndRestore(node graph.Restorer, in []graph.Port, seed graph.Seed, draw 
 }
 
 // restoreLayer is [ESNLayer.Restore], for an Op that hands its weights on.
-func restoreLayer(layer ESNLayer, in []graph.Port, seed graph.Seed, saved graph.Weights) (graph.Weighted, error) {
+func restoreLayer(layer ESNLayer, in []graph.Port, seed graph.Seed, saved graph.Weights) (*ESNOp, error) {
 	op, err := layer.Restore(in, seed, saved)
-	weighted, _ := op.(graph.Weighted)
-	return weighted, err
+	esn, _ := op.(*ESNOp)
+	return esn, err
 }

@@ -12,6 +12,31 @@ import (
 	"github.com/tarn-rc/tarn/nodes/weights"
 )
 
+// Adaptable is the Op of a reservoir that can be calibrated, because it is built
+// around the steps of one [ESNLayer]. Its state is its output, and has the layer's width.
+type Adaptable interface {
+	graph.Op
+	// Layer returns that layer.
+	Layer() *ESNOp
+	// WithLayer returns the reservoir with an adapted layer in its place.
+	WithLayer(layer *ESNOp) Adaptable
+	// Carry turns next, which is the layer's step from previous, into the reservoir's
+	// own next state. It may overwrite previous.
+	Carry(next, previous []float64)
+}
+
+// Layer implements [Adaptable].
+func (op *ESNOp) Layer() *ESNOp { return op }
+
+// WithLayer implements [Adaptable].
+func (*ESNOp) WithLayer(layer *ESNOp) Adaptable { return layer }
+
+// Carry implements [Adaptable].
+func (*ESNOp) Carry(_, _ []float64) {}
+
+// Activate replaces z with (1 - leak)·previous + leak·f(z), for the layer's activation f.
+func (op *ESNOp) Activate(z, previous, leak []float64) { op.activate(z, previous, leak) }
+
 // Gains are what calibration gives each unit of an [ESNLayer], whose activation
 // then reads
 //
@@ -55,6 +80,16 @@ func (op *ESNOp) Effective() map[string]string {
 
 // WithGains returns the layer with other gains in place of those it has.
 func (op *ESNOp) WithGains(g Gains) (*ESNOp, error) { return op.fold(g.addTo(graph.Weights{})) }
+
+// WithRecurrent returns the layer with another W, under the gains that it has.
+func (op *ESNOp) WithRecurrent(w mat.Matrix) (_ *ESNOp, err error) {
+	changed, all := *op, op.Weights()
+	all["recurrent"] = w
+	if changed.drawn, err = restoreWiring([]graph.Port{{Width: op.inputs}}, len(op.leak), all); err != nil {
+		return nil, err
+	}
+	return changed.fold(all)
+}
 
 // fold checks the gains among some weights and multiplies them into the
 // wiring, so that they cost a step nothing.

@@ -136,13 +136,32 @@ func (n EulerESN) Restore(in []graph.Port, seed graph.Seed, saved graph.Weights)
 }
 
 type residualOp struct {
-	graph.Weighted                  // the layer
-	skip           *linalg.Operator // nil for the identity
-	alpha, beta    float64
+	layer       *ESNOp
+	skip        *linalg.Operator // nil for the identity
+	alpha, beta float64
+}
+
+func (op *residualOp) Port() graph.Port             { return op.layer.Port() }
+func (op *residualOp) Init() []float64              { return op.layer.Init() }
+func (op *residualOp) Layer() *ESNOp                { return op.layer }
+func (op *residualOp) Effective() map[string]string { return op.layer.Effective() }
+
+func (op *residualOp) WithLayer(layer *ESNOp) Adaptable {
+	return &residualOp{layer, op.skip, op.alpha, op.beta}
+}
+
+func (op *residualOp) Carry(next, previous []float64) {
+	f64.Scale(next, next, op.beta)
+	if op.skip == nil {
+		simd.Axpy(next, op.alpha, previous)
+		return
+	}
+	f64.Scale(previous, previous, op.alpha)
+	op.skip.Apply(next, next, previous)
 }
 
 func (op *residualOp) Weights() graph.Weights {
-	all := op.Weighted.Weights()
+	all := op.layer.Weights()
 	if op.skip != nil {
 		all["skip"] = op.skip.Matrix()
 	}
@@ -150,19 +169,14 @@ func (op *residualOp) Weights() graph.Weights {
 }
 
 func (op *residualOp) Kernel() graph.Kernel {
-	g := newCell(op.Weighted)
+	g := newCell(op.layer)
 	return func(s *graph.NodeState, in []graph.Block, out graph.Block) error {
 		g.load(s, in)
 		x := s.Values
 		for r := range out.Rows {
 			next := out.Row(r)
 			g.step(next, x, r)
-			if f64.Scale(next, next, op.beta); op.skip == nil {
-				simd.Axpy(next, op.alpha, x)
-			} else {
-				f64.Scale(x, x, op.alpha)
-				op.skip.Apply(next, next, x)
-			}
+			op.Carry(next, x)
 			copy(x, next)
 		}
 		return nil

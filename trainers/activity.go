@@ -21,7 +21,7 @@ type Activity struct {
 	Radius float64 `json:"radius"`
 }
 
-func measure(ctx context.Context, op *nodes.ESNOp, inputs []layerInput) (a Activity, err error) {
+func measure(ctx context.Context, op nodes.Adaptable, inputs []layerInput) (a Activity, err error) {
 	const most = 16 // tasks that share the sequences
 	groups := slices.Collect(slices.Chunk(inputs, (len(inputs)+most-1)/most))
 	sums := make([]stateSums, len(groups))
@@ -29,7 +29,7 @@ func measure(ctx context.Context, op *nodes.ESNOp, inputs []layerInput) (a Activ
 		if k < len(groups) {
 			sums[k].add(ctx, op, groups[k])
 		} else {
-			a.Radius, err = weights.SpectralRadius(op.Recurrent())
+			a.Radius, err = weights.SpectralRadius(op.Layer().Recurrent())
 		}
 	})
 	var all stateSums
@@ -44,10 +44,10 @@ func measure(ctx context.Context, op *nodes.ESNOp, inputs []layerInput) (a Activ
 	return a, err
 }
 
-// stateSums need no centring, since the states lie between -1 and 1.
+// stateSums need no centring, since the states are of the order of 1.
 type stateSums struct{ count, values, squares float64 }
 
-func (sums *stateSums) add(ctx context.Context, op *nodes.ESNOp, inputs []layerInput) {
+func (sums *stateSums) add(ctx context.Context, op nodes.Adaptable, inputs []layerInput) {
 	const tile = 8
 	kernel, out, in := op.Kernel(), graph.NewBlock(tile, op.Port().Width), make([]graph.Block, 1)
 	ones := slices.Repeat([]float64{1}, len(out.Data))

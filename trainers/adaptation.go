@@ -10,27 +10,6 @@ import (
 	"github.com/tarn-rc/tarn/internal/simd"
 )
 
-// adapter is a [Calibration] at work.
-type adapter interface {
-	// start returns the gains that update changes, and the learning rate.
-	start(l *lockstep) (gains []float64, rate float64)
-	// accumulate takes in one sequence's step, for some units. Calls for different
-	// units may run at once, and may overwrite their part of the activity.
-	accumulate(s signals, units graph.Span)
-	// update changes the gains by the mean of what that many sequences added.
-	update(sequences int, least, most float64)
-	// finish makes any last change to gains that have settled.
-	finish(l *lockstep) error
-}
-
-// signals is one step of a reservoir, before the leak.
-type signals struct {
-	previous  []float64 // x[t-1]
-	recurrent []float64 // r·(W·x[t-1])
-	drive     []float64 // that + Win·u + b
-	activity  []float64 // tanh(gain·drive + offset)
-}
-
 // lockstep advances every sequence by one step, with gains that are still
 // changing and so cannot be folded into the weights.
 type lockstep struct {
@@ -39,13 +18,13 @@ type lockstep struct {
 	bias, zeros, ones []float64
 	leaky             bool
 	states, next      linalg.Matrix // a row for each sequence
-	scratch           signals
+	scratch           Signals
 	running           []int // the sequences that have not ended
 	step              int
 }
 
 func newLockstep(c *calibration) *lockstep {
-	units, drawn := c.op.Port().Width, c.op.Weights()
+	units, drawn := c.units(), c.Op.Weights()
 	return &lockstep{
 		calibration: c,
 		recurrent:   linalg.NewOperator(drawn["recurrent"]),
@@ -53,10 +32,10 @@ func newLockstep(c *calibration) *lockstep {
 		bias:        linalg.Raw(drawn["bias"]).Data,
 		zeros:       filled(nil, 0, units),
 		ones:        filled(nil, 1, units),
-		leaky:       slices.Min(c.op.Leak()) < 1,
+		leaky:       slices.Min(c.Op.Leak()) < 1,
 		states:      linalg.New(len(c.inputs), units),
 		next:        linalg.New(len(c.inputs), units),
-		scratch:     signals{recurrent: linalg.Aligned(units), drive: linalg.Aligned(units), activity: linalg.Aligned(units)},
+		scratch:     Signals{Recurrent: linalg.Aligned(units), Drive: linalg.Aligned(units), Activity: linalg.Aligned(units)},
 	}
 }
 
@@ -71,32 +50,48 @@ func filled(list []float64, value float64, n int) []float64 {
 
 func (l *lockstep) advance(units graph.Span) {
 	s, g := l.scratch, &l.gains
-	recurrent, drive, y := units.Of(s.recurrent), units.Of(s.drive), units.Of(s.activity)
+	recurrent, drive, y := units.Of(s.Recurrent), units.Of(s.Drive), units.Of(s.Activity)
 	for _, k := range l.running {
-		s.previous = linalg.Row(l.states, k)
-		l.recurrent.ApplyRange(s.recurrent, l.zeros, s.previous, units.Start, units.End)
+		s.Previous = linalg.Row(l.states, k)
+		l.recur(s, units)
 		if g.Recurrent != nil {
 			simd.Mul(recurrent, recurrent, units.Of(g.Recurrent))
 		}
-		l.input.ApplyRange(s.drive, l.bias, l.inputs[k].Row(l.step), units.Start, units.End)
+		l.input.ApplyRange(s.Drive, l.bias, l.inputs[k].Row(l.step), units.Start, units.End)
 		simd.Axpy(drive, 1, recurrent)
-		argument := drive
+		copy(y, drive)
 		if g.Gain != nil {
-			argument = y
 			simd.Mul(y, drive, units.Of(g.Gain))
+		}
+		if g.Offset != nil {
 			simd.Axpy(y, 1, units.Of(g.Offset))
 		}
-		simd.TanhLeak(y, argument, l.zeros, l.ones)
-		if previous, next := units.Of(s.previous), units.Of(linalg.Row(l.next, k)); l.leaky {
+		l.Op.Activate(y, l.zeros[:len(y)], l.ones[:len(y)])
+		if previous, next := units.Of(s.Previous), units.Of(linalg.Row(l.next, k)); l.leaky {
 			simd.Combine(next, y, previous, 0, []float64{-1})
-			simd.Mul(next, next, units.Of(l.op.Leak()))
+			simd.Mul(next, next, units.Of(l.Op.Leak()))
 			simd.Axpy(next, 1, previous)
 		} else {
 			copy(next, y)
 		}
 		if l.step >= l.inputs[k].washout {
-			l.adapter.accumulate(s, units)
+			l.adapter.Observe(s, units)
 		}
+	}
+}
+
+// recur sets some units' W·x[t-1].
+func (l *lockstep) recur(s Signals, units graph.Span) {
+	if l.synapses == nil {
+		l.recurrent.ApplyRange(s.Recurrent, l.zeros, s.Previous, units.Start, units.End)
+		return
+	}
+	for i := units.Start; i < units.End; i++ {
+		sum := 0.0
+		for _, w := range l.synapses[i] {
+			sum += w.Value * s.Previous[w.Col]
+		}
+		s.Recurrent[i] = sum
 	}
 }
 
@@ -109,13 +104,12 @@ const (
 
 // adapt runs the epochs.
 func (c *calibration) adapt(ctx context.Context, report *CalibrationReport) error {
-	l, o, units := newLockstep(c), c.options, c.op.Port().Width
+	l, o, units := newLockstep(c), c.options, c.units()
 	cost := (l.recurrent.Cost() + l.input.Cost() + 8*units) * len(c.inputs)
 	size := partUnits * (1 + units*partCost/cost/partUnits)
 	job := parallel.NewJob(func(k int) { l.advance(graph.Span{Start: k * size, End: min((k+1)*size, units)}) })
 	steps := slices.MaxFunc(c.inputs, func(a, b layerInput) int { return a.Rows - b.Rows }).Rows
-	monitor := &monitor{offset: c.gains.Offset}
-	monitor.gain, report.LearningRate = c.adapter.start(l)
+	monitor := &monitor{layer: &c.Layer}
 	for epoch := range o.Epochs {
 		clear(l.states.Data)
 		l.running = l.running[:0]
@@ -125,11 +119,17 @@ func (c *calibration) adapt(ctx context.Context, report *CalibrationReport) erro
 		for l.step = range steps {
 			active := l.retire()
 			job.Run((units + size - 1) / size)
+			for _, k := range l.running {
+				c.reservoir.Carry(linalg.Row(l.next, k), linalg.Row(l.states, k))
+			}
 			l.states, l.next = l.next, l.states
 			left := steps - 1 - l.step
 			if active > 0 {
 				late := 2*(epoch*steps+l.step+1) > o.Epochs*steps
-				monitor.observe(late && left%8 == 0, func() { c.adapter.update(active, o.MinGain, o.MaxGain) })
+				monitor.observe(late && left%8 == 0, func() {
+					c.adapter.Update(active)
+					c.limit()
+				})
 				report.Updates++
 			}
 			if left%64 == 0 && o.Progress != nil {
@@ -143,10 +143,10 @@ func (c *calibration) adapt(ctx context.Context, report *CalibrationReport) erro
 	if err := monitor.err(); err != nil {
 		return err
 	}
-	if err := c.adapter.finish(l); err != nil {
+	if err := c.adapter.Finish(); err != nil {
 		return err
 	}
-	for _, gain := range monitor.gain {
+	for _, gain := range slices.Concat(c.adapted.Gain, c.adapted.Recurrent) {
 		if gain == o.MinGain || gain == o.MaxGain {
 			report.AtLimit++
 		}

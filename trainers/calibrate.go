@@ -15,14 +15,6 @@ import (
 	"github.com/tarn-rc/tarn/nodes"
 )
 
-// Calibration is a rule that adapts a reservoir's gains to its input:
-// [IntrinsicPlasticity] or [FlowControl].
-type Calibration interface {
-	// begin refuses a layer that the rule does not suit, and gives gains the
-	// lists that it adapts.
-	begin(layer *nodes.ESNOp, gains *nodes.Gains) (adapter, error)
-}
-
 // CalibrationOptions adjust [Calibrate]. The zero value gives the defaults.
 type CalibrationOptions struct {
 	Epochs int `setting:"epochs" default:"5" min:"1" help:"passes over the data, each from a fresh state"`
@@ -47,8 +39,8 @@ type CalibrationReport struct {
 	AtLimit int `json:"at_limit"`
 }
 
-// Calibrate returns a model in which the named [nodes.ESNLayer] has gains that
-// suit the data's inputs. It reads no targets. Scalers before the layer are
+// Calibrate returns a model in which the named [nodes.Adaptable] reservoir has been
+// adapted to the data's inputs. It reads no targets. Scalers before the layer are
 // fitted if they are not already, and readouts after it become unfitted. A layer
 // that has gains goes on from them.
 //
@@ -62,9 +54,12 @@ func Calibrate(ctx context.Context, model *graph.Model, layer string, data Sourc
 	if model, err = c.collectInputs(ctx, model, data); err != nil {
 		return nil, nil, err
 	}
-	report := &CalibrationReport{}
+	if c.adapter, err = c.rule.Begin(&c.Layer); err != nil {
+		return nil, nil, &graph.NodeError{Node: layer, Err: err}
+	}
+	report := &CalibrationReport{LearningRate: c.LearningRate}
 	var measuring error
-	before := parallel.NewJob(func(int) { report.Before, measuring = measure(ctx, c.op, c.inputs) })
+	before := parallel.NewJob(func(int) { report.Before, measuring = measure(ctx, c.reservoir, c.inputs) })
 	before.Start(1)
 	err = c.adapt(ctx, report)
 	before.Wait()
@@ -73,27 +68,26 @@ func Calibrate(ctx context.Context, model *graph.Model, layer string, data Sourc
 		err = measuring
 	}
 	if err == nil {
-		op, err = c.op.WithGains(c.gains)
+		op, err = c.current()
 	}
 	if err == nil {
-		report.After, err = measure(ctx, op, c.inputs)
+		report.After, err = measure(ctx, c.reservoir.WithLayer(op), c.inputs)
 	}
 	if err != nil {
 		return nil, nil, &graph.NodeError{Node: layer, Err: err}
 	}
-	model, err = model.Replace(map[string]graph.Built{layer: {Op: c.wrap(op)}})
+	model, err = model.Replace(map[string]graph.Built{layer: {Op: c.wrap(c.reservoir.WithLayer(op))}})
 	return model, report, err
 }
 
 // calibration is one call of Calibrate.
 type calibration struct {
-	index   int
-	op      *nodes.ESNOp
-	wrap    func(graph.Op) graph.Op // puts the layer's wrappers back
-	options CalibrationOptions
-	gains   nodes.Gains
-	adapter adapter
-	inputs  []layerInput
+	Layer
+	index     int
+	reservoir nodes.Adaptable
+	wrap      func(graph.Op) graph.Op // puts the layer's wrappers back
+	rule      Calibration
+	adapter   Adapter
 }
 
 // layerInput is the rows of one sequence that reach the layer, side by side.
@@ -115,22 +109,20 @@ func newCalibration(model *graph.Model, layer string, rule Calibration, options 
 	case options.MinGain > options.MaxGain:
 		return nil, fmt.Errorf("trainers: min_gain is %v, above max_gain %v", options.MinGain, options.MaxGain)
 	}
-	c = &calibration{options: options}
+	c = &calibration{Layer: Layer{options: options}, rule: rule}
 	if c.index, err = model.Plan().Index(layer); err != nil {
 		return nil, err
 	}
 	v := &model.Plan().Nodes[c.index]
-	c.op, c.wrap = graph.Innermost[*nodes.ESNOp](v.Op)
+	c.reservoir, c.wrap = graph.Innermost[nodes.Adaptable](v.Op)
 	switch {
-	case c.op == nil:
-		err = fmt.Errorf("is a %s, and only an esn_layer can be calibrated", settings.NameOf(v.Settings))
+	case c.reservoir == nil:
+		err = fmt.Errorf("is a %s, and only an esn_layer, or a reservoir that is built around one, can be calibrated", settings.NameOf(v.Settings))
 	case slices.ContainsFunc(slices.Concat(model.Plan().Loops()...), func(i int) bool { return model.Plan().FirstSite(i) == model.Plan().FirstSite(c.index) }):
 		err = errors.New("is on a loop, so its input depends on its gains; calibrate it in a graph without the loop, and add it here with its weights")
-	case c.op.Activation() != nodes.Tanh:
-		err = fmt.Errorf("has the activation %s, and calibration needs tanh", c.op.Activation())
 	default:
-		c.gains = c.op.Gains()
-		c.adapter, err = rule.begin(c.op, &c.gains)
+		c.Op = c.reservoir.Layer()
+		c.gains = c.Op.Gains()
 	}
 	if err != nil {
 		return nil, &graph.NodeError{Node: layer, Err: err}
@@ -188,7 +180,7 @@ func (c *calibration) allocate(ctx context.Context, f *fit, width, sites int) er
 			return err
 		}
 	}
-	need := float64(f.data.rows)*float64(width) + 2*float64(len(f.data.extents))*float64(c.op.Port().Width)
+	need := float64(f.data.rows)*float64(width) + 2*float64(len(f.data.extents))*float64(c.units())
 	if err := memory.Check("trainers: the calibration", need*float64(sites)); err != nil {
 		return err
 	}

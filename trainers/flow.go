@@ -10,8 +10,6 @@ import (
 	"github.com/tarn-rc/tarn/graph"
 	"github.com/tarn-rc/tarn/internal/settings"
 	"github.com/tarn-rc/tarn/internal/simd"
-	"github.com/tarn-rc/tarn/nodes"
-	"github.com/tarn-rc/tarn/nodes/weights"
 )
 
 func init() { settings.Register[Calibration]("flow_control", FlowControl{}) }
@@ -35,57 +33,47 @@ type FlowControl struct {
 	Rescale      *bool   `setting:"rescale" default:"true" help:"scale all gains to the target radius, before and after the rule"`
 }
 
-func (f FlowControl) begin(layer *nodes.ESNOp, gains *nodes.Gains) (adapter, error) {
-	if leak := slices.Min(layer.Leak()); leak != 1 {
+// Begin implements [Calibration].
+func (f FlowControl) Begin(layer *Layer) (Adapter, error) {
+	if err := needTanh(layer); err != nil {
+		return nil, err
+	}
+	if leak := slices.Min(layer.Op.Leak()); leak != 1 {
 		return nil, fmt.Errorf("has leak rate %v, and flow control needs 1", leak)
 	}
-	if gains.Gain != nil || gains.Offset != nil {
+	if gains := layer.Op.Gains(); gains.Gain != nil || gains.Offset != nil {
 		return nil, errors.New("has gains from intrinsic plasticity, and flow control must come before that")
 	}
-	units := layer.Port().Width
-	gains.Recurrent = filled(gains.Recurrent, 1, units)
-	return &flow{f, gains.Recurrent, filled(nil, 0, units), filled(nil, 0, units)}, nil
+	layer.LearningRate = f.LearningRate
+	adapter := &flow{f, layer, layer.RecurrentGains(), filled(nil, 0, layer.units()), filled(nil, 0, layer.units())}
+	_ = adapter.Finish() // only shortens the way; an error will come again at the end
+	return adapter, nil
 }
 
 type flow struct {
 	FlowControl
+	layer        *Layer
 	gain, excess []float64
 	inflow       []float64 // the squares of the recurrent input
 }
 
-func (f *flow) start(l *lockstep) (gains []float64, rate float64) {
-	_ = f.finish(l) // only shortens the way; an error will come again at the end
-	return f.gain, f.LearningRate
-}
-
-func (f *flow) finish(l *lockstep) error {
+func (f *flow) Finish() error {
 	if !*f.Rescale {
 		return nil
 	}
-	op, err := l.op.WithGains(l.gains)
-	if err != nil {
-		return err
-	}
-	radius, err := weights.SpectralRadius(op.Recurrent())
-	if err != nil || radius == 0 { // no factor gives a radius to weights without a cycle
-		return err
-	}
-	for i, gain := range f.gain {
-		f.gain[i] = clip(gain*f.TargetRadius/radius, l.options.MinGain, l.options.MaxGain)
-	}
-	return nil
+	return f.layer.Rescale(f.TargetRadius)
 }
 
-func (f *flow) accumulate(s signals, units graph.Span) {
-	excess, square := units.Of(f.excess), units.Of(s.activity)
-	simd.Mul(square, units.Of(s.previous), units.Of(s.previous))
+func (f *flow) Observe(s Signals, units graph.Span) {
+	excess, square := units.Of(f.excess), units.Of(s.Activity)
+	simd.Mul(square, units.Of(s.Previous), units.Of(s.Previous))
 	simd.Axpy(excess, f.TargetRadius*f.TargetRadius, square)
-	simd.Mul(square, units.Of(s.recurrent), units.Of(s.recurrent))
+	simd.Mul(square, units.Of(s.Recurrent), units.Of(s.Recurrent))
 	simd.Axpy(excess, -1, square)
 	simd.Axpy(units.Of(f.inflow), 1, square)
 }
 
-func (f *flow) update(sequences int, least, most float64) {
+func (f *flow) Update(sequences int) {
 	if f.Global {
 		mean := floats.Sum(f.excess) / float64(len(f.excess))
 		clear(f.excess)
@@ -99,7 +87,7 @@ func (f *flow) update(sequences int, least, most float64) {
 		}
 	}
 	for i, excess := range f.excess {
-		f.gain[i] = clip(f.gain[i]*(1+rate*excess), least, most)
+		f.gain[i] *= 1 + rate*excess
 	}
 	clear(f.excess)
 	clear(f.inflow)

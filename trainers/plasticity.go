@@ -33,14 +33,26 @@ type IntrinsicPlasticity struct {
 	LearningRate *float64 `setting:"learning_rate" above:"0" help:"size of each update; if unset, one that is stable for the drive"`
 }
 
-func (p IntrinsicPlasticity) begin(layer *nodes.ESNOp, gains *nodes.Gains) (adapter, error) {
-	mean, variance, units := p.TargetMean, p.TargetDeviation*p.TargetDeviation, layer.Port().Width
+// Begin implements [Calibration].
+func (p IntrinsicPlasticity) Begin(layer *Layer) (Adapter, error) {
+	if err := needTanh(layer); err != nil {
+		return nil, err
+	}
+	mean, variance, units := p.TargetMean, p.TargetDeviation*p.TargetDeviation, layer.units()
 	if mean*mean+variance >= 1 {
 		return nil, fmt.Errorf("no values of tanh have mean %v and deviation %v; want mean² + deviation² below 1", mean, p.TargetDeviation)
 	}
-	gains.Gain, gains.Offset = filled(gains.Gain, 1, units), filled(gains.Offset, 0, units)
-	return &plasticity{rule: p, gain: gains.Gain, offset: gains.Offset,
-		powers: linalg.New(3, units), onGain: linalg.Aligned(units), onOffset: linalg.Aligned(units)}, nil
+	adapter := &plasticity{rule: p, powers: linalg.New(3, units), onGain: linalg.Aligned(units), onOffset: linalg.Aligned(units)}
+	adapter.gain, adapter.offset = layer.Gains()
+	adapter.start(layer)
+	return adapter, nil
+}
+
+func needTanh(layer *Layer) error {
+	if activation := layer.Op.Activation(); activation != nodes.Tanh {
+		return fmt.Errorf("has the activation %s, and this rule needs tanh", activation)
+	}
+	return nil
 }
 
 type plasticity struct {
@@ -52,7 +64,8 @@ type plasticity struct {
 	onGain, onOffset []float64     // the sums of δ·z and δ
 }
 
-func (p *plasticity) start(l *lockstep) (gains []float64, rate float64) {
+// start chooses the learning rate and the first gains.
+func (p *plasticity) start(l *Layer) {
 	mean, variance := p.rule.TargetMean, p.rule.TargetDeviation*p.rule.TargetDeviation
 	if p.rule.LearningRate != nil {
 		p.rate = *p.rule.LearningRate
@@ -65,18 +78,20 @@ func (p *plasticity) start(l *lockstep) (gains []float64, rate float64) {
 	}
 	k := p.rate / variance
 	p.constant, p.cubic = filled(nil, k*mean, len(p.gain)), []float64{-k * (2*variance + 1), -k * mean, k}
-	return p.gain, p.rate
+	l.LearningRate = p.rate
 }
 
 // driveSquares estimates each unit's mean z², once the states have a given mean
 // square.
-func (l *lockstep) driveSquares(meanSquare float64) []float64 {
+func (l *Layer) driveSquares(meanSquare float64) []float64 {
 	const samples = 256 // of each sequence
-	squares, z, count := filled(nil, 0, len(l.bias)), l.scratch.drive, 0.0
+	drawn := l.Op.Weights()
+	input, bias := linalg.NewOperator(drawn["input"]), linalg.Raw(drawn["bias"]).Data
+	squares, z, count := filled(nil, 0, len(bias)), linalg.Aligned(len(bias)), 0.0
 	for _, s := range l.inputs {
 		rows := min(s.Rows, samples)
 		for k := range rows {
-			l.input.Apply(z, l.bias, s.Row(k*s.Rows/rows))
+			input.Apply(z, bias, s.Row(k*s.Rows/rows))
 			simd.Mul(z, z, z)
 			simd.Axpy(squares, 1, z)
 			count++
@@ -84,31 +99,31 @@ func (l *lockstep) driveSquares(meanSquare float64) []float64 {
 	}
 	floats.Scale(1/count, squares)
 	gains := filled(l.gains.Recurrent, 1, len(z))
-	linalg.DoNonZero(l.recurrent.Matrix(), func(i, _ int, w float64) { squares[i] += meanSquare * gains[i] * gains[i] * w * w })
+	linalg.DoNonZero(drawn["recurrent"], func(i, _ int, w float64) { squares[i] += meanSquare * gains[i] * gains[i] * w * w })
 	return squares
 }
 
-func (p *plasticity) accumulate(s signals, units graph.Span) {
+func (p *plasticity) Observe(s Signals, units graph.Span) {
 	powers := linalg.View(p.powers, 0, units.Start, 3, units.Len())
 	y, square, cube := linalg.Row(powers, 0), linalg.Row(powers, 1), linalg.Row(powers, 2)
-	copy(y, units.Of(s.activity))
+	copy(y, units.Of(s.Activity))
 	simd.Mul(square, y, y)
 	simd.Mul(cube, square, y)
-	delta := units.Of(s.activity)
+	delta := units.Of(s.Activity)
 	simd.Combine(delta, p.constant, powers.Data, powers.Stride, p.cubic)
 	simd.Axpy(units.Of(p.onOffset), 1, delta)
-	simd.Mul(delta, delta, units.Of(s.drive))
+	simd.Mul(delta, delta, units.Of(s.Drive))
 	simd.Axpy(units.Of(p.onGain), 1, delta)
 }
 
-func (p *plasticity) update(sequences int, least, most float64) {
+func (p *plasticity) Update(sequences int) {
 	share, rate, gain, onGain := 1/float64(sequences), p.rate, p.gain, p.onGain[:len(p.gain)]
 	for i, a := range gain {
-		gain[i] = clip(a+rate/a+share*onGain[i], least, most)
+		gain[i] = a + rate/a + share*onGain[i]
 	}
 	simd.Axpy(p.offset, share, p.onOffset)
 	clear(p.onGain)
 	clear(p.onOffset)
 }
 
-func (*plasticity) finish(*lockstep) error { return nil }
+func (*plasticity) Finish() error { return nil }
