@@ -20,7 +20,7 @@ func check(plan *graph.Plan) error {
 	for _, v := range plan.Nodes {
 		what := settings.NameOf(v.Settings)
 		switch v.Settings.(type) {
-		case nodes.Input, nodes.Concatenate, nodes.Standardize, nodes.Destandardize, nodes.ESNLayer,
+		case nodes.Input, nodes.Concatenate, nodes.Standardize, nodes.Destandardize, nodes.ESNLayer, nodes.Noise,
 			nodes.Power, nodes.SelectivePower, nodes.NLAT1, nodes.NLAT2, nodes.NLAT3:
 			continue
 		}
@@ -56,6 +56,9 @@ func lowerTask(task *graph.Task) (*program, error) {
 		if op, ok := plan.Nodes[i].Op.(*nodes.ESNOp); ok && task.Training {
 			onInput, onState := op.TrainingNoise()
 			l.onInput[i], l.onState[i] = l.addNoise(onInput, plan.Nodes[i].Ports[0].Width), l.addNoise(onState, plan.Width(i))
+		}
+		if op, ok := plan.Nodes[i].Op.(*nodes.NoiseOp); ok && task.Training {
+			l.onInput[i] = l.addNoise(op.TrainingNoise(), plan.Width(i))
 		}
 	}
 	l.given = l.columns
@@ -93,6 +96,8 @@ func (l *lowering) node(i int, v *graph.Vertex) []int32 {
 		return columnsOf(v.Columns)
 	case *nodes.ESNOp:
 		return l.reservoir(i, v, op, in)
+	case *nodes.NoiseOp:
+		return l.noisy(v.Name, in, l.onInput[i])
 	case *nodes.ReadoutOp:
 		return l.readout(v.Name, op, l.limits[i], in)
 	case *nodes.ScaleOp:
@@ -180,6 +185,16 @@ func (l *lowering) sum(op *operation, rows int, terms ...term) []int32 {
 	}
 	l.end(op)
 	return columnsOf(graph.Span{Start: op.first, End: op.first + rows})
+}
+
+// noisy returns the sum of some columns and their noise, if they have any.
+func (l *lowering) noisy(name string, in, noise []int32) []int32 {
+	if noise == nil {
+		return in
+	}
+	op, each := l.begin(identity, name), mat.NewDiagDense(len(in), slices.Repeat([]float64{1}, len(in)))
+	op.bias = make([]float64, len(in))
+	return l.sum(op, len(in), term{each, in}, term{each, noise})
 }
 
 func (l *lowering) readout(name string, readout *nodes.ReadoutOp, limits graph.Limits, in []int32) []int32 {

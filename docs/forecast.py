@@ -41,7 +41,7 @@ def load_array(file: Any, name: str) -> Array:
 def step(settings: dict[str, Any], w: dict[str, Array], state: Array, x: Array) -> Array:
     """Return a node's output row for the input row x, and update its state."""
     match settings:
-        case {"type": "concatenate"}:
+        case {"type": "concatenate" | "noise"}:
             return x
         case {"type": "standardize"} if w:
             return (x - w["mean"]) / w["deviation"]

@@ -20,6 +20,7 @@ type Base struct {
 	DriverSize   int   `setting:"driver_size" default:"0" min:"0" help:"number of further input columns, which are never fed back"`
 	Feed         *bool `setting:"feed" default:"true" help:"feed the output back if its width matches the input's"`
 	Standardize  *bool `setting:"standardize" default:"true" help:"scale columns by their training mean and deviation"`
+	CleanCopy    bool  `setting:"clean_copy" needs:"input_noise" help:"keep input_noise from the readout's copy of the input"`
 
 	ReadoutAlpha     *float64          `setting:"readout_alpha" needs:"!readout_objective" default:"1e-6" unless:"readout_objective" min:"0" help:"the ridge penalty"`
 	ReadoutBias      *bool             `setting:"readout_bias" needs:"!readout_objective" default:"true" unless:"readout_objective" help:"give the ridge readout a constant term"`

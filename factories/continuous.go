@@ -16,7 +16,7 @@ func init() { Register("continuous_esn", ContinuousESN{}) }
 //	input ─┬─ reservoir ── augmented ─┬─ features ── output
 //	       └──────────────────────────┘
 type ContinuousESN struct {
-	Base      Base                `setting:",inline"`
+	Base      Base                `setting:",inline" rename:"clean_copy=-"`
 	Reservoir nodes.ContinuousESN `setting:",inline" rename:"units=reservoir_size,input_initializer=feedback_initializer"`
 	Noise     float64             `setting:"noise" default:"0" min:"0" help:"above 0, the dynamics are noisy_esn with this noise"`
 	Lag       float64             `setting:"lag" default:"0" min:"0" help:"above 0, the dynamics are delayed_esn with this lag"`
@@ -41,5 +41,5 @@ func (f ContinuousESN) Build(seed uint64) (*graph.Model, error) {
 	case f.Lag > 0:
 		reservoir.Dynamics = nodes.DelayedESN{ESN: f.Reservoir, Lag: &f.Lag}
 	}
-	return f.Base.build(f, seed, augmented(reservoir, nodes.NLAT2{}))
+	return f.Base.build(f, seed, beside("", reservoir, nodes.NLAT2{}))
 }

@@ -33,7 +33,7 @@ func (f CoupledEnsemble) Build(seed uint64) (*graph.Model, error) {
 		f, _ := settings.Resolve(f) // frame has checked it
 		members := make([]graph.Ref, f.Members)
 		for k := range members {
-			members[k] = b.addReadout(g, b.ReadoutName+suffix(k), b.OutputSize, numbered(suffix(k), f.Reservoir, f.Augment)(g, inputs))
+			members[k] = b.addReadout(g, b.ReadoutName+suffix(k), b.OutputSize, b.numbered(suffix(k), f.Reservoir, f.Augment)(g, inputs))
 		}
 		if f.Aggregate == "median" {
 			return g.Add(b.ReadoutName, nodes.Median{}, members...)
@@ -48,13 +48,13 @@ func (f CoupledEnsemble) Build(seed uint64) (*graph.Model, error) {
 // memory grow in proportion to the number of parts.
 //
 // Four of its defaults differ from the other factories', to suit smooth fields.
-// The readouts see the states, with the even ones squared, and not the input:
-// training noise would not reach that path, and it makes the loop unstable.
+// The readouts see the states, with the even ones squared, and not the input,
+// which makes the loop unstable.
 //
 //	input ─┬─ part_1 ── reservoir_1 ── … ── output_1 ─┬─ output
 //	       └─ part_2 ── reservoir_2 ── … ── output_2 ─┘
 type ParallelESN struct {
-	Base      Base           `setting:",inline" defaults:"readout_alpha=1e-3"`
+	Base      Base           `setting:",inline" rename:"clean_copy=-" defaults:"readout_alpha=1e-3"`
 	Reservoir nodes.ESNLayer `setting:",inline" rename:"units=reservoir_size,input_initializer=feedback_initializer" defaults:"spectral_radius=0.2,input_initializer=one_per_unit,input_scale=0.3"`
 	Parts     int            `setting:"parts" min:"1" max:"100000" help:"number of local models; by default one for each 8 columns"`
 	Overlap   *int           `setting:"overlap" needs:"parts!=1" min:"0" help:"columns read on each side of a part; by default 6, or all the others if they are fewer"`

@@ -22,7 +22,7 @@ type ClassicESN struct {
 
 // Build implements [Factory].
 func (f ClassicESN) Build(seed uint64) (*graph.Model, error) {
-	return f.Base.build(f, seed, augmented(f.Reservoir, nil))
+	return f.Base.build(f, seed, f.Base.augmented(f.Reservoir, nil))
 }
 
 // OttESN squares the even-indexed units before the readout, which breaks the
@@ -37,7 +37,7 @@ type OttESN struct {
 
 // Build implements [Factory].
 func (f OttESN) Build(seed uint64) (*graph.Model, error) {
-	return f.Base.build(f, seed, augmented(f.Reservoir, nodes.SelectivePower{}))
+	return f.Base.build(f, seed, f.Base.augmented(f.Reservoir, nodes.SelectivePower{}))
 }
 
 // PowerAugmented is wired as [OttESN], and raises every unit to a power.
@@ -49,17 +49,25 @@ type PowerAugmented struct {
 
 // Build implements [Factory].
 func (f PowerAugmented) Build(seed uint64) (*graph.Model, error) {
-	return f.Base.build(f, seed, augmented(f.Reservoir, f.Power))
+	return f.Base.build(f, seed, f.Base.augmented(f.Reservoir, f.Power))
 }
 
-// augmented gives the features [input, transform(state)]. Drivers and
-// training noise reach only the reservoir.
-func augmented(reservoir, transform graph.Node) wiring {
-	return numbered("", reservoir, transform)
+// augmented gives the features [input, transform(state)]. Drivers reach only the
+// reservoir.
+func (b Base) augmented(layer nodes.ESNLayer, transform graph.Node) wiring {
+	return b.numbered("", layer, transform)
 }
 
-// numbered is [augmented] for one of several, whose names end in a suffix.
-func numbered(suffix string, reservoir, transform graph.Node) wiring {
+// numbered is [Base.augmented] for one of several, whose names end in a suffix.
+func (b Base) numbered(suffix string, layer nodes.ESNLayer, transform graph.Node) wiring {
+	return func(g *graph.Graph, inputs []graph.Ref) graph.Ref {
+		layer, inputs := b.shareNoise(g, suffix, layer, inputs)
+		return beside(suffix, layer, transform)(g, inputs)
+	}
+}
+
+// beside is [Base.numbered] for any reservoir, and adds no noise.
+func beside(suffix string, reservoir, transform graph.Node) wiring {
 	return func(g *graph.Graph, inputs []graph.Ref) graph.Ref {
 		x := g.Add("reservoir"+suffix, reservoir, inputs...)
 		if transform != nil {

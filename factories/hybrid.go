@@ -27,6 +27,6 @@ func (f Hybrid) Build(seed uint64) (*graph.Model, error) {
 		raw := joined(g, "joined", []graph.Ref{"input", "drivers"}[:len(inputs)])
 		estimate := g.Add("physics", nodes.Function{F: f.Physics, Width: b.OutputSize}, raw)
 		inputs[0] = g.Add("informed", nodes.Concatenate{}, inputs[0], b.scaled(g, estimate))
-		return b.addReadout(g, b.ReadoutName, b.OutputSize, augmented(f.Reservoir, nodes.SelectivePower{})(g, inputs))
+		return b.addReadout(g, b.ReadoutName, b.OutputSize, b.augmented(f.Reservoir, nodes.SelectivePower{})(g, inputs))
 	})
 }

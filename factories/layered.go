@@ -32,6 +32,7 @@ type DeepESN struct {
 func (f DeepESN) Build(seed uint64) (*graph.Model, error) {
 	return f.Base.build(f, seed, func(g *graph.Graph, inputs []graph.Ref) graph.Ref {
 		f, _ := settings.Resolve(f) // build has checked it
+		f.Reservoir, inputs = f.Base.shareNoise(g, "", f.Reservoir, inputs)
 		upper, units := f.Reservoir, max(f.Reservoir.Units, linalg.Rows(f.Reservoir.Recurrent))
 		upper.InputInitializer, upper.InputScale = weights.SparseInput{Density: min(1, 10/float64(units))}, f.LayerScale
 		upper.InputWeights, upper.DriverWeights, upper.InputNoise = nil, nil, 0
@@ -66,6 +67,7 @@ func (f MultiTimescale) Build(seed uint64) (*graph.Model, error) {
 	}
 	return f.Base.build(f, seed, func(g *graph.Graph, inputs []graph.Ref) graph.Ref {
 		f, _ := settings.Resolve(f) // build has checked it
+		f.Reservoir, inputs = f.Base.shareNoise(g, "", f.Reservoir, inputs)
 		all := []graph.Ref{inputs[0]}
 		for k := range f.Reservoirs {
 			all = append(all, g.Add("reservoir"+suffix(k), f.Reservoir, inputs...))

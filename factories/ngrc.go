@@ -14,7 +14,7 @@ func init() { Register("ngrc", NGRC{}) }
 //	input ─┬─ taps ── features ── output_change ─┬─ output
 //	       └─────────────────────────────────────┘
 type NGRC struct {
-	Base       Base             `setting:",inline"`
+	Base       Base             `setting:",inline" rename:"clean_copy=-"`
 	Taps       int              `setting:"taps" default:"2" min:"1" max:"100000" help:"rows that the readout sees, the current one included"`
 	Stride     int              `setting:"stride" needs:"taps!=1" default:"1" min:"1" max:"100000" help:"rows from one tap to the next"`
 	Polynomial nodes.Polynomial `setting:",inline"`

@@ -13,7 +13,7 @@ func init() { Register("optical_esn", OpticalESN{}) }
 //	input ─┬─ reservoir ── image ─┬─ features ── output
 //	       └──────────────────────┘
 type OpticalESN struct {
-	Base      Base                   `setting:",inline"`
+	Base      Base                   `setting:",inline" rename:"clean_copy=-"`
 	Reservoir nodes.OpticalReservoir `setting:",inline"`
 }
 

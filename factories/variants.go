@@ -50,7 +50,7 @@ func (f LinearESN) Build(seed uint64) (*graph.Model, error) {
 		return nil, errors.New("factories: linear_esn: takes no activation; use classic_esn")
 	}
 	f.Reservoir.Activation = nodes.Identity
-	return f.Base.build(f, seed, augmented(f.Reservoir, nil))
+	return f.Base.build(f, seed, f.Base.augmented(f.Reservoir, nil))
 }
 
 // ES2N is wired as [ClassicESN], around a [nodes.ES2N].
@@ -61,5 +61,8 @@ type ES2N struct {
 
 // Build implements [Factory].
 func (f ES2N) Build(seed uint64) (*graph.Model, error) {
-	return f.Base.build(f, seed, augmented(f.Reservoir, nil))
+	return f.Base.build(f, seed, func(g *graph.Graph, inputs []graph.Ref) graph.Ref {
+		f.Reservoir.Layer, inputs = f.Base.shareNoise(g, "", f.Reservoir.Layer, inputs)
+		return beside("", f.Reservoir, nil)(g, inputs)
+	})
 }

@@ -26,7 +26,10 @@ type Learner interface {
 	Accumulator() (Accumulator, error)
 }
 
-// Accumulator takes a [Learner]'s training rows a few at a time.
+// Accumulator takes a [Learner]'s training rows a few at a time, from one goroutine
+// at a time. The rows of one call are consecutive, and a sequence's calls come in
+// order; but those of different sequences, and of tied sites, are interleaved and
+// unmarked. The order is the same for any number of cores.
 type Accumulator interface {
 	// Add takes inputs x, targets y and a weight for each row. x or y is nil if
 	// the lesson has no use for it. Rows of weight zero are to be skipped, and

@@ -32,6 +32,9 @@ type Recipe struct {
 	// Calibration names a rule of [trainers.Calibrate]. It is applied to each
 	// echo state layer, on each fold's training rows.
 	Calibration string `json:"calibration"`
+	// CleanCopy gives the setting clean_copy to a factory that has it. A study sets it
+	// if its folder dates from when factories were wired so.
+	CleanCopy bool `json:"clean_copy"`
 
 	// Build returns an unfitted model. Several goroutines call it at once.
 	Build func(p Params, seed uint64) (*graph.Model, error) `json:"-"`
@@ -81,6 +84,11 @@ func (r Recipe) configurer(data trainers.Sequences) (configurer, error) {
 		if unused := factories.Inactive(factory); len(unused) > 0 {
 			maps.Copy(inactive, unused)
 			factory, err = r.apply(base, p, inactive)
+		}
+		if err == nil && r.CleanCopy {
+			if clean, unknown := set(factory, factories.Setting{Key: "clean_copy", Value: "true"}); unknown == nil {
+				factory = clean
+			}
 		}
 		return factory, inactive, err
 	}, err

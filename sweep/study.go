@@ -118,6 +118,9 @@ func (s Study) Fit(ctx context.Context, p Params) (*graph.Model, *trainers.Repor
 	if s.Objective.given() {
 		return nil, nil, errors.New("sweep: a study of an objective has no model to fit")
 	}
+	if h, err := readHeader(s.Dir); s.Dir != "" && err == nil {
+		s = s.inherit(h)
+	}
 	experiment, err := s.experiment(false)
 	if err != nil {
 		return nil, nil, err
@@ -161,9 +164,10 @@ func (s Study) experiment(strict bool) (e *Experiment, err error) {
 	return e, err
 }
 
-// inherit takes from a folder what the study leaves unsaid: its kind of sampler,
+// inherit takes from a folder what the study leaves unsaid: its wiring, its kind of sampler,
 // and the number of trials or, for a grid, of points in each range.
 func (s Study) inherit(h header) Study {
+	s.Recipe.CleanCopy = s.Recipe.CleanCopy || !h.Strict
 	tree, _ := h.Identity.Take("sampler")
 	stored, _ := settings.Decode[Sampler](tree, nil) // a user's own may not be registered
 	if s.Sampler == nil && stored != nil {

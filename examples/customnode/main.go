@@ -1,5 +1,5 @@
-// Command customnode puts a node of its own into a graph. A smoother gives a
-// linear readout the memory that it needs to continue a sine wave.
+// Command customnode puts two nodes of its own into a graph. A scaler learns from the
+// data, and a smoother gives a linear readout the memory to continue a sine wave.
 package main
 
 import (
@@ -26,8 +26,9 @@ func main() {
 func run(ctx context.Context, out io.Writer) error {
 	g := graph.New(1)
 	u := g.Add("u", nodes.Input{Width: 1})
-	smooth := g.Add("smooth", Smoother{Rate: new(0.3)}, u)
-	g.Feed(g.Add("next", nodes.Readout{Width: 1}, g.Add("features", nodes.Concatenate{}, u, smooth)), u)
+	scaled := g.Add("scaled", PeakScaler{}, u)
+	smooth := g.Add("smooth", Smoother{Rate: new(0.3)}, scaled)
+	g.Feed(g.Add("next", nodes.Readout{Width: 1}, g.Add("features", nodes.Concatenate{}, scaled, smooth)), u)
 	model, err := g.Compile()
 	if err != nil {
 		return err

@@ -11,6 +11,8 @@ import (
 
 func TestSmootherKeepsTheContracts(t *testing.T) { graphtest.Check(t, Smoother{}, 3) }
 
+func TestPeakScalerKeepsTheContracts(t *testing.T) { graphtest.Check(t, PeakScaler{}, 3) }
+
 func TestContinuesTheWave(t *testing.T) {
 	var out strings.Builder
 	require.NoError(t, run(t.Context(), &out))
