@@ -34,6 +34,7 @@ var arrows = map[string][]string{
 	"sweep":           {"trainers", "factories", "modelfile"},
 	"sweep/cluster":   {"sweep"},
 	"sweep/report":    {"sweep", "viz/plots"},
+	"examples":        {"sweep/cluster"},
 	"auto":            {"trainers", "factories", "modelfile"},
 	"series/formats":  {"series"},
 	"auto/anomaly":    {"nodes"},

@@ -29,15 +29,15 @@ type MemoryCapacity struct {
 	Seed      uint64  `setting:"seed" help:"fixes the input"`
 }
 
-// Measure drives a model that has one input column, and whose outputs are the
-// states. It returns the capacity, and its terms from lag 1. The white input
-// enters after any scaler of that column, so the data's units do not matter.
+// Measure drives a model whose outputs are the states. It returns the capacity,
+// and its terms from lag 1. The white input is the first column, and any others are
+// zero. They enter after any scaler, so the data's units do not matter.
 func (c MemoryCapacity) Measure(ctx context.Context, model *graph.Model) (total float64, byLag []float64, err error) {
 	if c, err = settings.Resolve(c); err != nil {
 		return 0, nil, fmt.Errorf("metrics: %w", err)
 	}
-	if model == nil || model.InputWidth() != 1 {
-		return 0, nil, errors.New("metrics: memory capacity needs a model with one input column")
+	if model == nil {
+		return 0, nil, errors.New("metrics: memory capacity needs a model")
 	}
 	if model, err = withoutScalers(model); err != nil {
 		return 0, nil, err
@@ -50,7 +50,7 @@ func (c MemoryCapacity) Measure(ctx context.Context, model *graph.Model) (total 
 	if split-first < 2*units {
 		return 0, nil, fmt.Errorf("metrics: %d rows are too few for %d units and %d lags; want at least %d", c.Rows, units, c.Lags, (first+2*units)*5/4+5)
 	}
-	if err := memory.Check("metrics: memory capacity", 2*float64(c.Rows)+4*float64(units+linalg.Depth)*float64(units+c.Lags)); err != nil {
+	if err := memory.Check("metrics: memory capacity", float64(c.Rows)*float64(2+model.InputWidth())+4*float64(units+linalg.Depth)*float64(units+c.Lags)); err != nil {
 		return 0, nil, err
 	}
 	t := trial{model: model, state: model.NewState(), lags: c.Lags, u: make([]float64, c.Rows)}
@@ -67,13 +67,14 @@ func (c MemoryCapacity) Measure(ctx context.Context, model *graph.Model) (total 
 	return f64.Sum(byLag), byLag, err
 }
 
-// withoutScalers returns what a model of one column needs for its outputs, less
-// the scalers of a single column. A scaler with no memory before it gives way to
+// withoutScalers returns what a model needs for its outputs, less the scalers of a
+// single column or of a whole input. A scaler with no memory before it gives way to
 // the input itself, and so takes with it a transform such as a logarithm.
 func withoutScalers(model *graph.Model) (*graph.Model, error) {
 	plan := model.Plan()
 	isScaler := func(i int) bool {
-		return plan.Nodes[i].Learns(graph.FromInputs) && plan.Width(plan.Nodes[i].In...) == 1
+		v := &plan.Nodes[i]
+		return v.Learns(graph.FromInputs) && (plan.Width(v.In...) == 1 || scalesInput(plan, i))
 	}
 	needed := plan.Upstream(plan.Outputs...)
 	if !slices.ContainsFunc(needed, isScaler) {
@@ -121,6 +122,15 @@ func withoutScalers(model *graph.Model) (*graph.Model, error) {
 	return bare.On(model.Backend()), nil
 }
 
+// scalesInput reports whether a node follows one input, by way of nothing that has
+// memory or changes the width.
+func scalesInput(plan *graph.Plan, i int) bool {
+	return !slices.ContainsFunc(plan.Upstream(i), func(j int) bool {
+		v := &plan.Nodes[j]
+		return v.State.Len() > 0 || len(v.In) > 1 || v.Port.Width != plan.Nodes[i].Port.Width
+	})
+}
+
 // trial is one pass of a model over a white input.
 type trial struct {
 	model        *graph.Model
@@ -134,6 +144,12 @@ func (t *trial) past(row int) []float64 { return t.backwards[len(t.u)-row:][:t.l
 
 func (t *trial) drive(ctx context.Context, from, to int, visit func(top int, states graph.Block)) error {
 	rows := linalg.Matrix{Rows: to - from, Cols: 1, Stride: 1, Data: t.u[from:to]}
+	if width := t.model.InputWidth(); width > 1 {
+		rows = linalg.New(to-from, width)
+		for r, u := range t.u[from:to] {
+			linalg.Row(rows, r)[0] = u
+		}
+	}
 	return drive(ctx, t.model, []*graph.State{t.state}, rows, func(_, top int, states graph.Block) { visit(from+top, states) })
 }
 

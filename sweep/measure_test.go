@@ -96,3 +96,15 @@ func TestTheTableShowsASignPreservingPower(t *testing.T) {
 	s.Space = sweep.Space{sweep.Values("exponent", 2, 3)}
 	assert.NotContains(t, csvOf(t, run(t, s)), "sign_preserving")
 }
+
+func TestMemoryCapacityOwesNothingToTheDatasUnits(t *testing.T) {
+	capacity := func(scale float64) float64 {
+		table := mat.NewDense(300, 3, nil)
+		table.Apply(func(r, c int, _ float64) float64 { return scale * (5 + math.Sin(0.3*float64(r*(c+1)))) }, table)
+		s := small(sweep.Values("readout_alpha", 1e-4))
+		s.Data, s.Scoring.Measures = trainers.Series(table), []sweep.Measure{sweep.MemoryCapacity{MemoryCapacity: metrics.MemoryCapacity{Rows: 2000}}}
+		return run(t, s).Trials[0].Score
+	}
+	assert.Greater(t, capacity(1), 4.0)
+	assert.InDelta(t, capacity(1), capacity(1e-3), 1e-6)
+}

@@ -22,7 +22,7 @@ type mixture struct {
 }
 
 // switching is the chance that a kernel draws a word afresh.
-const switching = 0.3
+const switching = 0.5
 
 func (m *mixture) add(centre Point, weight float64) {
 	heights := make([]float64, len(centre))
