@@ -1,7 +1,7 @@
 // Package sweep searches for a model's best settings.
 //
-// A [Study] names a [Recipe] that turns parameters into a model, the [Space] of
-// those parameters, the data, and how to score. [Study.Run] asks a [Sampler]
+// A [Study] names a [Space] of parameters, and either a [Recipe] that turns them
+// into a model to fit and score, or any [Objective] of them. [Study.Run] asks a [Sampler]
 // for trials, hands them to a [Runner] in jobs, and keeps the results in a
 // folder from which it can resume. [Study.Fit] fits the winner to all the data.
 //

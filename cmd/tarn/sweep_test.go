@@ -2,7 +2,9 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"math"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -81,6 +83,8 @@ func TestSweepRefusesMistakes(t *testing.T) {
 		"--param leak_rate=0.1:7":                  "leak_rate is 7",
 		"--param leak_rate=1:0.1":                  "the lower first",
 		"--param reservoir_size=5,6":               "both set and searched",
+		"--param driver_scale=0.1,1":               "no effect in any trial",
+		"--param leak_rate=1 --metric sise":        `did you mean "size"`,
 		"--param leak_rate=1 --trials 0":           "--trials is 0",
 		"--param leak_rate=1 --holdout -1":         "holdout is -1",
 		"--param leak_rate=1 --sampler tp":         `did you mean "tpe"`,
@@ -116,4 +120,60 @@ func TestASweepSurvivesAKill(t *testing.T) {
 	assert.Equal(t, f.ok(line).out, f.ok(line+" --study s").out)
 	assert.True(t, strings.HasPrefix(f.read("s/trials.jsonl"), before[:strings.LastIndex(before, "\n")]))
 	assert.Equal(t, 60, strings.Count(f.read("s/trials.jsonl"), "\n"))
+}
+
+func TestSweepOfSeveralScoresAndAConditionalSetting(t *testing.T) {
+	f := newFolder(t)
+	f.write("y.csv", twoWaves(300))
+	line := "sweep y.csv --factory classic_esn --set readout_alpha=1e-6 --horizon 5 --folds 1 --seeds 3 --study s --metric nrmse --metric size,count=state" +
+		" --param topology=sparse,watts_strogatz --param topology.rewire=0.1,0.5,0.9 --param reservoir_size=12"
+	assert.ElementsMatch(t, []string{"", "0.1", "0.5", "0.9"}, f.ok(line).texts("topology.rewire"))
+
+	grown := f.ok(line + ",24,48 --log-score")
+	assert.Contains(t, grown.log, "ran 8 trials")
+	assert.Regexp(t, `(?s)median over 3 seeds.*seeds' scatter.*Pareto front has 3 trials.*importance: reservoir_size`, grown.log)
+	assert.Equal(t, grown.numbers("reservoir_size"), grown.numbers("size"))
+	assert.Equal(t, "true", grown.texts("front")[0])
+	assert.Contains(t, f.read("s/pareto.svg"), ">size<")
+	assert.Contains(t, f.read("s/importance.svg"), ">topology.rewire<")
+
+	var found struct {
+		Importances []sweep.Importance
+		Lead        sweep.Lead
+		Trials      []struct {
+			Median float64
+			Front  bool
+		}
+	}
+	require.NoError(t, json.Unmarshal([]byte(f.ok(line+",24,48 --json").out), &found))
+	assert.Greater(t, found.Importances[2].Share, 0.5)
+	assert.Positive(t, found.Lead.Scatter)
+	assert.InDelta(t, grown.numbers("median")[0], found.Trials[0].Median, 0)
+	assert.True(t, found.Trials[0].Front)
+}
+
+// Commit fc165e7 wrote the folders, with these flags.
+func TestReleasedStudiesResume(t *testing.T) {
+	const studies = "testdata/studies"
+	for name, c := range map[string]struct {
+		flags, ran string
+		format     int
+	}{
+		"objective":   {"--set readout_objective=elastic_net --param readout_objective.l1_ratio=0.2,0.8", "ran 0 trials", 1},
+		"no_effect":   {"--set bias=false --param bias_scale=0.1,1", "ran 0 trials", 1},
+		"conditional": {"--param topology=watts_strogatz,sparse --param topology.rewire=0.1,0.5", "ran 2 trials", 2},
+		"valid_time":  {"--param leak_rate=0.1:1 --metric valid_time --trials 14", "ran 2 trials", 1},
+		"timed_out":   {"--param leak_rate=0.1:1 --sampler grid", "ran 2 trials", 2},
+	} {
+		f := newFolder(t)
+		require.NoError(t, os.CopyFS(f.dir, os.DirFS(studies)))
+		before := f.read(name + "/trials.jsonl")
+		line := "sweep y.csv --factory classic_esn --set reservoir_size=10 --horizon 5 --folds 1 --study " + name + " " + c.flags
+		resumed := f.ok(line)
+		assert.Contains(t, resumed.log, c.ran, name)
+		assert.Equal(t, []string{"complete"}, slices.Compact(resumed.texts("status")), name)
+		assert.Equal(t, resumed.out, f.ok(line).out, name)
+		assert.True(t, strings.HasPrefix(f.read(name+"/trials.jsonl"), before), name)
+		assert.Contains(t, f.read(name+"/study.json"), fmt.Sprintf(`"format": %d,`, c.format), name)
+	}
 }

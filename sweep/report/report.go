@@ -67,10 +67,7 @@ func (r Report) Figures() map[string]plots.Figure {
 	figures["progress.svg"], figures["parameters.svg"] = plots.SweepProgress(first), plots.SweepParameters(first)
 	for j, y := range r.Space[:min(len(r.Space), mostMapped)] {
 		for i, x := range r.Space[:j] {
-			bothActive := func(t sweep.Trial) bool {
-				return t.Status == sweep.Complete && t.Params.Active(x.Name) && t.Params.Active(y.Name)
-			}
-			if slices.ContainsFunc(r.Trials, bothActive) {
+			if r.mappable(i, j) {
 				figures[heatFile(i, j)] = plots.SweepHeatMap{Trials: first, X: x.Name, Y: y.Name}
 			}
 		}
@@ -95,6 +92,19 @@ func (r Report) Figures() map[string]plots.Figure {
 		figures["pareto.svg"] = pareto
 	}
 	return figures
+}
+
+// mappable reports whether two parameters are active together in a complete trial.
+// If a condition holds either to one value there, a map would add nothing.
+func (r Report) mappable(i, j int) bool {
+	xs, ys := map[string]bool{}, map[string]bool{}
+	for _, t := range r.Trials {
+		if x, y := t.Params[i].Value, t.Params[j].Value; t.Status == sweep.Complete && x != "" && y != "" {
+			xs[x], ys[y] = true, true
+		}
+	}
+	unconditional := r.Space[i].Conditions == nil && r.Space[j].Conditions == nil
+	return unconditional || min(len(xs), len(ys)) > 1
 }
 
 func (r Report) trials(goal sweep.Goal) plots.Trials {

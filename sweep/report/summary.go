@@ -27,6 +27,8 @@ func (r Report) Summary() (lines []string) {
 	}
 	switch lead := r.Lead(); {
 	case lead == nil:
+	case lead.Margin == 0:
+		add("it ties with trial %d", lead.RunnerUp)
 	case lead.Clear:
 		add("it leads trial %d by %.2g, which is more than the seeds' scatter of %.2g", lead.RunnerUp, lead.Margin, lead.Scatter)
 	default:

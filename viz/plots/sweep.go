@@ -99,7 +99,7 @@ func (t Trials) addScores(panel *plot.Plot, s scores, x []float64) ([]keyEntry, 
 		key = append(key, keyEntry{"failed or pruned", missingMark{}})
 	}
 	panel.Add(all, winner)
-	panel.Y.Tick.Marker = s.ticks(5)
+	panel.Y.Tick.Marker = s.ticks(7)
 	return key, frame(panel)
 }
 

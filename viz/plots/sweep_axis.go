@@ -1,6 +1,7 @@
 package plots
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -167,7 +168,10 @@ func (t powerTicks) Ticks(low, high float64) (ticks []plot.Tick) {
 		for digit := 1; digit < 10 && (digit == 1 || step == 1); digit++ {
 			tick := plot.Tick{Value: float64(power) + math.Log10(float64(digit))}
 			if power%step == 0 && slices.Contains(labelled, digit) {
-				tick.Label = parameter{log: true}.name(tick.Value)
+				tick.Label = fmt.Sprintf("%de%d", digit, power)
+				if -4 < low && high < 6 { // one axis spells all of its numbers alike
+					tick.Label = parameter{log: true}.name(tick.Value)
+				}
 			}
 			if low-1e-9 <= tick.Value && tick.Value <= high+1e-9 {
 				ticks = append(ticks, tick)

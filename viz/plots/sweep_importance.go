@@ -38,7 +38,7 @@ func (f SweepImportance) layout() (page, error) {
 		panel.Add(bar{length: 100 * f.Shares[i], y: y})
 	}
 	panel.X.Min, panel.X.Max, panel.Y.Min, panel.Y.Max = 0, 100, 0.5-float64(len(order)), 0.5
-	panel.Y.Tick.Marker, panel.Y.Tick.Length = names, 0
+	panel.Y.Tick.Marker = names
 	p.panels = [][]*plot.Plot{{panel}}
 	return p, nil
 }
