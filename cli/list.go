@@ -42,7 +42,7 @@ func catalogue() []entry {
 		entries[factories.Factory]("factories"), entries[graph.Node]("nodes"),
 		entries[weights.Topology]("topologies"), entries[weights.Initializer]("initializers"),
 		entries[solvers.Objective]("objectives"), entries[diffeq.Solver]("integrators"),
-		entries[systems.System]("systems"), entries[metrics.Metric]("metrics"), entries[sweep.Sampler]("samplers"))
+		entries[systems.System]("systems"), entries[metrics.Metric]("metrics"), entries[sweep.Diagnostic]("diagnostics"), entries[sweep.Sampler]("samplers"))
 }
 
 func entries[I any](kind string) (list []entry) {

@@ -1,6 +1,7 @@
 package sweep_test
 
 import (
+	"math"
 	"slices"
 	"testing"
 
@@ -101,5 +102,18 @@ func TestNoSamplerRepeatsAPointOrLeavesOneOut(t *testing.T) {
 			assert.Len(t, asked, size, name)
 			assert.Len(t, slices.Compact(slices.Sorted(slices.Values(asked))), size, name)
 		}
+	}
+}
+
+func TestTPETunesABranchThatLooksPoorAtFirst(t *testing.T) {
+	space := sweep.Space{sweep.Choice("kind", "plain", "tuned"), sweep.Linear("shared", 0, 1), sweep.Linear("x", 0, 1).When("kind", "tuned"), sweep.Linear("y", 0, 1).When("kind", "tuned")}
+	for seed := range uint64(10) {
+		_, least := minimise(t, sweep.TPE{}, space, 120, seed, func(p sweep.Params) float64 {
+			if !p.Active("x") {
+				return 0.1 + p.Float("shared")/10
+			}
+			return p.Float("shared")/10 + math.Hypot(p.Float("x")-0.8, p.Float("y")-0.3)
+		})
+		assert.Less(t, least, 0.1, seed)
 	}
 }

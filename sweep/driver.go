@@ -180,12 +180,12 @@ func (d *driver) hear() bool {
 // ask draws some trials, and groups those that differ only in the readouts.
 func (d *driver) ask(count int) {
 	open := map[string]int{}
-	for ; count > 0 && d.drawn < max(d.Trials, d.lastStored); count-- {
+	for count > 0 && d.drawn < max(d.Trials, d.lastStored) {
 		t, ok := d.draw()
 		if !ok {
-			count++
 			continue
 		}
+		count--
 		shared := slices.Clone(t.Params)
 		for i, dim := range d.Space {
 			if dim.Readout {

@@ -35,13 +35,13 @@ func (r *Result) Importances() []Importance {
 	var points []Point
 	var losses []float64
 	for _, t := range trials[:min(len(trials), most)] {
-		points, losses = append(points, r.Space.centre(t.Point, t.Params)), append(losses, r.losses(t)[0])
+		points, losses = append(points, r.Space.centre(t.Point)), append(losses, r.losses(t)[0])
 	}
 	process := fitProcess(r.Space.words(), points, squash(losses))
 	if process == nil {
 		return nil
 	}
-	predict := func(point Point) float64 { return process.predict(r.Space.centre(point, r.Space.At(point))) }
+	predict := func(point Point) float64 { return process.predict(r.Space.centre(point)) }
 	changes, next := make([]float64, len(r.Space)), haltonSearch(len(r.Space), 1)
 	for range draws {
 		point := next()

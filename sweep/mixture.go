@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat/distuv"
 )
 
 // mixture is the uniform density, of weight 1, plus a kernel at each of some
@@ -18,23 +17,32 @@ type mixture struct {
 	widths  []float64
 	centres []Point
 	weights []float64
-	heights [][]float64 // the peak of each kernel's factor in each dimension
+	heights []float64 // the peaks of the factors, by kernel and then by dimension
 }
 
 // switching is the chance that a kernel draws a word afresh.
 const switching = 0.5
 
+// farWidths is the distance, in widths, past which a kernel counts for nothing.
+const farWidths = 7
+
 func (m *mixture) add(centre Point, weight float64) {
-	heights := make([]float64, len(centre))
 	for i, c := range centre {
-		if m.words[i] > 0 {
-			heights[i] = switching + (1-switching)*float64(m.words[i])
-		} else {
-			inside := distuv.UnitNormal.CDF((1-c)/m.widths[i]) - distuv.UnitNormal.CDF(-c/m.widths[i])
-			heights[i] = 1 / (inside * m.widths[i] * math.Sqrt(2*math.Pi))
+		height := switching + (1-switching)*float64(m.words[i])
+		if m.words[i] == 0 {
+			height = 1 / ((1 - tail(c/m.widths[i]) - tail((1-c)/m.widths[i])) * m.widths[i] * math.Sqrt(2*math.Pi))
 		}
+		m.heights = append(m.heights, height)
 	}
-	m.centres, m.weights, m.heights = append(m.centres, centre), append(m.weights, weight), append(m.heights, heights)
+	m.centres, m.weights = append(m.centres, centre), append(m.weights, weight)
+}
+
+// tail is the share of a normal density past some deviations, to within 1e-4.
+func tail(deviations float64) float64 {
+	if deviations > 3.8 {
+		return 0
+	}
+	return math.Erfc(deviations/math.Sqrt2) / 2
 }
 
 func (m *mixture) draw(rng *rand.Rand) Point {
@@ -48,8 +56,9 @@ func (m *mixture) draw(rng *rand.Rand) Point {
 		switch {
 		case math.IsNaN(c):
 		case m.words[i] == 0:
-			kernel := distuv.Normal{Mu: c, Sigma: m.widths[i]}
-			point[i] = min(max(kernel.Quantile(kernel.CDF(0)+point[i]*(kernel.CDF(1)-kernel.CDF(0))), 0), 1)
+			for point[i] = -1; point[i] < 0 || point[i] > 1; {
+				point[i] = c + m.widths[i]*rng.NormFloat64()
+			}
 		case rng.Float64() >= switching:
 			point[i] = c
 		}
@@ -69,10 +78,12 @@ func (m *mixture) density(point Point) float64 {
 				height *= switching
 			default:
 				z := gap / m.widths[i]
-				height, squares = height*m.heights[k][i], squares+z*z
+				height, squares = height*m.heights[k*len(centre)+i], squares+z*z
 			}
 		}
-		sum += height * math.Exp(-squares/2)
+		if squares < farWidths*farWidths {
+			sum += height * math.Exp(-squares/2)
+		}
 	}
 	return sum
 }

@@ -253,14 +253,29 @@ func (s Space) At(point Point) Params {
 
 // centre returns the point that stands for all with the same parameters: each
 // choice is at the middle of its stretch, and an inactive dimension is NaN.
-func (s Space) centre(point Point, p Params) Point {
-	centre := slices.Clone(point)
-	for i, d := range s {
-		switch {
-		case !s.active(i, p):
+func (s Space) centre(point Point) Point {
+	centre := make(Point, len(s))
+	for i := range s {
+		centre[i] = min(max(point[i], 0), 1)
+		if n := float64(len(s[i].Choices)); n > 0 {
+			centre[i] = (min(math.Floor(centre[i]*n), n-1) + 0.5) / n
+		}
+	}
+	if !s.conditional() {
+		return centre
+	}
+	// Spelling a value is slow, so only those that a condition names are spelt.
+	p := make(Params, len(s))
+	for _, d := range s {
+		for _, c := range d.Conditions {
+			i := s.index(c.Name)
+			p[i].Value = s[i].at(centre[i])
+		}
+	}
+	s.emptyInactive(p)
+	for i := range s {
+		if !s.active(i, p) {
 			centre[i] = math.NaN()
-		case len(d.Choices) > 0:
-			centre[i] = d.locate(p[i].Value)
 		}
 	}
 	return centre

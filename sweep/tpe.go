@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/tarn-rc/tarn/graph"
@@ -32,7 +33,8 @@ func (TPE) Adaptive() bool { return true }
 // Start implements [Sampler].
 func (t TPE) Start(space Space, _ int, seed graph.Seed) (Search, error) {
 	return &parzenSearch{
-		settings: t, space: space, words: space.words(), startup: haltonSearch(len(space), seed), rng: seed.Rand("tpe"), known: map[string]bool{},
+		settings: t, space: space, words: space.words(), branches: space.branches(),
+		startup: haltonSearch(len(space), seed), rng: seed.Rand("tpe"), known: map[string]bool{},
 	}, nil
 }
 
@@ -54,6 +56,7 @@ type parzenSearch struct {
 	settings TPE
 	space    Space
 	words    []int // each dimension's count of unordered choices, or 0
+	branches []branch
 	startup  blind
 	rng      *rand.Rand
 	told     []observation // best first
@@ -62,8 +65,7 @@ type parzenSearch struct {
 }
 
 func (s *parzenSearch) observe(point Point) observation {
-	p := s.space.At(point)
-	return observation{key: p.String(), centre: s.space.centre(point, p)}
+	return observation{key: s.space.At(point).String(), centre: s.space.centre(point)}
 }
 
 func (s *parzenSearch) Tell(point Point, loss float64) { s.TellAll(point, []float64{loss}) }
@@ -103,10 +105,36 @@ func (s *parzenSearch) propose() Point {
 	if s.settings.Front {
 		told = s.mixGoals()
 	}
-	count := min(int(math.Ceil(s.settings.Good*float64(len(told)))), mostGood)
+	side, aside := s.pickBranch(told[0])
+	if aside {
+		told = side.trials(told)
+	}
+	above, below := s.densities(told)
+	points, ratios := make([]Point, s.settings.Candidates), make([]float64, s.settings.Candidates)
+	for k := range points {
+		points[k] = above.draw(s.rng)
+		if aside {
+			points[k][side.dimension] = side.place
+		}
+		centre := s.space.centre(points[k])
+		ratios[k] = above.density(centre) / below.density(centre)
+	}
+	for range points {
+		k := floats.MaxIdx(ratios)
+		if _, repeated := s.known[s.space.At(points[k]).String()]; !repeated {
+			return points[k]
+		}
+		ratios[k] = math.Inf(-1)
+	}
+	return nil
+}
+
+// densities splits trials, best first, into the good and the rest.
+func (s *parzenSearch) densities(told []observation) (above, below *mixture) {
+	count := min(max(int(math.Ceil(s.settings.Good*float64(len(told)))), 2), mostGood, len(told))
 	good, rest := slices.DeleteFunc(slices.Clone(told[:count]), func(o observation) bool { return math.IsInf(o.losses[0], 1) }), told[count:]
 	widths := s.widths(good)
-	above, below := &mixture{words: s.words, widths: widths}, &mixture{words: s.words, widths: widths}
+	above, below = &mixture{words: s.words, widths: widths}, &mixture{words: s.words, widths: widths}
 	for rank, o := range good {
 		above.add(o.centre, 2*float64(count-rank)/float64(count))
 	}
@@ -117,19 +145,7 @@ func (s *parzenSearch) propose() Point {
 	for _, o := range s.pending {
 		below.add(o.centre, 1)
 	}
-	var best Point
-	highest := math.Inf(-1)
-	for range s.settings.Candidates {
-		point := above.draw(s.rng)
-		o := s.observe(point)
-		if _, repeated := s.known[o.key]; repeated {
-			continue
-		}
-		if ratio := above.density(o.centre) / below.density(o.centre); ratio > highest {
-			best, highest = point, ratio
-		}
-	}
-	return best
+	return above, below
 }
 
 // widths gives the kernels a width in each dimension. It starts from Scott's rule,
