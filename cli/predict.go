@@ -18,6 +18,7 @@ type predictVerb struct {
 	modelPath, out, plot string
 	floor                pipeline.Floor
 	levels               []float64
+	taps                 []string
 }
 
 func predictCommand(c *console) *cobra.Command {
@@ -36,6 +37,8 @@ func predictCommand(c *console) *cobra.Command {
 	cmd.Flags().StringVarP(&v.out, "out", "o", "", "write the estimates to this `file` (default: standard output)")
 	cmd.Flags().StringVar(&v.plot, "plot", "", plotHelp)
 	registerLevels(cmd, &v.levels, nil, "add one-step bands at these `percentages`, such as 80,95")
+	cmd.Flags().StringSliceVar(&v.taps, "tap", nil, "write the outputs of the nodes with these `names`, such as reservoir, in place of the estimates")
+	cmd.MarkFlagsMutuallyExclusive("tap", "level")
 	registerFloor(cmd, &v.floor)
 	_ = cmd.MarkFlagRequired("model")
 	return cmd
@@ -66,14 +69,14 @@ func (v *predictVerb) run(ctx context.Context, path string) error {
 func (v *predictVerb) answer(ctx context.Context, m *pipeline.Model, in rowSource, w series.RowWriter) error {
 	p, err := m.NewPredictor(in.schema)
 	if err == nil {
-		err = p.SetLevels(v.levels)
+		err = cmp.Or(p.SetLevels(v.levels), p.Tap(v.taps...))
 	}
 	if err != nil {
 		return err
 	}
 	header, notices := p.Header(in.timeName)
 	v.noteEach(notices)
-	if m.Classes != nil {
+	if m.Classes != nil && v.taps == nil {
 		return v.classify(p, in, header, w)
 	}
 	var drawn recent
@@ -88,6 +91,9 @@ func (v *predictVerb) answer(ctx context.Context, m *pipeline.Model, in rowSourc
 		if v.plot != "" && row.Series == 0 {
 			drawnID = row.ID
 			drawn.add(p.Truth(row), estimate)
+		}
+		if v.taps != nil {
+			return write(row, p.Tapped(row.ID))
 		}
 		answer = append(append(answer[:0], estimate...), p.Bands(row.ID)...)
 		return write(row, answer)

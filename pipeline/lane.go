@@ -28,7 +28,7 @@ type rowCounts struct {
 	outside map[string]bool
 }
 
-func (m *Model) newEstimator(table *series.Schema, counts *rowCounts) (*estimator, error) {
+func (m *Model) newEstimator(table *series.Schema, counts *rowCounts, taps []string) (*estimator, error) {
 	columns := m.columnsOf(table)
 	schema := withColumns(table, columns)
 	g, err := m.graphFor(schema)
@@ -42,7 +42,7 @@ func (m *Model) newEstimator(table *series.Schema, counts *rowCounts) (*estimato
 	if e.outputs = columns; !m.forecasts() {
 		e.outputs = upTo(g.OutputWidth())
 	}
-	if e.watch, err = newWatch(g); err != nil {
+	if e.watch, err = newWatch(g, taps...); err != nil {
 		return nil, err
 	}
 	e.in, e.inner, e.out, e.innerOut = gaps(g.InputWidth()), gaps(g.InputWidth()), gaps(e.watch.OutputWidth()), gaps(e.watch.OutputWidth())
@@ -63,6 +63,8 @@ type lane struct {
 	// others are running means of the model's and the naive forecast's errors.
 	last, missed, naive []float64
 	rows, outsideRows   int
+	// tapped is the output of the tapped nodes at the latest estimate.
+	tapped []float64
 }
 
 // newLane starts a series. A regression that feeds its output back is primed once.
@@ -106,6 +108,7 @@ func (l *lane) step(row, estimate []float64) error {
 	if err != nil || !made {
 		return err
 	}
+	copy(l.tapped, l.out[len(l.out)-len(l.tapped):])
 	out, limited := l.out[:l.watch.width], false
 	l.watch.eachActing(l.out, func(int, int) { limited = true })
 	for c := 0; l.twin != nil && c < len(out); c++ {

@@ -91,7 +91,8 @@ type watch struct {
 	limits []int // in the plan
 }
 
-func newWatch(g *graph.Model) (w watch, err error) {
+// newWatch puts the outputs of any further nodes last.
+func newWatch(g *graph.Model, further ...string) (w watch, err error) {
 	plan := g.Plan()
 	var taps []string
 	for _, i := range plan.Outputs {
@@ -105,7 +106,7 @@ func newWatch(g *graph.Model) (w watch, err error) {
 		}
 	}
 	w.width = g.OutputWidth()
-	w.Model, err = g.Tap(taps...)
+	w.Model, err = g.Tap(append(taps, further...)...)
 	return w, err
 }
 

@@ -77,6 +77,8 @@ type Predictor struct {
 	counts     rowCounts
 	rows       int
 	levels     []float64
+	taps       []string
+	tapColumns []string
 	truthAt    int // where a row's true values start
 	tracks     []*track
 	byID       map[string]*track
@@ -118,7 +120,7 @@ func (m *Model) NewPredictor(schema *series.Schema) (*Predictor, error) {
 
 func (p *Predictor) estimator(m *Model) (_ *estimator, err error) {
 	if p.estimators[m] == nil {
-		p.estimators[m], err = m.newEstimator(p.schema, &p.counts)
+		p.estimators[m], err = m.newEstimator(p.schema, &p.counts, p.taps)
 	}
 	return p.estimators[m], err
 }
@@ -127,8 +129,11 @@ func gaps(n int) []float64 { return slices.Repeat([]float64{math.NaN()}, n) }
 
 // Header returns distinct names for a table of the results, and a notice for each
 // that it had to change: the id if there is one, then the time, the estimates and their bands, or
-// a classifier's label and classes.
+// a classifier's label and classes, or the columns of tapped nodes.
 func (p *Predictor) Header(time string) (names, notices []string) {
+	if p.taps != nil {
+		return header(p.schema, time, nil, p.tapColumns)
+	}
 	if p.model.Classes != nil {
 		return header(p.schema, "label", nil, p.model.Classes)
 	}
@@ -178,7 +183,7 @@ func (p *Predictor) addTrack(id string) (*track, error) {
 		if err != nil {
 			return nil, err
 		}
-		t.lanes = append(t.lanes, l)
+		l.tapped, t.lanes = gaps(len(p.tapColumns)), append(t.lanes, l)
 	}
 	if t.lanes == nil {
 		p.stopped = append(p.stopped, aboutSeries(id, fmt.Sprint("no estimates, since ", errNewID)))
