@@ -38,6 +38,7 @@ func fitCommand(c *console) *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVarP(&v.out, "out", "o", "", "the model `file` to write")
 	flags.BoolVar(&v.model.options.Separate, "separate", false, "give each series of --id a model of its own, all in one file")
+	flags.BoolVar(&v.model.options.NoIntervals, "no-intervals", false, "fit a named forecaster once and not three times, and do without --level")
 	flags.BoolVar(&v.json, "json", false, "print what 'tarn inspect --json' would")
 	_ = cmd.MarkFlagRequired("out")
 	return cmd

@@ -119,7 +119,7 @@ func (v *forecastVerb) prepare() (*pipeline.Model, error) {
 	v.options.MinHistory = given(v.model.cmd, "washout", &v.model.washout)
 	m, err := v.model.loadForecaster(v.modelPath, "washout")
 	if err == nil && len(v.options.Levels) > 0 && !m.HasIntervals() {
-		return nil, fmt.Errorf("%s: %w; 'tarn fit' saves them", v.modelPath, pipeline.ErrNoIntervals)
+		return nil, fmt.Errorf("%s: %w; 'tarn fit' saves them, unless given --no-intervals", v.modelPath, pipeline.ErrNoIntervals)
 	}
 	return m, err
 }

@@ -267,6 +267,9 @@ func (f *fitter) addIntervals(ctx context.Context, m *Model, spans []span) error
 
 // tryIntervals is addIntervals for a model that is of use without them.
 func (f *fitter) tryIntervals(ctx context.Context, m *Model, spans []span) error {
+	if f.NoIntervals {
+		return nil
+	}
 	if err := f.addIntervals(ctx, m, spans); err != nil {
 		m.Notices = append(m.Notices, fmt.Sprintf("%v: %v", ErrNoIntervals, err))
 	}

@@ -47,6 +47,8 @@ type Options struct {
 	// default it does for a factory whose penalty is not set, and for a spec
 	// whose default penalty leaves its loop unstable.
 	ChoosePenalty *bool
+	// NoIntervals spares a named forecaster the two further fits that measure its intervals.
+	NoIntervals bool
 	// Backend runs a factory or a spec somewhere other than on the CPU.
 	Backend graph.Backend `json:"-"`
 
@@ -100,6 +102,8 @@ func (o Options) checkEffect(schema *series.Schema) error {
 		return misusef("%v fits each series by itself, and a classifier learns from them all", separateOption)
 	case o.Seasons != nil && !o.Tunes():
 		return misusef("%v is for automatic tuning, which a named model turns off", seasonsOption)
+	case o.NoIntervals && (o.Tunes() || !isForecast(schema)):
+		return misusef("%v is for a named forecaster; no other model spends time on intervals", option.New("Options.NoIntervals", "--no-intervals"))
 	case o.KeepOutliers && !o.Tunes():
 		return misusef("%v is for automatic tuning; a named model keeps every value", keepOutliersOption)
 	}

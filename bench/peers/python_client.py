@@ -11,9 +11,9 @@ from reservoirpy.datasets import lorenz
 from reservoirpy.nodes import Reservoir, Ridge
 
 
-def with_tarn(series: NDArray[np.float64], connections: int) -> None:
+def with_tarn(series: NDArray[np.float64], connections: int, intervals: bool = False) -> None:
     settings = {"reservoir_size": 1000, "topology.connections": connections, "readout_alpha": 1e-6}
-    tarn.fit(series, factory="classic_esn", set=settings, washout=100, quiet=True)
+    tarn.fit(series, factory="classic_esn", set=settings, washout=100, no_intervals=not intervals, quiet=True)
 
 
 def with_reservoirpy(series: NDArray[np.float64], connections: int) -> None:
@@ -23,5 +23,6 @@ def with_reservoirpy(series: NDArray[np.float64], connections: int) -> None:
 
 for rows, connections in ((5_000, 100), (5_000, 10), (50_000, 10)):
     series = lorenz(rows) / 20
-    ours, theirs = (min(timeit.repeat(partial(fit, series, connections), number=1, repeat=3)) for fit in (with_tarn, with_reservoirpy))
-    print(json.dumps({"rows": rows, "connections": connections, "tarn": ours, "reservoirpy": theirs, "ratio": theirs / ours}))
+    fits = (with_tarn, partial(with_tarn, intervals=True), with_reservoirpy)
+    ours, with_intervals, theirs = (min(timeit.repeat(partial(fit, series, connections), number=1, repeat=3)) for fit in fits)
+    print(json.dumps({"rows": rows, "connections": connections, "tarn": ours, "with intervals": with_intervals, "reservoirpy": theirs, "ratio": theirs / ours}))

@@ -53,6 +53,10 @@ def test_a_model_gives_the_same_for_arrays_and_frames_and_after_saving(tmp_path)
     for again in (tarn.load(model.save(tmp_path / "m.tarn")), pickle.loads(pickle.dumps(model))):
         assert np.array_equal(again.forecast(pd.DataFrame(values), 5)[["x1", "x2"]], want)
     assert np.allclose(model.update(values).forecast(values, 5), want, atol=1e-3)
+    plain = tarn.fit(values, no_intervals=True, **SMALL)
+    assert np.array_equal(plain.forecast(values, 5), want)
+    with pytest.raises(tarn.TarnError, match="no prediction intervals"):
+        plain.forecast(values, 5, level=95)
     assert "reservoir" in model._repr_svg_()
     assert model.inspect()["nodes"]
 
