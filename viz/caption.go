@@ -30,10 +30,7 @@ func (it *item) title() string {
 	if len(it.names) == 1 {
 		return it.bare(it.names[0])
 	}
-	ordered := slices.SortedFunc(slices.Values(it.names), func(a, b string) int { // 2 comes before 10
-		return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
-	})
-	return it.bare(ordered[0]) + " … " + it.bare(ordered[len(ordered)-1])
+	return it.bare(it.names[0]) + " … " + it.bare(it.names[len(it.names)-1])
 }
 
 // place is where an item is drawn.

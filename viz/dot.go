@@ -12,7 +12,7 @@ import (
 
 const preamble = `digraph model {
 	graph [rankdir=%s, compound=true, nodesep=0.35, ranksep=0.25, pad=0.1, fontname="Helvetica", fontsize=10]
-	node [shape=box, style=filled, fontname="Helvetica", fontsize=10, margin="0.14,0.06", height=0.3, penwidth=0.8]
+	node [shape=box, style=filled, fontname="Helvetica", fontsize=10, margin="0.19,0.06", height=0.3, penwidth=0.8]
 	edge [fontname="Helvetica", fontsize=9, color="#444444", fontcolor="#444444", arrowsize=0.6, penwidth=0.8]
 `
 

@@ -102,7 +102,7 @@ func (d *diagram) edgeLabel(e edge) string {
 		carried = append(carried, e.timing)
 	}
 	switch only := e.links[0]; {
-	case e.betweenCopies:
+	case e.betweenCopies, e.to != nil && slices.ContainsFunc(e.links, func(l link) bool { return d.outOfStep(l.from, l.to) }):
 		carried = append(carried, "between copies")
 	case len(e.links) > 1:
 	case len(e.from.nodes) > 1 && (e.to == nil || d.copyName(only.to) == ""):
@@ -135,7 +135,7 @@ func (d *diagram) drawEdges() {
 		case e.forward():
 			d.add("%s -> %s [label=%s%s]", from.out, to.in, quote(text), to.stop)
 		default:
-			d.back(from.out, to.in, fmt.Sprintf("weight=0, %s, label=%s", look, quote(text)))
+			d.back(from.out, to.in, fmt.Sprintf("%s, label=%s", look, quote(text)))
 		}
 	}
 	d.arrive()

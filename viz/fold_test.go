@@ -96,6 +96,16 @@ func TestOnlyLongChainsOfPartsFold(t *testing.T) {
 	assert.Subset(t, texts(t, chain(40)), []string{"layer1 … layer40|x 40", "1, to layer1", "1, between copies", "1, from layer40"})
 }
 
+func TestARingOfDelayedLinksFolds(t *testing.T) {
+	g := graph.New(1)
+	u := g.Add("u", nodes.Input{Width: 1})
+	for k := range 6 {
+		late := g.Add(fmt.Sprint("late", k), nodes.Delay{}, graph.Ref(fmt.Sprint("cell", (k+1)%6)))
+		g.Output(g.Add(fmt.Sprint("cell", k), nodes.ESNLayer{Units: 20}, u, late))
+	}
+	assert.Subset(t, texts(t, compile(t, g)), []string{"late0 … late5|(delay)|x 6|lags = 1", "20, delayed, between copies", "#2: 20"})
+}
+
 func TestOrderTiesAndDelayedLinksAreShown(t *testing.T) {
 	g := graph.New(1)
 	u := g.Add("u", nodes.Input{Width: 1})

@@ -1,6 +1,7 @@
 package viz
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -20,7 +21,7 @@ type outline struct {
 
 // item is the frame of a part or the box of a node, or one that stands for several copies.
 type item struct {
-	names    []string // the copies' own pieces of the path
+	names    []string // the copies' own pieces of the path, in the order of their numbers
 	nodes    []int
 	depth    int     // the number of frames around it
 	children []*item // nil for a box
@@ -104,6 +105,7 @@ func (o *outline) fold(items []*item) (folded []*item) {
 			all.names, all.nodes = append(all.names, it.names...), append(all.nodes, it.nodes...)
 		}
 		if o.folds(all, copies) {
+			slices.SortFunc(all.names, func(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) }) // 2 comes before 10
 			copies = []*item{all}
 		}
 		folded = append(folded, copies...)
@@ -117,20 +119,34 @@ func (o *outline) folds(all *item, copies []*item) bool {
 	const leastNodes, leastParts, leastLinkedParts = 3, 2, 5
 	count := slices.Max(o.counts(all))
 	if !o.isPart(all.nodes[0], all.depth) {
-		return count >= leastNodes && !o.linked(all, copies)
+		return count >= leastNodes && !o.linked(all, copies, o.reachedInAStep)
 	}
-	return count >= leastLinkedParts || count >= leastParts && !o.linked(all, copies)
+	return count >= leastLinkedParts || count >= leastParts && !o.linked(all, copies, o.plan.Downstream)
 }
 
-// linked reports whether any of the copies depends on another.
-func (o *outline) linked(all *item, copies []*item) bool {
+// linked reports whether any of the copies reaches another.
+func (o *outline) linked(all *item, copies []*item, reach func(nodes ...int) []int) bool {
 	return slices.ContainsFunc(copies, func(one *item) bool {
-		reached := o.plan.Downstream(one.nodes...)
+		reached := reach(one.nodes...)
 		return slices.ContainsFunc(all.nodes, func(i int) bool {
 			_, found := slices.BinarySearch(reached, i)
 			return found && o.paths[i][all.depth] != one.names[0]
 		})
 	})
+}
+
+// reachedInAStep is [graph.Plan.Downstream] without the delayed links.
+func (o *outline) reachedInAStep(nodes ...int) (reached []int) {
+	marked := make([]bool, len(o.plan.Nodes))
+	for _, i := range nodes {
+		marked[i] = true
+	}
+	for i := range o.plan.Nodes {
+		if marked[i] || slices.ContainsFunc(o.plan.Nodes[i].In, func(source int) bool { return marked[source] }) {
+			marked[i], reached = true, append(reached, i)
+		}
+	}
+	return reached
 }
 
 // counts returns how many copies an item stands for, in each part that has any.
@@ -146,6 +162,17 @@ func (o *outline) betweenCopies(a, b int) bool {
 	for depth := range min(len(o.trails[a]), len(o.trails[b])) {
 		if o.trails[a][depth] == o.trails[b][depth] && o.paths[a][depth] != o.paths[b][depth] {
 			return true
+		}
+	}
+	return false
+}
+
+// outOfStep reports whether two nodes are in folded items of one size, but not in
+// matching copies, as when each cell of a ring reads the next one's output.
+func (o *outline) outOfStep(a, b int) bool {
+	for depth := range min(len(o.trails[a]), len(o.trails[b])) {
+		if from, to := o.trails[a][depth], o.trails[b][depth]; from != to {
+			return len(from.names) == len(to.names) && slices.Index(from.names, o.paths[a][depth]) != slices.Index(to.names, o.paths[b][depth])
 		}
 	}
 	return false

@@ -28,7 +28,7 @@ type Page struct {
 // New returns an empty page.
 func New(width, height float64) *Page {
 	doc := fpdf.NewCustom(&fpdf.InitType{UnitStr: "pt", Size: fpdf.SizeType{Wd: width, Ht: height}})
-	// The same picture gives the same bytes.
+	// The same picture gives the same bytes, except that fpdf stores images of equal width in any order.
 	doc.SetCatalogSort(true)
 	doc.SetCreationDate(time.Unix(0, 0).UTC())
 	doc.SetModificationDate(time.Unix(0, 0).UTC())

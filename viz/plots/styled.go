@@ -140,17 +140,20 @@ func (s Styled) resize(p *page, panels []*plot.Plot) error {
 func thinTicks(axis *plot.Axis, room vg.Length, size func(text string) vg.Length) {
 	const gap = 4
 	ticks := slices.Clone(axis.Tick.Marker.Ticks(axis.Min, axis.Max))
+	var labels []*string
 	var largest vg.Length
-	for _, tick := range ticks {
-		largest = max(largest, size(tick.Label))
+	for k, tick := range ticks {
+		if tick.Label != "" {
+			labels, largest = append(labels, &ticks[k].Label), max(largest, size(tick.Label))
+		}
 	}
-	every := int(math.Ceil(float64(len(ticks)-1) * float64((largest+gap)/room)))
+	every := int(math.Ceil(float64(len(labels)-1) * float64((largest+gap)/room)))
 	if every < 2 {
 		return
 	}
-	for k := range ticks {
+	for k, text := range labels {
 		if k%every != 0 {
-			ticks[k].Label = ""
+			*text = ""
 		}
 	}
 	axis.Tick.Marker = plot.ConstantTicks(ticks)

@@ -199,7 +199,7 @@ func (m trialMarks) Plot(c draw.Canvas, p *plot.Plot) {
 			continue
 		}
 		if m.low[i] < m.high[i] {
-			c.StrokeLine2(whisker, x, toY(m.low[i]), x, toY(m.high[i]))
+			c.StrokeLines(whisker, c.ClipLinesXY([]vg.Point{{X: x, Y: toY(m.low[i])}, {X: x, Y: toY(m.high[i])}})...)
 		}
 		c.DrawGlyph(m.glyph(), vg.Point{X: x, Y: toY(m.mean[i])})
 	}
