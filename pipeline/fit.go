@@ -175,6 +175,12 @@ func (f *fitter) fitGraph(ctx context.Context, m *Model, spans []span, options t
 		}
 	}
 	m.Graph, m.Fit, err = trainers.Fit(ctx, m.Graph.On(f.Backend), source{m, spans}, options)
+	for k := 0; err == nil && k < len(m.Fit.Heads); k++ {
+		if head := m.Fit.Heads[k]; len(head.Fit.Degenerate) > 0 {
+			m.Notices = append(m.Notices, fmt.Sprintf("the readout %s gives a constant for %s, since all of its weights are zero there",
+				head.Name, phrase.Count(len(head.Fit.Degenerate), "target")))
+		}
+	}
 	return err
 }
 

@@ -53,7 +53,7 @@ type SeriesForecast struct {
 	ID string
 	// Origin is the number of rows of history. Row 0 of Values is the first after them.
 	Origin int
-	// Values and Bands hold NaN only in columns that Fallbacks names.
+	// Values and Bands hold NaN only in columns that Fallbacks or Notices name.
 	Values *mat.Dense
 	// Bands has a prediction interval for each level, in rising order.
 	Bands []Band

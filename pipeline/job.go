@@ -88,7 +88,7 @@ type seriesRequest struct {
 }
 
 func (j *Job) prepare(s *series.Series) (r seriesRequest) {
-	r.request = request{horizon: j.options.Horizon, levels: j.options.Levels}
+	r.request = request{horizon: j.options.Horizon, levels: j.options.Levels, amongOthers: len(j.table.Series) > 1}
 	if s.Observed == 0 {
 		r.err = cmp.Or(s.Err, errNoValues)
 		return r
@@ -146,10 +146,13 @@ func (j *Job) continueSeries(ctx context.Context, past span, ask request) (Serie
 	}
 	m, err := fitParts(ctx, schema, []span{past}, func(schema *series.Schema, spans []span) (*Model, error) {
 		m, err := j.fitter.fit(ctx, schema, spans, soleProgress(j.table, j.options.Progress))
-		if err == nil && len(ask.levels) > 0 {
-			err = j.fitter.addIntervals(ctx, m, spans)
+		switch {
+		case err != nil || len(ask.levels) == 0:
+			return m, err
+		case ask.amongOthers || len(schema.Columns) < len(j.table.Schema.Columns):
+			return m, j.fitter.tryIntervals(ctx, m, spans)
 		}
-		return m, err
+		return m, j.fitter.addIntervals(ctx, m, spans)
 	})
 	if err != nil {
 		return SeriesForecast{}, err

@@ -235,7 +235,7 @@ func (m *Model) forecast(ctx context.Context, schema *series.Schema, past span, 
 	if m.Parts == nil {
 		return m.continueSpan(ctx, schema, past, ask)
 	}
-	f = blankForecast(ask, len(schema.Columns))
+	f, ask.amongOthers = blankForecast(ask, len(schema.Columns)), true
 	causes, failure := make([]error, len(schema.Columns)), errNewID
 	for c, name := range schema.Columns {
 		causes[c] = cmp.Or(m.unfitted[name], errors.New("no model was fitted to this column"))

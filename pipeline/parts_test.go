@@ -103,6 +103,15 @@ func TestOneSeriesNeverSpoilsABatch(t *testing.T) {
 	})
 }
 
+func TestASeriesTooShortForIntervalsKeepsItsForecast(t *testing.T) {
+	t.Parallel()
+	text := "id,y\n" + lines(140, func(i int) []any { return []any{"old", pattern(i)} }) + "new,7\nnew,7\n"
+	short := fitForecast(t, read(t, text, series.Options{ID: "id"}), quick, ahead(1, 95))[1]
+	assert.InDelta(t, 7, short.Values.At(0, 0), 1e-9)
+	assert.True(t, math.IsNaN(short.Bands[0].Low.At(0, 0)))
+	assert.Contains(t, joined(short.Notices), "no intervals")
+}
+
 func TestASeriesKeepsItsOwnStep(t *testing.T) {
 	t.Parallel()
 	every := func(id string, months int) string {

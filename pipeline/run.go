@@ -21,6 +21,8 @@ type request struct {
 	horizon int
 	drivers *mat.Dense // nil if there are none
 	levels  []float64
+	// amongOthers lets a model without intervals leave its bands empty, where alone it would fail.
+	amongOthers bool
 }
 
 // run is one forecast of one span by one graph.
@@ -138,7 +140,13 @@ func (r *run) forecast(ctx context.Context, f future) (values *mat.Dense, bands 
 	if values, err = r.watchLimits(ctx, g, state, f.edge); err != nil {
 		return nil, nil, err
 	}
-	if bands, err = r.model.bands(r.past, values, r.levels); err != nil || f.inner == nil {
+	if len(r.levels) > 0 && r.amongOthers && !r.model.hasIntervals() {
+		bands = blankBands(r.levels, r.horizon, len(r.schema.Columns))
+		r.notef("%s has no intervals, since no errors could be measured on its rows", phrase.List(r.schema.Columns))
+	} else {
+		bands, err = r.model.bands(r.past, values, r.levels)
+	}
+	if err != nil || f.inner == nil {
 		return values, bands, err
 	}
 	extra, err := forecastFrom(ctx, g, state, r.horizon, f.inner)
