@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 Array = NDArray[np.float64]
 
 # The records and weights that are implemented here, or do not change a forecast.
-RECORDS = {"schema", "history", "report", "intervals"}
+RECORDS = {"schema", "history", "report", "intervals", "ranges", "training"}
 ROLES = {
     "standardize": {"mean", "deviation"},
     "destandardize": {"mean", "deviation"},
@@ -67,7 +67,7 @@ def check(manifest: dict[str, Any]) -> None:
         refuse(f"format {manifest['version']}")
     if graph["feeds"] != [{"from": graph["outputs"][0], "to": inputs[0]}] or len(inputs + graph["outputs"]) != 2:
         refuse("models other than a forecaster with one input and one output")
-    if unknown := set(records) - RECORDS | set(records.get("history", {})) - {"rows", "scale"}:
+    if unknown := set(records) - RECORDS | set(records.get("history", {})) - {"rows", "scale", "floor"}:
         refuse(f"the records {sorted(unknown)}")
     for node in graph["nodes"]:
         if unknown := set(node["weights"]) - ROLES.get(node["settings"]["type"], set()):
@@ -106,6 +106,10 @@ def main(model_path: str, history_path: str, horizon: str) -> None:
     mean, deviation = np.zeros(1), np.ones(1)
     if records.get("history", {}).get("scale") == "each":
         mean, deviation = history.mean(axis=0), history.std(axis=0)
+    else:
+        for column, known in zip(history[-100:].T, records.get("ranges", [])):
+            if column.min() < known["least"] or column.max() > known["most"]:
+                refuse("a history outside the range that the model was fitted to")
     *earlier, row = (history - mean) / np.where(deviation > 0, deviation, 1)
     for observed in earlier:
         estimate_next(observed)

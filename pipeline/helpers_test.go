@@ -113,7 +113,7 @@ func fitForecast(t *testing.T, table *series.Table, fit pipeline.Options, o pipe
 	return f.Series
 }
 
-func column(m *mat.Dense, c int) []float64 { return mat.Col(nil, c, m) }
+func firstColumn(m *mat.Dense) []float64 { return mat.Col(nil, 0, m) }
 
 func joined(notices []string) string { return strings.Join(notices, "\n") }
 

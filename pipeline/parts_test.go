@@ -23,7 +23,7 @@ func TestOneColumnNeverSpoilsAnother(t *testing.T) {
 	eachDesign(t, func(t *testing.T, o pipeline.Options) {
 		o.Horizon = 3
 		alone := fitForecast(t, read(t, beside(func(int) bool { return true }), series.Options{Columns: []string{"y"}}), o, ahead(3))[0]
-		assert.InDeltaSlice(t, []float64{10, 12, 14}, column(alone.Values, 0), 1e-3)
+		assert.InDeltaSlice(t, []float64{10, 12, 14}, firstColumn(alone.Values), 1e-3)
 		for name, present := range map[string]func(int) bool{
 			"late":      func(i int) bool { return i >= 137 },
 			"one value": func(i int) bool { return i == 139 },
@@ -31,9 +31,9 @@ func TestOneColumnNeverSpoilsAnother(t *testing.T) {
 			"sparse":    func(i int) bool { return i%9 == 0 },
 		} {
 			table := read(t, beside(present), series.Options{})
-			assert.Equal(t, column(alone.Values, 0), column(fitForecast(t, table, o, ahead(3, 95))[0].Values, 0), name)
+			assert.Equal(t, firstColumn(alone.Values), firstColumn(fitForecast(t, table, o, ahead(3, 95))[0].Values), name)
 			m := fit(t, table, o)
-			assert.Equal(t, column(alone.Values, 0), column(forecast(t, m, table, ahead(3))[0].Values, 0), name)
+			assert.Equal(t, firstColumn(alone.Values), firstColumn(forecast(t, m, table, ahead(3))[0].Values), name)
 			estimates, err := m.Predict(t.Context(), table)
 			require.NoError(t, err)
 			assert.InDelta(t, 50, estimates[0].Values.At(138, 0), 1e-3, name)
@@ -59,7 +59,7 @@ func TestALateDriverHasNoEffectOrCostsRowsThatAreNamed(t *testing.T) {
 	for first, notice := range map[int]string{137: "d has no effect", 30: "left out 30 rows before d has a value, at row 31"} {
 		text := "y,d\n" + lines(143, func(i int) []any { return []any{only(i < 140, pattern(i)), only(i >= first, value())} })
 		f := fitForecast(t, read(t, text, series.Options{Drivers: []string{"d"}}), quick, ahead(3))[0]
-		assert.InDeltaSlice(t, []float64{10, 12, 14}, column(f.Values, 0), 1e-3)
+		assert.InDeltaSlice(t, []float64{10, 12, 14}, firstColumn(f.Values), 1e-3)
 		assert.Contains(t, joined(f.Notices), notice)
 	}
 }
@@ -85,8 +85,8 @@ func TestOneSeriesNeverSpoilsABatch(t *testing.T) {
 		table := read(t, text, series.Options{ID: "id"})
 		m := fit(t, read(t, good, series.Options{ID: "id"}), o)
 		for _, list := range [][]pipeline.SeriesForecast{fitForecast(t, table, o, ahead(2, 95)), forecast(t, m, readFor(t, m, text), ahead(2, 95))} {
-			assert.InDeltaSlice(t, []float64{10, 12}, column(list[0].Values, 0), 1e-3)
-			assert.Equal(t, []float64{7, 7}, column(list[1].Values, 0))
+			assert.InDeltaSlice(t, []float64{10, 12}, firstColumn(list[0].Values), 1e-3)
+			assert.Equal(t, []float64{7, 7}, firstColumn(list[1].Values))
 			assert.Equal(t, "the last value", list[1].Fallbacks[0].To)
 			assert.NotEmpty(t, list[1].Fallbacks[0].Cause)
 			assert.True(t, math.IsNaN(list[1].Bands[0].Low.At(0, 0)))
@@ -123,7 +123,7 @@ func TestASeriesKeepsItsOwnStep(t *testing.T) {
 	table := read(t, text, series.Options{ID: "id"})
 	m := fit(t, table, quick)
 	for _, list := range [][]pipeline.SeriesForecast{fitForecast(t, table, quick, ahead(3)), forecast(t, m, readFor(t, m, text), ahead(3))} {
-		assert.InDeltaSlice(t, []float64{24, 25, 26}, column(list[1].Values, 0), 1e-6)
+		assert.InDeltaSlice(t, []float64{24, 25, 26}, firstColumn(list[1].Values), 1e-6)
 		assert.Equal(t, "2024-07-01", list[1].Time(2))
 	}
 }

@@ -125,10 +125,10 @@ func TestALinearEffectIsContinuedAndACurvedOneRefused(t *testing.T) {
 	t.Parallel()
 	straight := priced(t, oneToTwo, func(_ int, p float64) float64 { return 100 - 30*p }, 2, 2.5, 3, 0.5)
 	f := fitForecast(t, straight, quick, ahead(4))[0]
-	assert.InDeltaSlice(t, []float64{40, 25, 10, 85}, column(f.Values, 0), 2)
+	assert.InDeltaSlice(t, []float64{40, 25, 10, 85}, firstColumn(f.Values), 2)
 	assert.Contains(t, joined(f.Notices), "its linear effect is continued")
 	old := reload(t, fit(t, straight, quick), "ranges", "training")
-	assert.InDeltaSlice(t, []float64{40, 25, 10, 85}, column(forecast(t, old, straight, ahead(4))[0].Values, 0), 2)
+	assert.InDeltaSlice(t, []float64{40, 25, 10, 85}, firstColumn(forecast(t, old, straight, ahead(4))[0].Values), 2)
 
 	_, err := pipeline.FitForecast(t.Context(), priced(t, oneToTwo, func(_ int, p float64) float64 { return 100 / p }, 3), quick, ahead(1))
 	assert.ErrorIs(t, err, pipeline.ErrOutside)
@@ -143,7 +143,7 @@ func TestADriverWithNoShownEffectHasNone(t *testing.T) {
 		} {
 			table := priced(t, price, func(i int, _ float64) float64 { return 100 + week(i) }, 29, 29, 29)
 			f := fitForecast(t, table, o, ahead(3))[0]
-			assert.InDeltaSlice(t, []float64{100 + week(300), 100 + week(301), 100 + week(302)}, column(f.Values, 0), 1.5, name)
+			assert.InDeltaSlice(t, []float64{100 + week(300), 100 + week(301), 100 + week(302)}, firstColumn(f.Values), 1.5, name)
 			assert.Regexp(t, "no effect", joined(f.Notices), name)
 		}
 	})

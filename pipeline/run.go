@@ -276,7 +276,11 @@ func (r *run) applyFloors(f SeriesForecast) {
 	}
 }
 
-func (m *Model) hasIntervals() bool { return m.Intervals != nil && m.Intervals.Measured() }
+// hasIntervals reports whether the model's errors were measured. One or two say nothing of the next.
+func (m *Model) hasIntervals() bool {
+	const fewestRows = 4
+	return m.Intervals != nil && m.Intervals.Measured() && (m.Fit == nil || m.Fit.Rows >= fewestRows)
+}
 
 // bands returns the intervals of a forecast, without floors. A column whose values
 // end early gets those of the longer leads that it is really forecast at.
@@ -284,8 +288,8 @@ func (m *Model) bands(past span, values *mat.Dense, levels []float64) ([]Band, e
 	if len(levels) == 0 {
 		return nil, nil
 	}
-	if m.Intervals == nil {
-		return nil, ErrNoIntervals
+	if !m.hasIntervals() {
+		return nil, fmt.Errorf("%w, since it was fitted to too few values to measure errors", ErrNoIntervals)
 	}
 	intervals := *m.Intervals
 	intervals.Columns = slices.Clone(intervals.Columns)
