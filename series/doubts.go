@@ -72,7 +72,8 @@ func (r *roles) checkTotals(rows *store.Rows) error {
 // checkCodes refuses a value that is likely to be a code for a gap.
 func (t *Table) checkCodes() error {
 	for i, c := range t.roles.values {
-		if code, count := t.extremes[i].Code(); count > 0 && c.Kind == sheet.Numeric && !t.Schema.NoCodes {
+		isDriver := i >= len(t.Schema.Columns) && i < len(t.Schema.Columns)+len(t.Schema.Drivers)
+		if code, count := t.extremes[i].Code(isDriver); count > 0 && c.Kind == sheet.Numeric && !t.Schema.NoCodes {
 			text := strconv.FormatFloat(code, 'f', -1, 64)
 			return fmt.Errorf("the column %s has %s in %s, far from its other values; give %s if that marks a gap, or %s if it is data",
 				phrase.Quote(c.Name), text, phrase.Count(count, "row"), sheet.OptGaps.Is([]string{text}), optNoCodes.Is(true))

@@ -119,3 +119,12 @@ func TestIgnoredStampsStillShowWhichWayTimeRuns(t *testing.T) {
 	shuffled := lines("date,x", 50, func(i int) string { return fmt.Sprint(dayAt(i*17%50), ",", noise(i)) })
 	assert.Contains(t, refusal(t, shuffled, Options{NoTime: true}), `give Options{Ignore: []string{"date"}} to keep`)
 }
+
+func TestAPlannedChangeOfADriverIsNoCode(t *testing.T) {
+	text := "price,sales\n"
+	for i := range 60 {
+		text += fmt.Sprintf("%v,%v\n", 19.99+0.001*float64(i*i%11), 100+float64(i*i%13)/2)
+	}
+	table := read(t, text+"29,\n29,\n29,\n", Options{Drivers: []string{"price"}})
+	assert.Equal(t, 60, table.Series[0].Observed)
+}

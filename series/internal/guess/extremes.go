@@ -58,8 +58,9 @@ var usualCode = regexp.MustCompile(`^(?:99+(?:\.9+)?|3276[78]|65535|.*e\+[23]\d)
 // Code returns a value that is likely to mark a gap and how often it came, or a count of 0.
 // It must lie far out, judged by the spacing of the next few values, and be a
 // customary code, a repeated negative among others that are not, or repeated further
-// off than the others' whole range. A positive one or 0 must be ten ranges off.
-func (e *Extremes) Code() (code float64, count int) {
+// off than the others' whole range. A positive one or 0 must be ten ranges off, and is
+// data in a driver, which people set by hand: a price that stood still and then rose.
+func (e *Extremes) Code(isDriver bool) (code float64, count int) {
 	for side, t := range []*tail{&e.low, &e.high} {
 		sign, end := float64(1-2*side), -[]*tail{&e.high, &e.low}[side].values[0]
 		for k := min(t.n-3, 2); k >= 0; k-- { // there may be several codes
@@ -71,7 +72,7 @@ func (e *Extremes) Code() (code float64, count int) {
 			case usual && (count > 1 || code <= -99 && distance > span):
 				return code, count
 			case count < 3 || len(others) < 4:
-			case distance > 10*span, side == 0 && code <= -1 && (distance > span || others[0] >= 0):
+			case distance > 10*span && !isDriver, side == 0 && code <= -1 && (distance > span || others[0] >= 0):
 				return code, count
 			}
 		}
