@@ -110,7 +110,10 @@ func (t *tuner) decide(ctx context.Context, g *group) error {
 		tried := g.fold.try(ctx, candidate{Recipe: r})
 		c := test.enter(ctx, ensemble{recipes: []Recipe{r}, model: tried.model, loss: tried.loss}, horizon)
 		if c.byFold != nil {
-			baselines, g.Baselines = append(baselines, c), append(g.Baselines, Baseline{r.Baseline, c.meanError})
+			g.Baselines = append(g.Baselines, Baseline{r.Baseline, c.meanError})
+		}
+		if c.byFold != nil && !g.fold.jumps(tried, g.lastValue) {
+			baselines = append(baselines, c)
 		}
 	}
 	prior, searched := test.enter(ctx, g.prior, horizon), test.enter(ctx, g.chosen, horizon)

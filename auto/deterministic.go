@@ -113,6 +113,12 @@ func (f *fold) trackingLoss(all residuals) float64 {
 	return minLoss * math.Exp(sum/count)
 }
 
+// jumps reports whether a trial's forecasts of deterministic data start further from
+// the truth than the last value is. No skill at long leads makes up for that.
+func (d *dataset) jumps(t, lastValue trial) bool {
+	return d.deterministic && lastValue.model != nil && t.firstLoss > lastValue.firstLoss
+}
+
 // trialMargin is the [Recipe.Margin] of a nonlinear recipe on trial. A readout that
 // has learned the law of a system can follow it far past the rows that it saw.
 func (d *dataset) trialMargin() float64 {

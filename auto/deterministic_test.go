@@ -94,3 +94,11 @@ func TestASmoothColumnBesideANoisyOneKeepsItsPrecision(t *testing.T) {
 	future := forecast(t, tune(t, auto.Options{Effort: auto.Quick, Horizon: 80}, history), history, 80)
 	require.Less(t, mae(t, all.Slice(320, 400, 0, 1), future.Slice(0, 80, 0, 1)), 0.01)
 }
+
+// Lorenz's x is as likely as -x, and a short record sees little of each wing.
+func TestASymmetricSystemLearnsFromItsMirrorImage(t *testing.T) {
+	x := mat.DenseCopyOf(generate(t, systems.Lorenz{Dt: 0.01}, 900).ColView(0))
+	tuned, valid := validRows(t, auto.Options{Effort: auto.Quick, Horizon: 100}, x, 800)
+	require.Equal(t, 100.0, valid)
+	require.True(t, tuned.Report.Groups[0].Members[0].Mirrored)
+}

@@ -10,7 +10,7 @@ import (
 
 // The first penalties to try, as powers of ten.
 var (
-	kernelPowers     = []float64{-8, -12}
+	kernelPowers     = []float64{-8, -11}
 	polynomialPowers = []float64{-8, -13, -18}
 )
 
@@ -28,6 +28,9 @@ func (s *search) tryEmbeddings(ctx context.Context, d *dataset) error {
 		return nil
 	}
 	if err := s.run(ctx, slices.Concat(d.polynomialCandidates(scale, s.budget), d.kernelCandidates(scale, s.budget))); err != nil {
+		return err
+	}
+	if err := s.tryMirrored(ctx, d); err != nil {
 		return err
 	}
 	if best := s.best(hasPolynomial); s.mayWin(best, reach) {
@@ -98,11 +101,12 @@ func (d *dataset) otherDegrees(t trial, b budget) (list []candidate) {
 func (d *dataset) kernelCandidates(scale float64, b budget) (list []candidate) {
 	spans := []float64{0, 1.5, 4}
 	if d.width == 1 {
-		spans = []float64{2, 4, 7}
+		spans = []float64{2.5, 4, 6.5}
 	}
 	for _, span := range spans {
-		for _, length := range []float64{0.5, 2} {
-			r := Recipe{Lags: d.fadingLags(span * scale), Kernel: Kernel{length, b.smallKernel}}
+		// A short kernel knows nothing away from its rows. As a step it then stays put, and does not jump to their mean.
+		for _, r := range []Recipe{{Kernel: Kernel{0.5, b.smallKernel}, Step: true}, {Kernel: Kernel{1.5, b.smallKernel}}} {
+			r.Lags = d.fadingLags(span * scale)
 			if r.DriverLags = d.driverLags(r); d.allows(r) {
 				list = append(list, candidate{r, kernelPowers})
 			}

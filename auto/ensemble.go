@@ -19,7 +19,7 @@ func (d *dataset) fitEach(ctx context.Context, recipes []Recipe, data func(open 
 		reports[k] = new(trainers.Report)
 		models[k], errs[k] = r.build(d)
 		if errs[k] == nil && r.learns() {
-			models[k], reports[k], errs[k] = trainers.Fit(ctx, models[k], data(r.Open), d.fitOptions(r))
+			models[k], reports[k], errs[k] = trainers.Fit(ctx, models[k], r.withMirror(data(r.Open)), d.fitOptions(r))
 		}
 	})
 	return models, reports, errors.Join(errs...)

@@ -68,6 +68,7 @@ type group struct {
 	calendar       calendar
 	nonlinearRatio float64  // the best nonlinear recipe's loss over the best linear one's
 	prior, chosen  ensemble // see [tuner.newPrior]; and what the search found
+	lastValue      trial    // the naive forecast
 	intervals      []Spread
 }
 
@@ -154,12 +155,14 @@ func (t *tuner) choose(ctx context.Context, d *dataset, members int) (g *group, 
 	err = s.run(ctx, seasonal)
 	// A reservoir is refined if it helps by more than chance, and may yet beat the prior.
 	margin := d.priorMargin()
-	if err == nil && s.overLinear(hasReservoir) < 0.95 && margin*margin*s.best(hasReservoir).loss < g.prior.loss {
+	if err == nil && s.overLinear(hasReservoir) < 0.95 && s.reservoirMayWin() && margin*margin*s.best(hasReservoir).loss < g.prior.loss {
 		err = s.refine(ctx)
 	}
 	if err != nil {
 		return nil, err
 	}
+	g.lastValue = s.best(func(t trial) bool { return t.Baseline == 1 })
+	s.done = slices.DeleteFunc(s.done, func(t trial) bool { return g.fold.jumps(t, g.lastValue) })
 	g.nonlinearRatio = s.overLinear(trial.nonlinear)
 	g.chosen, err = g.fold.assemble(ctx, s.shortlist(members, g.fold.margin()))
 	return g, err

@@ -47,6 +47,9 @@ type Recipe struct {
 	// Step has the readout estimate the change from the last row, while it still
 	// sees the rows themselves. Such a recipe has no anchor.
 	Step bool `json:"step,omitempty"`
+	// Mirrored has the readout learn from the rows with their signs turned, too. That
+	// doubles the data of a system whose law is the same for x and -x.
+	Mirrored bool `json:"mirrored,omitempty"`
 	// Margin, if set, is how far the readout may leave the range of its targets;
 	// see [nodes.Confine].
 	Margin float64 `json:"margin,omitempty"`
@@ -158,6 +161,7 @@ func (r Recipe) String() string {
 	say(len(r.Pooling) > 0, "pooled by %s", r.Pooling)
 	s := r.Reservoir
 	say(s.Units > 0, "%d units (radius %.2g, leak %.2g, input scale %.2g, bias %.2g)", s.Units, s.SpectralRadius, s.LeakRate, s.InputScale, s.BiasScale)
+	say(r.Mirrored, "also fitted to the mirror image of the rows")
 	say(s.Noise > 0, "noise %.1g", s.Noise)
 	say(true, "penalty %.1g a row", r.Penalty)
 	return strings.Join(parts, "; ")

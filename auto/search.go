@@ -71,11 +71,17 @@ func (s *search) mayWin(t trial, factor float64) bool {
 	return len(s.done) > 0 && !s.isExact() && t.loss <= factor*s.done[0].loss
 }
 
+// reservoirMayWin reports whether refining might make a reservoir the best forecaster.
+// One that is already precise can gain a hundredfold, and one that is lost gains little.
+func (s *search) reservoirMayWin() bool {
+	t := s.best(hasReservoir)
+	return s.mayWin(t, min(max(0.1/t.loss, 1.5), 100))
+}
+
 // refine tries neighbours of the best reservoir, ever nearer, and then larger
 // reservoirs like the best ones.
 func (s *search) refine(ctx context.Context) error {
-	const reach = 100 // refining seldom lowers a loss by more
-	if !s.mayWin(s.best(hasReservoir), reach) {
+	if !slices.ContainsFunc(s.done, hasReservoir) || s.isExact() {
 		return nil
 	}
 	for round := range s.rounds {

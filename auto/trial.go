@@ -61,7 +61,7 @@ func (f *fold) try(ctx context.Context, c candidate) trial {
 		score(model, 0)
 		return best
 	}
-	path, err := trainers.NewPath(ctx, model, f.training(c.Open), f.fitOptions(c.Recipe))
+	path, err := trainers.NewPath(ctx, model, c.withMirror(f.training(c.Open)), f.fitOptions(c.Recipe))
 	if err != nil {
 		return best
 	}

@@ -149,45 +149,39 @@ const batchRows = 48
 // Kernel implements [Predictor].
 func (e *Expansion) Kernel() func(y, x []float64) {
 	features, targets := e.Dims()
-	similarities, combine := e.similarities(), e.dual.Kernel()
-	var values []float64
+	products, combine, spare := e.products(), e.dual.Kernel(), make([]float64, e.support.Rows)
 	return func(y, x []float64) {
 		for part := range slices.Chunk(x, batchRows*features) {
-			rows := contiguous(part, features)
-			size := rows.Rows * e.support.Rows
-			if len(values) < size {
-				values = linalg.Aligned(size)
+			values := products(contiguous(part, features))
+			if e.kernel.shape == matern {
+				for r := range values.Rows {
+					finishMatern(linalg.Row(values, r), spare)
+				}
+			} else {
+				e.kernel.finish(values.Data)
 			}
-			similarities(values[:size], rows)
-			combine(y[:rows.Rows*targets], values[:size])
-			y = y[rows.Rows*targets:]
+			combine(y[:values.Rows*targets], values.Data)
+			y = y[values.Rows*targets:]
 		}
 	}
 }
 
-// similarities returns a function, with scratch for one goroutine, that writes
-// K(support[i], x) for each i, for one row x after another.
-func (e *Expansion) similarities() func(dst []float64, x linalg.Matrix) {
+// products returns a function, with scratch for one goroutine, that gives
+// query(x)·key(support[i]) for each row of x. Its next call overwrites them.
+func (e *Expansion) products() func(x linalg.Matrix) linalg.Matrix {
 	batch, zeros := e.keys.NewBatch(), make([]float64, e.support.Rows)
-	distances := make([]float64, e.support.Rows)
-	var queries []float64
-	return func(dst []float64, x linalg.Matrix) {
-		width := x.Cols + 2
-		if len(queries) < x.Rows*width {
-			queries = linalg.Aligned(x.Rows * width)
+	var queries, values []float64
+	return func(x linalg.Matrix) linalg.Matrix {
+		width, size := x.Cols+2, x.Rows*len(zeros)
+		if len(values) < size {
+			queries, values = linalg.Aligned(x.Rows*width), linalg.Aligned(size)
 		}
 		for r := range x.Rows {
 			query := queries[r*width:][:width]
 			simd.Combine(query[:x.Cols], linalg.Row(x, r), e.origin, 0, []float64{-1})
 			e.kernel.query(query)
 		}
-		batch.Apply(dst, zeros, queries[:x.Rows*width])
-		if e.kernel.shape != matern {
-			e.kernel.finish(dst)
-			return
-		}
-		for ; len(dst) > 0; dst = dst[len(distances):] {
-			finishMatern(dst[:len(distances)], distances)
-		}
+		batch.Apply(values, zeros, queries[:x.Rows*width])
+		return contiguous(values[:size], len(zeros))
 	}
 }

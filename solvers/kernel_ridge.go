@@ -66,8 +66,7 @@ type kernelRidgeFit struct {
 	// What every penalty shares, until more rows arrive.
 	sample    []int         // the rows that are fitted
 	expansion *Expansion    // of those rows, without β
-	gram      linalg.Matrix // K
-	factor    linalg.Matrix // scratch, with room for the targets and a column of ones
+	factor    linalg.Matrix // scratch for K, the targets and a column of ones
 }
 
 func (f *kernelRidgeFit) Add(x, y mat.Matrix, weights []float64) error {
@@ -90,10 +89,16 @@ func (f *kernelRidgeFit) Penalties() (low, high float64, err error) {
 // factorise factors K + alpha/weight, beside the targets and a column of ones. A
 // row of the sample has the weight of as many rows as it stands for.
 func (f *kernelRidgeFit) factorise(ctx context.Context, alpha float64) error {
-	n := len(f.sample)
+	n, support := len(f.sample), f.expansion.support
+	products, spare := f.expansion.products(), make([]float64, n)
+	var batch linalg.Matrix
 	for i, r := range f.sample {
+		if i%batchRows == 0 {
+			batch = products(linalg.View(support, i, 0, min(batchRows, n-i), support.Cols))
+		}
 		row := linalg.Row(f.factor, i)
-		copy(row[i:n], linalg.Row(f.gram, i)[i:])
+		copy(row[i:n], linalg.Row(batch, i%batchRows)[i:])
+		finishMatern(row[i:n], spare[i:])
 		row[i] = 1 + alpha/f.weights[r]*float64(n)/float64(f.rows)
 		copy(row[n:], linalg.Row(f.targets(), r))
 		row[len(row)-1] = 1
@@ -134,7 +139,7 @@ func (f *kernelRidgeFit) SolveWith(ctx context.Context, alpha float64) (Predicto
 	return &fitted, report, nil
 }
 
-// prepare chooses the rows to fit, and finds the kernel of each pair.
+// prepare chooses the rows to fit, and the scale of the kernel.
 func (f *kernelRidgeFit) prepare() error {
 	if f.rows == 0 {
 		return errNoRows
@@ -143,7 +148,7 @@ func (f *kernelRidgeFit) prepare() error {
 		return nil
 	}
 	n := min(f.rows, f.settings.MaxRows)
-	if err := memory.Check(fmt.Sprintf("solvers: kernel_ridge on %d rows", n), 2*float64(n)*float64(n+f.problem.Targets)); err != nil {
+	if err := memory.Check(fmt.Sprintf("solvers: kernel_ridge on %d rows", n), float64(n)*float64(n+f.problem.Targets)); err != nil {
 		return err
 	}
 	centred, _ := f.about(f.features(), true)
@@ -153,12 +158,7 @@ func (f *kernelRidgeFit) prepare() error {
 	}
 	f.sample = spreadSample(f.rows, n)
 	f.expansion = newExpansion(k, gather(f.features(), f.sample), nil)
-	f.gram, f.factor = contiguous(linalg.Aligned(n*n), n), linalg.New(n, n+f.problem.Targets+1)
-	similarities := f.expansion.similarities()
-	for top := 0; top < n; top += batchRows {
-		rows := linalg.View(f.expansion.support, top, 0, min(batchRows, n-top), f.problem.Features)
-		similarities(f.gram.Data[top*n:][:rows.Rows*n], rows)
-	}
+	f.factor = linalg.New(n, n+f.problem.Targets+1)
 	return nil
 }
 
