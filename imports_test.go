@@ -28,6 +28,7 @@ var arrows = map[string][]string{
 	"viz":             {"graph"},
 	"viz/plots":       nil,
 	"series":          {"solvers/diffeq"},
+	"series/holidays": {"series"},
 	"series/systems":  {"solvers/diffeq"},
 	"metrics":         {"graph", "solvers", "validation"},
 	"modelfile":       {"nodes"},
@@ -48,6 +49,7 @@ var heavy = map[string]string{
 	"github.com/goccy/go-graphviz": "viz",
 	"gonum.org/v1/plot":            "viz/plots",
 	"github.com/parquet-go/":       "series/formats",
+	"github.com/rickar/cal/":       "series/holidays",
 	"github.com/nats-io/":          "sweep/cluster",
 	"github.com/ebitengine/purego": "cuda",
 }

@@ -11,10 +11,10 @@ import (
 
 // priorMargin is the factor by which a model must beat the prior ensemble. On a short
 // series the search mostly fits luck.
-// The prior ignores drivers, so it has no such head start if there are any.
+// The prior ignores drivers and holidays, so it has no such head start if there are any.
 func (d *dataset) priorMargin() float64 {
 	const evenRows = 50 // at which a model must halve the loss
-	if d.drivers > 0 {
+	if d.drivers > 0 || d.hasHolidays() {
 		return 1
 	}
 	return 1 + evenRows/float64(d.rows)
@@ -101,7 +101,7 @@ func (b backtest) enter(ctx context.Context, e ensemble, horizon int) contender 
 func (t *tuner) decide(ctx context.Context, g *group) error {
 	d, horizon := g.fold.dataset, g.fold.horizon
 	washout, naive := 0, g.calendar.baselines(d)
-	for _, r := range slices.Concat(naive, g.prior.recipes, g.chosen.recipes) {
+	for _, r := range slices.Concat(naive, g.prior.recipes, g.chosen.recipes, g.runnerUp.recipes) {
 		washout = max(washout, *d.fitOptions(r).Washout+1)
 	}
 	test := newBacktest(d, washout, t.Horizon, t.steps)
@@ -117,6 +117,9 @@ func (t *tuner) decide(ctx context.Context, g *group) error {
 		}
 	}
 	prior, searched := test.enter(ctx, g.prior, horizon), test.enter(ctx, g.chosen, horizon)
+	if c := test.enter(ctx, g.runnerUp, horizon); c.byFold != nil && c.bothLosses() < searched.bothLosses() {
+		searched = c
+	}
 
 	var winner contender
 	switch margin := d.priorMargin(); {

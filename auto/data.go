@@ -10,12 +10,13 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/tarn-rc/tarn/graph"
 	"github.com/tarn-rc/tarn/internal/linalg"
 	"github.com/tarn-rc/tarn/trainers"
 )
 
 // dataset is sequences whose first columns are to be estimated, and whose
-// others are drivers. It shares the caller's memory.
+// others are drivers and then perhaps the calendar's. It shares the caller's memory.
 type dataset struct {
 	tables         []linalg.Matrix
 	width, drivers int
@@ -23,9 +24,10 @@ type dataset struct {
 	regression    bool
 	signed        bool // as in [Options]
 	rows          int
-	columns       []summary // of the first columns, before any rows were set aside
-	driverColumns []summary // likewise
-	pool          *Pool     // of the series among which these are, or nil
+	columns       []summary    // of the first columns, before any rows were set aside
+	driverColumns []summary    // likewise
+	pool          *Pool        // of the series among which these are, or nil
+	effects       *graph.Model // fitted, for the recipes that have [Effects]
 	// deterministic says that each row follows from those before it, with little noise.
 	// Only the tuning of a forecaster sets it.
 	deterministic bool
@@ -173,7 +175,7 @@ func (d dataset) column(c int) *dataset {
 	all, width := d.tables, d.width
 	d.tables, d.width, d.columns, d.deterministic = nil, 1, d.columns[c:c+1], false
 	for _, table := range all {
-		one := mat.NewDense(table.Rows, 1+d.drivers, nil)
+		one := mat.NewDense(table.Rows, 1+table.Cols-width, nil)
 		for r := range table.Rows {
 			row := linalg.Row(table, r)
 			one.Set(r, 0, row[c])

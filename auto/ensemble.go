@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/tarn-rc/tarn/graph"
 	"github.com/tarn-rc/tarn/internal/parallel"
@@ -14,6 +15,12 @@ import (
 // fitEach fits recipes to the same data, each with its own washout.
 func (d *dataset) fitEach(ctx context.Context, recipes []Recipe, data func(open bool) trainers.Sequences) ([]*graph.Model, []*trainers.Report, error) {
 	models, reports, errs := make([]*graph.Model, len(recipes)), make([]*trainers.Report, len(recipes)), make([]error, len(recipes))
+	if r, ok := effectsOf(recipes); ok {
+		var err error
+		if d, err = d.withEffects(ctx, r, data(false)); err != nil {
+			return nil, nil, err
+		}
+	}
 	parallel.For(len(recipes), func(k int) {
 		r := recipes[k]
 		reports[k] = new(trainers.Report)
@@ -40,15 +47,18 @@ func join(seed uint64, groups ...[]*graph.Model) (*graph.Model, error) {
 			g.Add(inputNode+suffix(k), input)
 		}
 	}
-	if drivers, err := groups[0][0].Node(driversNode); err == nil {
-		g.Add(driversNode, drivers)
+	for _, name := range []string{driversNode, calendarNode} {
+		if known, err := groups[0][0].Node(name); err == nil {
+			g.Add(name, known)
+		}
 	}
 	count := 0
 	for k, members := range groups {
 		input, estimates := graph.Ref(inputNode+suffix(k)), []graph.Ref{}
+		shared := map[string]graph.Ref{inputNode: input, driversNode: driversNode, calendarNode: calendarNode}
 		for _, member := range members {
 			count++
-			estimates = append(estimates, addMember(g, member.Plan(), memberPrefix(count), input))
+			estimates = append(estimates, addMember(g, member.Plan(), memberPrefix(count), suffix(k), shared))
 		}
 		y := estimates[0]
 		if len(members) > 1 {
@@ -70,22 +80,24 @@ func join(seed uint64, groups ...[]*graph.Model) (*graph.Model, error) {
 // memberPrefix starts the names of a member's nodes. Members count from 1, through all groups.
 func memberPrefix(count int) string { return fmt.Sprint("m", count, "/") }
 
-// addMember copies a member's nodes and weights into a graph, except its inputs
-// and its output. It returns the node that the member's output reads.
-func addMember(g *graph.Graph, plan *graph.Plan, prefix string, input graph.Ref) (estimate graph.Ref) {
+// addMember copies a member's nodes and weights into a graph, except its output and
+// those that its group already shares: the inputs, and the effects, whose name takes the
+// group's suffix. It returns the node that the member's output reads.
+func addMember(g *graph.Graph, plan *graph.Plan, prefix, suffix string, shared map[string]graph.Ref) (estimate graph.Ref) {
 	refs := make([]graph.Ref, len(plan.Nodes))
 	for i, v := range plan.Nodes {
 		var in []graph.Ref
 		for _, source := range v.In {
 			in = append(in, refs[source])
 		}
-		switch v.Name {
-		case inputNode:
-			refs[i] = input
-		case driversNode:
-			refs[i] = driversNode
-		case outputNode:
+		switch {
+		case shared[v.Name] != "":
+			refs[i] = shared[v.Name]
+		case v.Name == outputNode:
 			estimate = in[0]
+		case v.Scope() == effectsPart:
+			refs[i] = g.Add(effectsPart+suffix+strings.TrimPrefix(v.Name, effectsPart), v.Built, in...)
+			shared[v.Name] = refs[i]
 		default:
 			refs[i] = g.Add(prefix+v.Name, v.Built, in...)
 		}

@@ -20,7 +20,7 @@ func Forecaster(ctx context.Context, options Options, tables ...mat.Matrix) (*Re
 	if err != nil {
 		return nil, err
 	}
-	all, err := newDataset(tables, t.Drivers, false)
+	all, err := newForecastData(tables, t.Drivers, t.Dated)
 	if err != nil {
 		return nil, err
 	}
@@ -46,6 +46,9 @@ func Forecaster(ctx context.Context, options Options, tables ...mat.Matrix) (*Re
 		result.Report.Groups = append(result.Report.Groups, g.Group)
 		result.Intervals.Columns = append(result.Intervals.Columns, g.intervals...)
 	}
+	if !result.Report.ReadsCalendar() {
+		all = all.undated()
+	}
 	return result.fit(ctx, all)
 }
 
@@ -53,7 +56,7 @@ var errNoModel = errors.New("auto: no model could be run on these rows")
 
 // searched returns the rows on which a forecaster is chosen and its intervals are measured.
 func (t *tuner) searched(all *dataset) *dataset {
-	return all.recent(max(t.searchRows, int(4*slices.Max(append([]float64{0}, t.Seasons...)))))
+	return all.withYears(max(t.searchRows, int(4*slices.Max(append([]float64{0}, t.Seasons...)))))
 }
 
 func newTuner(options Options) (*tuner, error) {
@@ -69,6 +72,7 @@ type group struct {
 	nonlinearRatio float64  // the best nonlinear recipe's loss over the best linear one's
 	prior, chosen  ensemble // see [tuner.newPrior]; and what the search found
 	lastValue      trial    // the naive forecast
+	runnerUp       ensemble // the worse of those with and without [Effects], if it came close
 	intervals      []Spread
 }
 
@@ -152,18 +156,31 @@ func (t *tuner) choose(ctx context.Context, d *dataset, members int) (g *group, 
 	if ratio := s.overLinear(trial.nonlinear); ratio < 0.01 || d.deterministic && ratio < 0.2 { // no season explains as much as these dynamics
 		seasonal = nil
 	}
-	err = s.run(ctx, seasonal)
+	if err := s.run(ctx, seasonal); err != nil {
+		return nil, err
+	}
+	g.lastValue = s.best(func(t trial) bool { return t.Baseline == 1 })
+	best := min(s.best(func(trial) bool { return true }).loss, g.prior.loss)
+	if g.runnerUp, err = t.chooseEffects(ctx, g, best, members); err != nil {
+		return nil, err
+	}
+	if !d.deterministic && clearRatio*g.runnerUp.loss < best {
+		g.chosen, g.runnerUp, g.nonlinearRatio = g.runnerUp, ensemble{}, s.overLinear(trial.nonlinear)
+		return g, nil
+	}
 	// A reservoir is refined if it helps by more than chance, and may yet beat the prior.
 	margin := d.priorMargin()
-	if err == nil && s.overLinear(hasReservoir) < 0.95 && s.reservoirMayWin() && margin*margin*s.best(hasReservoir).loss < g.prior.loss {
+	if s.overLinear(hasReservoir) < 0.95 && s.reservoirMayWin() && margin*margin*s.best(hasReservoir).loss < g.prior.loss {
 		err = s.refine(ctx)
 	}
 	if err != nil {
 		return nil, err
 	}
-	g.lastValue = s.best(func(t trial) bool { return t.Baseline == 1 })
 	s.done = slices.DeleteFunc(s.done, func(t trial) bool { return g.fold.jumps(t, g.lastValue) })
 	g.nonlinearRatio = s.overLinear(trial.nonlinear)
 	g.chosen, err = g.fold.assemble(ctx, s.shortlist(members, g.fold.margin()))
+	if g.runnerUp.loss < g.chosen.loss {
+		g.chosen, g.runnerUp = g.runnerUp, g.chosen
+	}
 	return g, err
 }

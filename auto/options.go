@@ -31,6 +31,9 @@ type Options struct {
 	// Drivers is the number of last columns of a forecaster's tables that are
 	// known ahead, and not forecast.
 	Drivers int `setting:"drivers" default:"0" min:"0"`
+	// Dated says that the columns of [CalendarRow] follow the drivers. The model reads
+	// them only if they help, as [Report.ReadsCalendar] then says.
+	Dated bool
 	// Pool is what the other series of a table teach, from [NewPool]. Without one, a
 	// forecaster of many columns pools those.
 	Pool *Pool

@@ -42,13 +42,17 @@ const pooledNode = "pooled"
 
 // NewPool fits a pool to some tables, in which every column but the drivers counts
 // as a series. It returns nil if too few of them vary. Of the options, Seasons,
-// Likely and Drivers apply.
+// Likely, Drivers and Dated apply.
 func NewPool(ctx context.Context, options Options, tables ...mat.Matrix) (*Pool, error) {
 	options, _, err := options.resolve()
 	if err != nil {
 		return nil, err
 	}
-	sample := poolSample(tables, options.Drivers)
+	known := options.Drivers
+	if options.Dated {
+		known += CalendarWidth
+	}
+	sample := poolSample(tables, known)
 	if len(sample) < MinPoolSeries {
 		return nil, nil
 	}

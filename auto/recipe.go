@@ -25,6 +25,8 @@ type Recipe struct {
 	Smoothing *Smoothing `json:"smoothing,omitempty"`
 	// Pooled marks the readout of a [Pool]. Such a recipe has no other field.
 	Pooled *Pooled `json:"pooled,omitempty"`
+	// Effects are taken off first, after the Transform. The members of an ensemble share them.
+	Effects *Effects `json:"effects,omitempty"`
 	// Differences are the lags at which the columns are differenced, in turn.
 	Differences []int `json:"differences,omitempty"`
 	// Base is a running mean that is then taken off.
@@ -115,6 +117,9 @@ func (r Recipe) lookback() int {
 	for _, lag := range r.Differences {
 		rows += lag
 	}
+	if r.Effects != nil {
+		rows++
+	}
 	if r.Base != nil {
 		rows += r.Base.Period
 	}
@@ -142,6 +147,7 @@ func (r Recipe) String() string {
 		}
 	}
 	say(r.Transform != "", "%s", r.Transform)
+	say(r.Effects != nil, "less %v", r.Effects)
 	say(len(r.Differences) > 0, "differenced at %s", ranges(r.Differences))
 	if r.Base != nil {
 		say(true, "less its mean at period %d", r.Base.Period)

@@ -22,6 +22,19 @@ type Report struct {
 	Groups []Group `json:"groups"`
 }
 
+// ReadsCalendar reports whether the model's last inputs are the columns of [CalendarRow].
+func (r Report) ReadsCalendar() bool { return r.hasEffects(Effects.readCalendar) }
+
+// ReadsHolidays reports whether the last of those has an effect.
+func (r Report) ReadsHolidays() bool { return r.hasEffects(func(e Effects) bool { return e.Holidays }) }
+
+func (r Report) hasEffects(test func(Effects) bool) bool {
+	return slices.ContainsFunc(r.Groups, func(g Group) bool {
+		member, ok := effectsOf(g.Members)
+		return ok && test(*member.Effects)
+	})
+}
+
 // Group is an ensemble for some columns.
 type Group struct {
 	Columns []int     `json:"columns,omitempty"`

@@ -16,7 +16,7 @@ import (
 type Result struct {
 	Model  *graph.Model
 	Report Report
-	// Fit is the trainer's report, with a head for each readout but a pooled one.
+	// Fit is the trainer's report, with a head for each readout that is a member's own.
 	Fit trainers.Report
 	// Intervals are a forecaster's.
 	Intervals *Intervals
@@ -44,12 +44,19 @@ func (r *Result) refitData(tables []mat.Matrix) (*dataset, error) {
 	if r.Intervals == nil || !r.Report.covers(r.Model.OutputWidth()) {
 		return nil, errors.New("auto: only a tuned forecaster is refitted")
 	}
-	d, err := newDataset(tables, r.Model.InputWidth()-r.Model.OutputWidth(), false)
+	drivers, dated := r.Model.InputWidth()-r.Model.OutputWidth(), r.Report.ReadsCalendar()
+	if dated {
+		drivers -= CalendarWidth
+	}
+	d, err := newForecastData(tables, max(drivers, 0), dated)
 	if err != nil {
 		return nil, err
 	}
 	if d.width != r.Model.OutputWidth() {
-		return nil, fmt.Errorf("auto: the tables have %d columns; want %d", d.width+d.drivers, r.Model.InputWidth())
+		return nil, fmt.Errorf("auto: the tables have %d columns; want %d", d.tables[0].Cols, r.Model.InputWidth())
+	}
+	if r.Report.hasEffects(func(e Effects) bool { return e.Year > 0 }) && d.mostYears() < 1 {
+		return nil, errors.New("auto: the model follows the time of year, and the rows span less than a year; give more, or tune it again")
 	}
 	count := 0
 	for _, g := range r.Report.Groups {

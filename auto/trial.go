@@ -35,7 +35,11 @@ func (d *dataset) fitOptions(r Recipe) trainers.Options {
 	if r.Reservoir.Units > 0 {
 		washout = max(washout, d.washout())
 	}
-	return trainers.Options{Washout: &washout}
+	options := trainers.Options{Washout: &washout}
+	if r.Effects != nil {
+		options.Keep = []string{effectsPart}
+	}
+	return options
 }
 
 // try fits a candidate once, and searches its penalty.

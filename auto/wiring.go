@@ -14,9 +14,10 @@ import (
 
 // The nodes at the two ends of every model.
 const (
-	inputNode   = "input"
-	driversNode = "drivers"
-	outputNode  = "output"
+	inputNode    = "input"
+	driversNode  = "drivers"
+	calendarNode = "calendar"
+	outputNode   = "output"
 )
 
 // wiring builds the graph of one recipe.
@@ -24,17 +25,19 @@ type wiring struct {
 	*graph.Graph
 	recipe Recipe
 	data   *dataset
+	effect graph.Ref // the output of the effects, if the recipe has any
 }
 
 // build returns the recipe's model for some data, unfitted.
 func (r Recipe) build(d *dataset) (*graph.Model, error) {
-	w := wiring{graph.New(r.Seed), r, d}
-	var x, drivers graph.Ref
+	w := wiring{Graph: graph.New(r.Seed), recipe: r, data: d}
+	var x graph.Ref
 	if !r.Open {
 		x = w.Add(inputNode, nodes.Input{Width: d.width})
 	}
-	if d.drivers > 0 {
-		drivers = w.Add(driversNode, nodes.Input{Width: d.drivers})
+	drivers, calendar := d.knownInputs(w.Graph)
+	if r.Effects != nil {
+		w.effect = w.addEffects(drivers, calendar)
 	}
 	var y graph.Ref
 	switch {
@@ -102,6 +105,9 @@ func (w wiring) corrected(x, drivers graph.Ref) graph.Ref {
 	subtract := func(name string, anchor graph.Ref) {
 		anchors = append(anchors, anchor)
 		x = w.Add(name, nodes.Add{Weights: []float64{1, -1}}, x, w.lagged(name+"_from", anchor, 2))
+	}
+	if r.Effects != nil {
+		subtract("remainder", w.effect)
 	}
 	if len(r.Differences) > 0 {
 		subtract("change", w.undifference(x))

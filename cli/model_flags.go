@@ -14,6 +14,7 @@ import (
 	"github.com/tarn-rc/tarn/factories"
 	"github.com/tarn-rc/tarn/modelfile"
 	"github.com/tarn-rc/tarn/pipeline"
+	"github.com/tarn-rc/tarn/series/holidays"
 )
 
 const defaultSeed = 1
@@ -30,6 +31,7 @@ type modelFlags struct {
 	washout int
 	choose  bool
 	effort  string
+	country string
 }
 
 // registerDesign adds the flags that name an architecture.
@@ -71,6 +73,8 @@ func (f *modelFlags) registerTuning(seasonHelp string) {
 	complete(f.cmd, "effort", efforts...)
 	registerFloor(f.cmd, &f.options.Floor)
 	flags.BoolVar(&f.options.KeepOutliers, "keep-outliers", false, "take a lone far-off value as it is; a tuned forecaster otherwise replaces it")
+	flags.StringVar(&f.country, "holidays", "", "the `country` whose public holidays a tuned forecaster should know, such as US or DE-BY")
+	complete(f.cmd, "holidays", holidays.Countries()...)
 	f.device.register(f.cmd)
 }
 
@@ -105,6 +109,11 @@ func (f *modelFlags) resolve() (err error) {
 	if changed("effort") {
 		o.Effort = auto.Effort(f.effort)
 	}
+	if changed("holidays") {
+		if o.Holidays, err = holidays.Of(f.country); err != nil {
+			return usagef("--holidays: %v", err)
+		}
+	}
 	if o.Set, err = parseSets(f.sets); err != nil {
 		return err
 	}
@@ -137,7 +146,7 @@ func tuneCollector(o pipeline.Options) {
 // load opens a saved model, and refuses the flags that have no meaning beside it,
 // but for those that the verb has its own use for.
 func (f *modelFlags) load(path string, used ...string) (*pipeline.Model, error) {
-	for _, name := range []string{"factory", "spec", "set", "seed", "choose-penalty", "effort", "season", "washout"} {
+	for _, name := range []string{"factory", "spec", "set", "seed", "choose-penalty", "effort", "season", "holidays", "washout"} {
 		if f.cmd.Flags().Changed(name) && !slices.Contains(used, name) {
 			return nil, usagef("--%s does not go with --model, which is already built", name)
 		}

@@ -52,9 +52,8 @@ func (n SeasonalPhase) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
 			if size > 0 {
 				sum = complex(real(sum)/size, imag(sum)/size)
 			}
-			for k, power := 0, sum; k < n.Harmonics; k, power = k+1, power*sum {
-				y[0], y[1], y = real(power), imag(power), y[2:]
-			}
+			putHarmonics(y[:2*n.Harmonics], sum)
+			y = y[2*n.Harmonics:]
 		}
 		return nil
 	}}, phaseValues * width}, err

@@ -41,6 +41,16 @@ func TestSeasonalPhaseNeedsNoClock(t *testing.T) {
 	}
 }
 
+func TestHarmonicsOfTheHour(t *testing.T) {
+	node := nodes.Harmonics{Period: 24, Count: 2}
+	graphtest.Check(t, node, 3)
+	model, err := alone(node, 2)
+	require.NoError(t, err)
+	got, err := model.Run(t.Context(), mat.NewDense(1, 2, []float64{6, 26}))
+	require.NoError(t, err)
+	require.InDeltaSlice(t, []float64{0, 1, -1, 0, math.Sqrt(0.75), 0.5, 0.5, math.Sqrt(0.75)}, got.RawRowView(0), 1e-14)
+}
+
 func TestConfineStopsALoopAtItsMargin(t *testing.T) {
 	graphtest.Check(t, nodes.Confine{}, 3)
 	g := graph.New(0)

@@ -18,6 +18,7 @@ const (
 	historyRecord  = modelfile.Record[History]("history")
 	rangesRecord   = modelfile.Record[[]Range]("ranges")
 	trainingRecord = modelfile.Record[training]("training")
+	holidaysRecord = modelfile.Record[series.Holidays]("holidays")
 	partsRecord    = modelfile.Record[partList]("parts")
 )
 
@@ -50,6 +51,9 @@ func FromFile(file *modelfile.File) (*Model, error) {
 	if m.Schema, err = schemaRecord.Get(file); err != nil {
 		return nil, err
 	}
+	if m.Holidays, err = holidaysRecord.Get(file); err != nil {
+		return nil, err
+	}
 	if file.Parts != nil {
 		return m, m.loadParts()
 	}
@@ -64,8 +68,8 @@ func FromFile(file *modelfile.File) (*Model, error) {
 	switch {
 	case !m.History.Scale.valid():
 		return nil, fmt.Errorf("its scale is %q; want each or shared", m.History.Scale)
-	case m.Ranges != nil && len(m.Ranges) != m.Graph.InputWidth()-len(m.start):
-		return nil, fmt.Errorf("it has %d ranges for a graph that reads %d values", len(m.Ranges), m.Graph.InputWidth()-len(m.start))
+	case m.Ranges != nil && len(m.Ranges) != m.tableWidth():
+		return nil, fmt.Errorf("it has %d ranges for a graph that reads %d values", len(m.Ranges), m.tableWidth())
 	}
 	return m, nil
 }
@@ -92,6 +96,7 @@ func (m *Model) loadParts() error {
 		if err != nil {
 			return fmt.Errorf("part %d: %w", k, err)
 		}
+		part.Holidays = m.Holidays
 		m.Parts = append(m.Parts, Part{list.IDs[k], part})
 		if part.Schema == nil || part.Schema.Columns == nil || slices.Contains(columnsIn(m.Schema, part.Schema), -1) || part.Task() != m.Task() ||
 			part.Schema.Width()-len(part.Schema.Columns) != m.Schema.Width()-len(m.Schema.Columns) {
@@ -122,6 +127,9 @@ func (m *Model) File() (*modelfile.File, error) {
 	if err == nil && m.forecasts() && m.History != (History{}) {
 		err = historyRecord.Put(file, m.History)
 	}
+	if err == nil && m.Holidays != nil {
+		err = holidaysRecord.Put(file, *m.Holidays)
+	}
 	if err == nil && m.Ranges != nil {
 		err = cmp.Or(rangesRecord.Put(file, m.Ranges), trainingRecord.Put(file, m.training))
 	}
@@ -138,7 +146,13 @@ func (m *Model) fileOfParts() (*modelfile.File, error) {
 		if err != nil {
 			return nil, err
 		}
+		delete(own.Records, string(holidaysRecord)) // the parts share one list
 		file.Parts, list.IDs = append(file.Parts, own), append(list.IDs, part.ID)
+	}
+	if holidays := m.Parts[0].Holidays; holidays != nil {
+		if err := holidaysRecord.Put(file, *holidays); err != nil {
+			return nil, err
+		}
 	}
 	return file, cmp.Or(schemaRecord.Put(file, *m.Schema), partsRecord.Put(file, list))
 }

@@ -105,7 +105,7 @@ func (f *fitter) prepare(m *Model, spans []span, forecasts bool) (err error) {
 	if forecasts && longest(spans) < 2 {
 		return errors.New("one row is too few to fit a forecaster; rows are time and columns are channels")
 	}
-	m.History.ReplacesOutliers = f.Tunes() && forecasts && !f.KeepOutliers
+	m.History.ReplacesOutliers, m.Holidays = f.Tunes() && forecasts && !f.KeepOutliers, f.Holidays
 	if err := m.findOutliers(spans); err != nil {
 		return err
 	}
@@ -245,6 +245,10 @@ func (f *fitter) finish(ctx context.Context, m *Model, spans []span) (*Model, er
 	}
 	sample := slices.MaxFunc(spans, func(a, b span) int { return a.rows - b.rows })
 	rows, err := sample.last(3*most + 4)
+	if err == nil {
+		count := rows.RawMatrix().Rows
+		rows, err = m.withCalendar(sample, rows, sample.rows-count, count)
+	}
 	if err != nil {
 		return nil, err
 	}

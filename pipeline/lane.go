@@ -87,8 +87,10 @@ const reflection = 2
 
 // step writes the estimate of a row into its places. A series' own scale takes the
 // row in only after the estimate is made, so nothing looks ahead.
-func (l *lane) step(row, estimate []float64) error {
-	in := l.in[len(l.start):]
+func (l *lane) step(row, calendar, estimate []float64) error {
+	in := l.in[len(l.start):][:len(l.pick)]
+	copy(l.in[len(l.start)+len(in):], calendar)
+	copy(l.inner[len(l.start)+len(in):], calendar)
 	for k, c := range l.pick {
 		in[k] = row[c]
 	}

@@ -249,7 +249,7 @@ func (r *run) try(ctx context.Context, s *shift, origins []int, horizon int) tri
 	past.shift = s
 	for _, origin := range origins {
 		past.rows = origin
-		if observe(ctx, r.unfloored, state, past) != nil {
+		if r.model.observe(ctx, r.unfloored, state, past) != nil {
 			return failedTrial
 		}
 		past.first = origin
@@ -298,6 +298,9 @@ func (r *run) forecastWithin(ctx context.Context, state *graph.State, past span,
 		if drivers = mat.DenseCopyOf(truth.Slice(0, horizon, columns, width)); math.IsNaN(mat.Sum(drivers)) {
 			return nil, nil, nil, nil
 		}
+	}
+	if drivers, err = r.model.withCalendar(past, drivers, past.rows, horizon); err != nil {
+		return nil, nil, nil, err
 	}
 	reach = mat.NewDense(horizon, columns, nil)
 	if values, err = forecastFrom(ctx, r.unfloored, state, horizon, drivers); err != nil || !r.model.hasIntervals() {

@@ -31,6 +31,8 @@ type Model struct {
 	// History and Intervals are a forecaster's. Intervals may be nil.
 	History   History
 	Intervals *auto.Intervals
+	// Holidays are those that the model was given, or nil; see [Model.ReadsCalendar].
+	Holidays *series.Holidays
 	// Classes name a classifier's outputs.
 	Classes trainers.Classes
 	Reports
@@ -170,11 +172,14 @@ func (m *Model) checkForecasts(table *series.Schema) error {
 	return m.checkReading(table)
 }
 
+// tableWidth returns the number of values that the graph reads from a table's row.
+func (m *Model) tableWidth() int { return m.Graph.InputWidth() - len(m.start) - m.calendarWidth() }
+
 // graphFor checks that the graph reads rows of that schema, and returns it with
 // a forecaster's fed columns as its outputs.
 func (m *Model) graphFor(schema *series.Schema) (*graph.Model, error) {
 	plan := m.Graph.Plan()
-	reads := plan.InputWidth - len(m.start)
+	reads := m.tableWidth()
 	if !m.forecasts() {
 		if reads != schema.InputWidth() {
 			return nil, fmt.Errorf("the graph reads %s, and the table has %d (%s); choose them with %v or %v",
@@ -187,7 +192,7 @@ func (m *Model) graphFor(schema *series.Schema) (*graph.Model, error) {
 	}
 	if fed, _ := plan.Columns(); reads != schema.InputWidth() || len(fed) != len(schema.Columns) || fed[len(fed)-1] != len(fed)-1 {
 		return nil, fmt.Errorf("the graph reads %s, of which %d are fed back and must come first; the table has %d (%s) and %s; see %v and %v",
-			phrase.Count(plan.InputWidth, "column"), len(fed), len(schema.Columns), phrase.List(schema.Columns),
+			phrase.Count(reads, "column"), len(fed), len(schema.Columns), phrase.List(schema.Columns),
 			phrase.Count(schema.DriverWidth(), "driver"), columnsOption, driversOption)
 	}
 	var names []string

@@ -30,6 +30,9 @@ type Options struct {
 	Floor Floor
 	// KeepOutliers stops a tuned forecaster from replacing [auto.Outliers].
 	KeepOutliers bool
+	// Holidays are known to a tuned forecaster of a dated table, beside the hour, the
+	// weekday and the time of year. Package series/holidays has those of many countries.
+	Holidays *series.Holidays
 
 	// Effort and Seasons steer automatic tuning, as in [auto.Options].
 	Effort  auto.Effort
@@ -92,10 +95,10 @@ func (o Options) checkValues() error {
 
 // checkEffect refuses an option that can have no effect on a fit to a table.
 func (o Options) checkEffect(schema *series.Schema) error {
-	given := []bool{o.Horizon != 0, o.Seasons != nil, o.Floor != "", o.KeepOutliers}
+	given := []bool{o.Horizon != 0, o.Seasons != nil, o.Floor != "", o.KeepOutliers, o.Holidays != nil}
 	switch at := slices.Index(given, true); {
 	case at >= 0 && !isForecast(schema):
-		return misusef("%v is for forecasters, not %v or %v", []option.Option{horizonOption, seasonsOption, floorOption, keepOutliersOption}[at], targetsOption, labelOption)
+		return misusef("%v is for forecasters, not %v or %v", []option.Option{horizonOption, seasonsOption, floorOption, keepOutliersOption, holidaysOption}[at], targetsOption, labelOption)
 	case o.Separate && schema.ID == "":
 		return misusef("%v fits each series by itself; name the column that tells them apart with %v", separateOption, idOption)
 	case o.Separate && schema.Label != "":
@@ -106,6 +109,8 @@ func (o Options) checkEffect(schema *series.Schema) error {
 		return misusef("%v is for a named forecaster; no other model spends time on intervals", option.New("Options.NoIntervals", "--no-intervals"))
 	case o.KeepOutliers && !o.Tunes():
 		return misusef("%v is for automatic tuning; a named model keeps every value", keepOutliersOption)
+	case o.Holidays != nil && !o.Tunes():
+		return misusef("%v is for automatic tuning; give a named model its holidays with %v", holidaysOption, driversOption)
 	}
 	return nil
 }
@@ -154,6 +159,7 @@ var (
 	horizonOption         = option.New("Options.Horizon", "--horizon")
 	scaleOption           = option.New("Options.Scale", "--scale")
 	keepOutliersOption    = option.New("Options.KeepOutliers", "--keep-outliers")
+	holidaysOption        = option.New("Options.Holidays", "--holidays")
 	floorOption           = option.New("Options.Floor", "--floor")
 	separateOption        = option.New("Options.Separate", "--separate")
 	effortOption          = option.New("Options.Effort", "--effort")

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -51,7 +52,7 @@ func (s span) outlierNotices(schema *series.Schema) (notices []string) {
 // findOutliers finds those of each span, if the model replaces them.
 func (m *Model) findOutliers(spans []span) (err error) {
 	for i := 0; m.History.ReplacesOutliers && err == nil && i < len(spans); i++ {
-		err = spans[i].findOutliers(m.Schema, m.training.Seasons)
+		err = cmp.Or(spans[i].findOutliers(m.Schema, m.training.Seasons), spans[i].keepHolidays(m.Holidays))
 	}
 	return err
 }
@@ -62,7 +63,7 @@ func (r *run) findOutliers() error {
 	if !m.History.ReplacesOutliers {
 		return nil
 	}
-	if err := r.past.findOutliers(r.schema, m.training.Seasons); err != nil {
+	if err := cmp.Or(r.past.findOutliers(r.schema, m.training.Seasons), r.past.keepHolidays(m.Holidays)); err != nil {
 		return err
 	}
 	// A spike may be alone in a short history, and yet be one that the model knows.

@@ -11,6 +11,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/tarn-rc/tarn/auto"
 	"github.com/tarn-rc/tarn/graph"
 	"github.com/tarn-rc/tarn/internal/phrase"
 	"github.com/tarn-rc/tarn/metrics"
@@ -157,9 +158,9 @@ func (p *Predictor) Step(row *series.Row) (_ []float64, err error) {
 	}
 	p.rows++
 	for i := 0; err == nil && i < row.Absent; i++ {
-		err = p.step(t, p.absent)
+		err = p.step(t, p.absent, row, row.Absent-i)
 	}
-	if err = cmp.Or(err, p.step(t, row.Values)); err != nil {
+	if err = cmp.Or(err, p.step(t, row.Values, row, 0)); err != nil {
 		return nil, fmt.Errorf("line %d: %w", row.Line, err)
 	}
 	t.label = cmp.Or(row.Label, t.label)
@@ -192,12 +193,17 @@ func (p *Predictor) addTrack(id string) (*track, error) {
 	return t, nil
 }
 
-// step estimates one row. A model that runs away in a gap gives no more estimates of
-// that series, which is an error only if it has nothing else to estimate.
-func (p *Predictor) step(t *track, values []float64) error {
+// step estimates the values that lie some steps back from a row. A model that runs away
+// in a gap gives no more estimates of that series,
+// which is an error only if it has nothing else to estimate.
+func (p *Predictor) step(t *track, values []float64, row *series.Row, back int) error {
+	var calendar [auto.CalendarWidth]float64
 	for k := 0; k < len(t.lanes); k++ {
 		l := t.lanes[k]
-		err := l.step(values, t.estimate)
+		if err := l.calendarOf(calendar[:], row, back); err != nil {
+			return err
+		}
+		err := l.step(values, calendar[:], t.estimate)
 		if _, diverged := errors.AsType[*graph.DivergenceError](err); !diverged || p.schema.ID == "" && len(t.lanes) == 1 {
 			if err != nil {
 				return err

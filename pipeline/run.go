@@ -59,6 +59,12 @@ func (m *Model) continueSpan(ctx context.Context, schema *series.Schema, past sp
 		return f, err
 	}
 	r.notices = append(r.notices, future.notices...)
+	if future.edge, err = m.withCalendar(past, future.edge, past.rows, ask.horizon); err == nil && future.inner != nil {
+		future.inner, err = m.withCalendar(past, future.inner, past.rows, ask.horizon)
+	}
+	if err != nil {
+		return f, err
+	}
 	if f.Values, f.Bands, err = r.forecast(ctx, future); err != nil {
 		return f, err
 	}
@@ -111,6 +117,9 @@ func (m *Model) newRun(schema *series.Schema, past span, ask request) (_ *run, e
 // checkHistory refuses a history that is too short, and notes a column that ends early.
 func (r *run) checkHistory() error {
 	past, needed := r.past, r.model.History.Rows
+	if r.model.ReadsCalendar() && !past.Dated() {
+		return errUndated
+	}
 	if past.rows < needed {
 		return fmt.Errorf("the history has %s, too short to synchronise the model, which needs %d", phrase.Count(past.rows, "row"), needed)
 	}
@@ -134,7 +143,7 @@ func (r *run) forecast(ctx context.Context, f future) (values *mat.Dense, bands 
 		g = r.unfloored
 	}
 	state := g.NewState()
-	if err := observe(ctx, g, state, r.past); err != nil {
+	if err := r.model.observe(ctx, g, state, r.past); err != nil {
 		return nil, nil, err
 	}
 	if values, err = r.watchLimits(ctx, g, state, f.edge); err != nil {
@@ -167,8 +176,14 @@ func (r *run) forecast(ctx context.Context, f future) (values *mat.Dense, bands 
 	return values, bands, nil
 }
 
-func observe(ctx context.Context, g *graph.Model, state *graph.State, past span) error {
+func (m *Model) observe(ctx context.Context, g *graph.Model, state *graph.State, past span) error {
+	first := past.first
 	for block, err := range past.blocks() {
+		if err == nil {
+			count := block.RawMatrix().Rows
+			block, err = m.withCalendar(past, block, first, count)
+			first += count
+		}
 		if err == nil {
 			_, err = g.Observe(ctx, block, graph.Advance(state))
 		}

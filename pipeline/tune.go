@@ -22,14 +22,18 @@ func (o Options) autoOptions(schema *series.Schema) auto.Options {
 // tune fills in a model by automatic tuning.
 func (f *fitter) tune(ctx context.Context, m *Model, spans []span, progress func(Progress)) error {
 	options := f.autoOptions(m.Schema)
-	options.Pool = f.pool
+	options.Pool, options.Dated = f.pool, isForecast(m.Schema) && isDated(spans)
+	if err := f.checkHolidays(spans); err != nil {
+		return err
+	}
 	if progress != nil {
 		const typical = 90 // trials in all
 		options.Progress = func(trials int) {
 			progress(Progress{"tuning, " + phrase.Count(trials, "trial"), trials, max(typical, trials+10)})
 		}
 	}
-	return m.tuneOn(spans, f.mostRows(m.Schema), func(tables []mat.Matrix) (*auto.Result, error) {
+	defer m.noteUnusedHolidays()
+	return m.tuneOn(spans, f.mostRows(m.Schema), options.Dated, func(tables []mat.Matrix) (*auto.Result, error) {
 		if m.Classes != nil {
 			return auto.Classifier(ctx, options, tables, labels(spans))
 		}
@@ -93,14 +97,18 @@ func (m Model) refit(ctx context.Context, past span) (*Model, error) {
 	if err := m.measure(spans, m.Tuning.Effort.Rows(), true); err != nil {
 		return nil, err
 	}
-	return &m, m.tuneOn(spans, m.Tuning.Effort.Rows(), func(tables []mat.Matrix) (*auto.Result, error) {
+	return &m, m.tuneOn(spans, m.Tuning.Effort.Rows(), m.ReadsCalendar(), func(tables []mat.Matrix) (*auto.Result, error) {
 		return m.result().Refit(ctx, tables...)
 	})
 }
 
-// tuneOn shows package auto at most that many rows of each span, and adopts its result.
-func (m *Model) tuneOn(spans []span, most int, tune func([]mat.Matrix) (*auto.Result, error)) error {
+// tuneOn shows package auto at most that many rows of each span, with the calendar if they are
+// dated, and adopts its result.
+func (m *Model) tuneOn(spans []span, most int, dated bool, tune func([]mat.Matrix) (*auto.Result, error)) error {
 	tables, err := lastRows(spans, most)
+	for i := 0; dated && err == nil && i < len(spans); i++ {
+		tables[i], err = spans[i].withCalendar(tables[i].(*mat.Dense), max(spans[i].rows-most, 0), min(spans[i].rows, most), m.Holidays)
+	}
 	if err != nil {
 		return err
 	}

@@ -126,7 +126,7 @@ func (m *Model) carryOver(updated *Model) *Model {
 
 // refitter returns a fitter with the options that a model was made with.
 func (m *Model) refitter() *fitter {
-	f := &fitter{Options: Options{Horizon: m.training.Horizon, Washout: m.training.Washout, Seasons: m.training.Seasons,
+	f := &fitter{Options: Options{Horizon: m.training.Horizon, Washout: m.training.Washout, Seasons: m.training.Seasons, Holidays: m.Holidays,
 		Floor: m.History.Floor, Scale: cmp.Or(m.History.Scale, ScaleShared), ChoosePenalty: new(false), Backend: m.Graph.Backend()}}
 	if m.Tuning != nil {
 		f.Effort, f.Seed = m.Tuning.Effort, &m.Tuning.Seed
@@ -157,7 +157,7 @@ func (f *fitter) refit(ctx context.Context, old *Model, schema *series.Schema, s
 		return nil, err
 	}
 	if old.Tuning != nil {
-		err = m.tuneOn(spans, f.mostRows(schema), func(tables []mat.Matrix) (*auto.Result, error) {
+		err = m.tuneOn(spans, f.mostRows(schema), old.ReadsCalendar(), func(tables []mat.Matrix) (*auto.Result, error) {
 			switch old.Task() {
 			case Classifier:
 				return old.result().UpdateClassifier(ctx, tables, labels(spans))

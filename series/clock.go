@@ -38,6 +38,11 @@ func (k *clock) hasDates() bool {
 	return len(k.columns) > 1 || k.columns[0].Kind == sheet.Dated || k.unix
 }
 
+// isTimeOfDay reports whether the stamps have a time of day and no date.
+func (k *clock) isTimeOfDay() bool {
+	return k.columns[0].Kind == sheet.Dated && k.columns[0].Dates.Layout == calendar.ClockOnly
+}
+
 // format returns how to write the stamps, given the cells read so far.
 func (k *clock) format() calendar.Format {
 	f := calendar.Format{Date: time.DateOnly, Between: " ", Clock: len(k.columns) > 3, Seconds: true}
@@ -68,7 +73,7 @@ func (k *clock) read(row []float64, t *lastStamp) (calendar.Stamp, error) {
 	if err != nil {
 		return s, err
 	}
-	if first := k.columns[0]; first.Kind == sheet.Dated && first.Dates.Layout == calendar.ClockOnly && t.started {
+	if k.isTimeOfDay() && t.started {
 		s.Wall += calendar.SecondsPerDay * math.Round((t.last.Wall-s.Wall)/calendar.SecondsPerDay) // past midnight
 	}
 	switch {

@@ -165,6 +165,7 @@ func (s *Stream) follow(w *streamSeries, row *Row, parsed []float64) error {
 	}
 	w.line, w.run, row.Time, row.Absent = row.Line, w.run+1, r.clock.format().Text(now), max(stride-1, 0)
 	row.Instant, row.Dated = now.Instant(), r.clock.hasDates()
+	row.place = r.placeOf(now, step)
 	const suspicious = 3 // equal strides from the start
 	switch {
 	case !before.started, r.options.AnySpacing:

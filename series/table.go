@@ -155,6 +155,8 @@ type Row struct {
 	Absent int
 	// Values are laid out as the [Schema] says.
 	Values []float64
+
+	place place
 }
 
 // Rows yields the rows that the file has. Each series comes in time order, and
@@ -195,6 +197,7 @@ func (t *Table) Rows(ctx context.Context) iter.Seq2[*Row, error] {
 			row.Time, row.Instant = strconv.Itoa(c.next), math.NaN()
 			if k := t.roles.clock; k != nil {
 				row.Time, row.Instant, row.Dated = t.format.Text(stampOf(stored)), stampOf(stored).Instant(), k.hasDates()
+				row.place = t.roles.placeOf(stampOf(stored), s.Step)
 			}
 			t.Schema.expand(row.Values, stored[t.lead:width])
 			if !yield(row, nil) {
