@@ -4,5 +4,6 @@
 //
 // One procedure serves all data. It tries a fixed list of recipes on held-out
 // rows, refines the best reservoir if one helps, and joins the best few into an
-// ensemble. docs/auto.md describes it.
+// ensemble. A forecaster keeps that only if it clearly beats exponential smoothing,
+// which a [Pool] of other series may help. docs/auto.md describes it.
 package auto

@@ -162,6 +162,8 @@ func forecastCandidates(d *dataset, c calendar, b budget) (general, seasonal []c
 		dynamic[k].Margin = d.trialMargin()
 	}
 	general = slices.Concat(general, d.candidates(plainRecipes(auxiliaryUnits), noisyPowers, b), dynamic)
+	const shortRows = 200 // below which the prior ensemble nearly always wins
+	b.oneTransform = b.oneTransform || d.rows < shortRows && d.drivers == 0
 	return general, d.candidates(recipes, noisyPowers, b)
 }
 

@@ -79,7 +79,7 @@ func (g Group) String() string {
 	case g.FellBack():
 		return fmt.Sprint(g.Members[0], ", which no model beat")
 	case g.Smooths():
-		text += " (" + g.kinds() + ")"
+		text = g.kinds()
 	case len(g.Members) == 1:
 		text = "one model"
 	}
@@ -93,8 +93,12 @@ func (g Group) String() string {
 			text, link = fmt.Sprintf("%s%s %.2g times that of %v", text, link, g.Error/b.Error, Recipe{Baseline: b.Season}), " and"
 		}
 	}
-	if share, ok := g.Share(); ok && share > 1 {
-		text += "; the backtest is too short to tell that from luck"
+	switch share, ok := g.Share(); {
+	case !ok || share <= 1:
+	case g.Smooths():
+		text += "; the baseline's lead is not clear enough to trust"
+	default:
+		text += "; it is kept for doing better on the latest rows or at short leads"
 	}
 	return text
 }
@@ -111,12 +115,12 @@ func (g Group) kinds() string {
 		case r.Smoothing != nil:
 			smoothings++
 		case r.Pooled != nil:
-			others += ", " + r.String()
+			others += " and " + r.String()
 		default:
-			others += ", the best searched model"
+			others += " and the best searched model"
 		}
 	}
-	return fmt.Sprintf("%d kinds of exponential smoothing%s", smoothings, others)
+	return fmt.Sprintf("the median of %d kinds of exponential smoothing%s", smoothings, others)
 }
 
 func byError(a, b Baseline) int { return cmp.Compare(a.Error, b.Error) }
