@@ -24,6 +24,9 @@ func (d *dataset) priorMargin() float64 {
 // pooled readout if there is one.
 func (t *tuner) newPrior(ctx context.Context, f *fold, c calendar) (prior ensemble, err error) {
 	d := f.dataset
+	if d.longest() < 4 { // smoothing would only blur the last value
+		return ensemble{loss: math.Inf(1)}, nil
+	}
 	prior.recipes = smoothingRecipes(d, smoothingPeriods(d, c, t.Options))
 	if d.pool != nil && d.pool.settings.suits(d) {
 		prior.recipes = append(prior.recipes, Recipe{Pooled: new(d.pool.settings)})

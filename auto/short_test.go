@@ -37,6 +37,11 @@ func TestASeasonIsKeptThoughItHasHardlyComeRound(t *testing.T) {
 	}
 }
 
+func TestTwoRowsContinueAsTheLast(t *testing.T) {
+	history := mat.NewDense(2, 1, []float64{10, 13})
+	require.Equal(t, []float64{13, 13}, forecast(t, tune(t, quick, history), history, 2).RawMatrix().Data)
+}
+
 func TestIntermittentCountsStayNearTheirMean(t *testing.T) {
 	for seed := range uint64(20) {
 		rng := rand.New(rand.NewPCG(seed, 1))
