@@ -132,6 +132,6 @@ func TestSlipsOnTheCommandLineAreExplained(t *testing.T) {
 	t.Parallel()
 	f := newFolder(t)
 	f.fails(2, "forecast a.csv --horizon 3 --out next.xlsx", "would hold CSV")
-	f.fails(2, "generate lorenz --steps 3 --out lorenz.npy", "would hold CSV")
+	f.fails(2, "generate lorenz --steps 3 --out lorenz.xlsx", "would hold CSV")
 	f.fails(2, "graph m.tarn --out m.svg", "give m.tarn with --model")
 }
