@@ -95,10 +95,11 @@ func TestASmoothColumnBesideANoisyOneKeepsItsPrecision(t *testing.T) {
 	require.Less(t, mae(t, all.Slice(320, 400, 0, 1), future.Slice(0, 80, 0, 1)), 0.01)
 }
 
-// Lorenz's x is as likely as -x, and a short record sees little of each wing.
+// Lorenz's equations are the same for -x, and a short record sees little of each wing.
 func TestASymmetricSystemLearnsFromItsMirrorImage(t *testing.T) {
-	x := mat.DenseCopyOf(generate(t, systems.Lorenz{Dt: 0.01}, 900).ColView(0))
-	tuned, valid := validRows(t, auto.Options{Effort: auto.Quick, Horizon: 100}, x, 800)
-	require.Equal(t, 100.0, valid)
+	x := mat.DenseCopyOf(generate(t, systems.Lorenz{Dt: 0.01}, 800).ColView(0))
+	tuned := tune(t, auto.Options{Effort: auto.Quick, Horizon: 100}, x)
 	require.True(t, tuned.Report.Groups[0].Members[0].Mirrored)
+	x.Scale(-1, x)
+	require.Less(t, mae(t, rowsOf(x, 400, 500), forecast(t, tuned, rowsOf(x, 0, 400), 100)), 0.1)
 }
