@@ -34,6 +34,7 @@ func samplers(ctx context.Context, args []string) (err error) {
 	python := flags.String("python", "", "a Python `program` that has optuna; without it, only Tarn is run")
 	seeds := flags.Uint64("seeds", 20, "the `number` of searches of each problem")
 	first := flags.Uint64("seed", 1, "the first search's `seed`")
+	only := flags.String("only", "", "run only the sampler of this `name`")
 	if err := flags.Parse(args); err != nil || *seeds == 0 {
 		return errors.Join(err, errors.New("want at least one seed"))
 	}
@@ -46,6 +47,7 @@ func samplers(ctx context.Context, args []string) (err error) {
 		defer func() { err = errors.Join(err, stop()) }()
 		contenders = append(contenders, optuna)
 	}
+	contenders = slices.DeleteFunc(contenders, func(c contender) bool { return *only != "" && c.name != *only })
 	for _, p := range problems(ctx) {
 		if flags.NArg() > 0 && !slices.Contains(flags.Args(), p.name) {
 			continue

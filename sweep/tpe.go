@@ -136,7 +136,8 @@ func (s *parzenSearch) densities(told []observation) (above, below *mixture) {
 	widths := s.widths(good)
 	above, below = &mixture{words: s.words, widths: widths}, &mixture{words: s.words, widths: widths}
 	for rank, o := range good {
-		above.add(o.centre, 2*float64(count-rank)/float64(count))
+		share := float64(count-rank) / float64(count)
+		above.add(o.centre, 4*share*share)
 	}
 	for k := range min(len(rest), mostBad) {
 		below.add(rest[k*len(rest)/min(len(rest), mostBad)].centre, 1)
@@ -155,9 +156,10 @@ func (s *parzenSearch) widths(good []observation) []float64 {
 	const (
 		ruleWeight   = 2   // the rule counts for as much as this many good trials
 		scatterShare = 0.7 // of their standard deviation
-		stepShare    = 0.3 // the least width, in steps between listed or whole values
+		stepShare    = 0.3 // the least width, in steps between whole numbers
+		listShare    = 0.6 // and between listed numbers, which tend to lie far apart
 	)
-	rule := 0.15 * math.Pow(float64(len(s.told)), -1/float64(len(s.space)+4))
+	rule := 0.25 * math.Pow(float64(len(s.told)), -1/float64(len(s.space)+4))
 	widths := make([]float64, len(s.space))
 	for i, d := range s.space {
 		var places []float64
@@ -171,6 +173,9 @@ func (s *parzenSearch) widths(good []observation) []float64 {
 			variance = (ruleWeight*variance + n*scatterShare*scatterShare*stat.Variance(places, nil)) / (ruleWeight + n)
 		}
 		widths[i] = max(math.Sqrt(variance), stepShare/float64(d.steps(maxTrials)))
+		if len(d.Choices) > 0 {
+			widths[i] = max(widths[i], listShare/float64(len(d.Choices)))
+		}
 	}
 	return widths
 }
