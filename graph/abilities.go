@@ -106,6 +106,14 @@ type LongRunner interface {
 	BlockRows() int
 }
 
+// Absorber is an Op whose state costs much less to update than its rows cost to
+// write. Absorb takes the place of the kernel wherever nothing reads those rows.
+type Absorber interface {
+	Op
+	// Absorb updates the state as the kernel would. It keeps no scratch.
+	Absorb(s *NodeState, in []Block)
+}
+
 // Lagged is an Op whose first rows are made up, because they would read rows
 // from before the sequence. The default washout leaves them out of a fit.
 type Lagged interface {

@@ -27,7 +27,7 @@ func newRunner(task *Task, s *schedule) *runner {
 	for _, nodes := range s.levels {
 		for _, i := range nodes {
 			v := &s.nodes[i]
-			r.stages[i] = &stage{index: i, vertex: v, sources: v.Sources(), in: make([]Block, len(v.Sources())), buffer: &buffers[s.buffer[i]], always: s.always[i], limits: s.limits[i]}
+			r.stages[i] = &stage{index: i, vertex: v, sources: v.Sources(), in: make([]Block, len(v.Sources())), buffer: &buffers[s.buffer[i]], always: s.always[i], absorbs: s.absorbs[i], limits: s.limits[i]}
 			for _, member := range s.members[i] {
 				r.stages[i].adopt(r.stages[member])
 			}

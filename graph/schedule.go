@@ -36,6 +36,7 @@ type schedule struct {
 	buffers []int         // widths
 	always  []bool        // for each node, whether an open loop needs it too
 	limits  []Limits      // for each node, in closed loop
+	absorbs []bool        // for each node, whether it is an Absorber that nothing reads
 	loopOf  map[int]int   // for each node on a loop, the first node of that loop
 }
 
@@ -58,6 +59,13 @@ func newSchedule(task *Task, joined *joints) (*schedule, error) {
 			s.members[len(s.nodes)], s.levels[level] = group, append(s.levels[level], len(s.nodes))
 			s.nodes, lastRead = append(s.nodes, v), append(lastRead, lastRead[last])
 			s.always, s.limits = append(s.always, true), append(s.limits, Limits{})
+		}
+	}
+	s.absorbs = make([]bool, len(s.nodes))
+	for level, nodes := range s.levels {
+		for _, i := range nodes {
+			traits := &s.nodes[i].Traits
+			s.absorbs[i] = traits.Absorber != nil && lastRead[i] == level && !s.onLoop(i) && traits.Batcher == nil && traits.Joiner == nil
 		}
 	}
 	s.assignBuffers(lastRead)
@@ -173,6 +181,9 @@ func (s *schedule) assignBuffers(lastRead []int) {
 	for level, members := range s.levels {
 		for _, i := range members {
 			width := s.nodes[i].Port.Width
+			if s.absorbs[i] {
+				width = 0
+			}
 			if len(free[width]) == 0 {
 				free[width], s.buffers = []int{len(s.buffers)}, append(s.buffers, width)
 			}

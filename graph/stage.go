@@ -22,6 +22,7 @@ type stage struct {
 	members     []*stage // of a joined node, whose output columns they share out
 	joined      bool     // it is a member of a joined node
 	looped      bool     // it lies on a loop
+	absorbs     bool     // only its state is wanted; see [Absorber]
 	fed, always bool
 	closed      bool // the loop is closed
 	computed    bool // a batch kernel has done this block
@@ -58,6 +59,10 @@ func (st *stage) cost() int { return st.vertex.Port.Width + memoryCost*st.vertex
 
 func (st *stage) run() {
 	if st.err = nil; !st.needed() {
+		return
+	}
+	if st.absorbs {
+		st.vertex.Traits.Absorber.Absorb(&st.state, st.in)
 		return
 	}
 	written := st.out.Data

@@ -30,6 +30,11 @@ type Pass struct {
 	// [Sequence.Given] has their rows. That is how a readout on a loop is
 	// replaced by its targets while it is fitted (teacher forcing).
 	Given []int
+	// Ends hands out only the last row of each sequence. That is much faster
+	// for taps that are read at the end, and goes without Given.
+	Ends bool
+
+	advance []int // nodes that a training pass keeps ready to compute, without tapping them
 }
 
 // Sequence is a table and the state that it starts from.
@@ -77,6 +82,9 @@ func (m *Model) Stream(ctx context.Context, pass Pass, sequences []Sequence, vis
 		}
 		seen[sequence.State] = true
 	}
+	if pass.Ends {
+		return m.streamEnds(ctx, pass, sequences, visit)
+	}
 	return m.stream(ctx, pass, sequences, visit)
 }
 
@@ -109,7 +117,7 @@ func (m *Model) stream(ctx context.Context, pass Pass, sequences []Sequence, vis
 
 func (p *Pass) equal(q *Pass) bool {
 	return slices.Equal(p.Taps, q.Taps) && slices.Equal(p.Resident, q.Resident) && slices.Equal(p.Given, q.Given) &&
-		p.Aligned == q.Aligned && p.Bridge == q.Bridge && p.Training == q.Training
+		slices.Equal(p.advance, q.advance) && p.Aligned == q.Aligned && p.Bridge == q.Bridge && p.Training == q.Training
 }
 
 // task lists the nodes that a pass runs. Outside training that includes every
@@ -117,13 +125,14 @@ func (p *Pass) equal(q *Pass) bool {
 func (m *Model) task(pass *Pass) (*Task, error) {
 	p := &m.plan
 	wanted := slices.Concat(pass.Taps, pass.Resident)
-	if named := slices.Concat(wanted, pass.Given); slices.ContainsFunc(named, func(i int) bool { return i < 0 || i >= len(p.Nodes) }) {
+	if named := slices.Concat(wanted, pass.Given, pass.advance); slices.ContainsFunc(named, func(i int) bool { return i < 0 || i >= len(p.Nodes) }) {
 		return nil, fmt.Errorf("graph: the pass taps nodes %v of a plan with %d", named, len(p.Nodes))
 	}
 	if len(pass.Given) > 0 && (!pass.Training || m.backend != nil) {
 		return nil, errors.New("graph: only a training pass on the CPU takes given rows")
 	}
 	p = p.Cut(pass.Given)
+	wanted = append(wanted, slices.DeleteFunc(p.Upstream(pass.advance...), func(i int) bool { return p.Nodes[i].State.Len() == 0 })...)
 	if !pass.Training {
 		blocked := p.mark(p.Downstream(p.Where(func(v *Vertex) bool { return !v.Ready() })...))
 		for i := range p.Nodes {

@@ -20,6 +20,7 @@ type Traits struct {
 	Batcher  Batcher
 	Joiner   Joiner
 	Recaller Recaller
+	Absorber Absorber
 }
 
 // Wrapper is an Op that adds something to another, and has its [Traits].
@@ -67,6 +68,7 @@ func ReadTraits(b Built) (t Traits, err error) {
 	t.Batcher, _ = b.Op.(Batcher)
 	t.Joiner, _ = b.Op.(Joiner)
 	t.Recaller, _ = b.Op.(Recaller)
+	t.Absorber, _ = b.Op.(Absorber)
 	if op, ok := outermost[Lagged](b.Op); ok {
 		t.Lag = op.Lag()
 	}

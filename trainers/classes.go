@@ -115,14 +115,13 @@ func (c Classes) Classify(ctx context.Context, model *graph.Model, tables ...mat
 	for i, table := range tables {
 		sequences[i] = graph.Sequence{Rows: table, ID: uint64(i)}
 	}
-	pass := graph.Pass{Taps: model.Plan().Outputs, Aligned: true, Bridge: true}
+	pass := graph.Pass{Taps: model.Plan().Outputs, Aligned: true, Bridge: true, Ends: true}
 	err := model.Stream(ctx, pass, sequences, func(tile *graph.Tile) error {
 		if tile.Err != nil {
 			return fmt.Errorf("trainers: sequence %d: %w", tile.Sequence, tile.Err)
 		}
-		last[tile.Sequence] = last[tile.Sequence][:0]
 		for _, tap := range tile.Taps {
-			last[tile.Sequence] = append(last[tile.Sequence], tap.Row(tap.Rows-1)...)
+			last[tile.Sequence] = append(last[tile.Sequence], tap.Data...)
 		}
 		return nil
 	})

@@ -35,9 +35,15 @@ func (f *fit) newLearner(index int) *learner {
 	p := &learner{index: index, vertex: &plan.Nodes[index], sites: f.routing.sites(index), hasWashout: true, fed: f.routing.newFedRange(index)}
 	if p.vertex.Learns(graph.FromInputs) {
 		remembers := func(i int) bool { return plan.Nodes[i].State.Len() > 0 }
-		p.hasWashout = slices.ContainsFunc(plan.Upstream(plan.Tied(index)...), remembers)
+		p.hasWashout = !p.vertex.Port.AtEnd && slices.ContainsFunc(plan.Upstream(plan.Tied(index)...), remembers)
 	}
 	return p
+}
+
+// readsEnds reports whether a learner takes only the last row of each sequence. A
+// pooling node that is fitted takes all of them.
+func readsEnds(v *graph.Vertex) bool {
+	return v.Port.AtEnd && (v.Ports[0].AtEnd || !v.Learns(graph.FromInputs))
 }
 
 // startLearner returns a learner with its accumulator, which the caller closes.
@@ -96,7 +102,7 @@ func (p *learner) learn(f *fit, at site, from *piece, tile *graph.Tile, x mat.Ma
 		washout = f.washout(from.sequence)
 	}
 	first := int(min(max(int64(washout)-tile.Step, 0), int64(rows)))
-	atEnd := targets.plan.Nodes[at.index].Port.AtEnd
+	atEnd := readsEnds(&targets.plan.Nodes[at.index])
 	if atEnd {
 		first = min(rows, f.data.extents[from.sequence].rows-1-from.start-tile.Row)
 	} else {

@@ -46,6 +46,9 @@ func (d *dataset) read(ctx context.Context, r reading) error {
 			if tile.Err != nil {
 				return fmt.Errorf("trainers: sequence %d: %w", p.sequence, tile.Err)
 			}
+			if r.pass.Ends {
+				done += tile.Row // the rows that it did not hand out
+			}
 			if done += len(tile.Filled); r.progress != nil {
 				r.progress(done)
 			}

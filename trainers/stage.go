@@ -105,8 +105,10 @@ func (f *fit) streamRows(ctx context.Context, learners []*learner, r reading) er
 	if given := r.pass.Given; len(given) > 0 {
 		r.given = func(p *piece) (mat.Matrix, error) { return f.forcedRows(given, p) }
 	}
+	r.pass.Ends = len(r.pass.Given) == 0
 	for _, p := range learners {
 		for _, at := range p.sites {
+			r.pass.Ends = r.pass.Ends && readsEnds(&plan.Nodes[at.index])
 			input, sides, _ := f.routing.reads(at.index)
 			if p.readout != nil {
 				r.pass.Resident, input = union(r.pass.Resident, input), nil

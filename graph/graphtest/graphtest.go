@@ -51,6 +51,7 @@ func Verify(node graph.Node, widths ...int) error {
 		{"a batch kernel agrees with the kernel", s.batches},
 		{"Recall foretells the kernel", s.recalls},
 		{"OutputWidth is the port's width", s.sized},
+		{"Absorb agrees with the kernel", s.absorbs},
 		{"an Op is safe to share", s.shares},
 		{"a step does not allocate", s.allocates},
 		{"saved weights restore the node", s.restores},
@@ -229,6 +230,23 @@ func (s *subject) batches() error {
 		}
 	}
 	return nil
+}
+
+// absorbs takes all rows but the last by Absorb, and that one by the kernel.
+func (s *subject) absorbs() error {
+	absorber := s.traits().Absorber
+	if absorber == nil {
+		return nil
+	}
+	state, out := start(s.op)
+	var in []graph.Block
+	for _, b := range s.inputs {
+		in = append(in, b.Resized(rows-1))
+	}
+	absorber.Absorb(state, in)
+	state.Step = rows - 1
+	copy(out.Data, s.want.Resized(rows-1).Data)
+	return errors.Join(s.advance(s.op.Kernel(), state, 1, out), compare(s.want, out, rounding))
 }
 
 func (s *subject) shares() error {
