@@ -13,6 +13,8 @@ import (
 
 func init() { Register("classifier", Classifier{}) }
 
+var errAlphaWithObjective = errors.New("factories: readout_alpha is for the default readout; set it in readout_objective")
+
 // Pooling names a way to sum up a sequence.
 type Pooling string
 
@@ -67,7 +69,7 @@ func (f Classifier) Build(seed uint64) (*graph.Model, error) {
 	case readout.Objective == nil:
 		readout.Objective = solvers.Ridge{Alpha: f.ReadoutAlpha}
 	case f.ReadoutAlpha != nil:
-		return nil, errors.New("factories: readout_alpha is for the default readout; set it in readout_objective")
+		return nil, errAlphaWithObjective
 	}
 	pools := map[Pooling]graph.Node{PoolLast: nodes.PoolLast{}, PoolMean: nodes.PoolMean{}, PoolMax: nodes.PoolMax{}, PoolSamples: f.Samples}
 

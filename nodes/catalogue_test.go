@@ -33,6 +33,7 @@ func TestTheCatalogueKeepsTheContracts(t *testing.T) {
 		{nodes.LegendreDelay{Order: 19}, []int{3}}, {nodes.LegendreDelay{Order: 1}, []int{2}},
 		{nodes.DelayReservoir{Units: 37}, []int{3, 1}}, {nodes.DelayReservoir{Units: 1, Exponent: 7}, []int{1}},
 		{nodes.Noise{}, []int{3}}, {nodes.Squash{}, []int{3}}, {nodes.Squash{Activation: nodes.Sigmoid}, []int{9}},
+		{nodes.Oscillators{Units: 37}, []int{1}}, {nodes.Oscillators{Units: 37}, []int{30}},
 		{nodes.Liquid{Units: 37}, []int{3, 1}},
 		{nodes.Polynomial{Order: 4}, []int{3}}, {nodes.Polynomial{Order: 1}, []int{3}},
 		{nodes.Pad{}, []int{2}}, {nodes.PartialSquare{}, []int{1}}, {nodes.ExtendedSquare{}, []int{11}},

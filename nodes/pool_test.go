@@ -13,7 +13,7 @@ import (
 )
 
 func TestPoolsConform(t *testing.T) {
-	for _, node := range []graph.Node{nodes.PoolLast{}, nodes.PoolMean{}, nodes.PoolMax{}, nodes.PoolSamples{}, nodes.PoolSamples{Samples: 4, Capacity: 5}} {
+	for _, node := range []graph.Node{nodes.PoolLast{}, nodes.PoolMean{}, nodes.PoolMax{}, nodes.PoolSamples{}, nodes.PoolSamples{Samples: 4, Capacity: 5}, nodes.PoolShares{}} {
 		graphtest.Check(t, node, 3)
 	}
 }

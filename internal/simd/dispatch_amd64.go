@@ -325,3 +325,25 @@ func adam(w, first, second, gradient []float64, rates *AdamRates) {
 		adamPlain(w, first, second, gradient, rates)
 	}
 }
+
+func oscillate(m, state, constants []float64) {
+	switch units := len(state) / 2; active {
+	case avx512:
+		oscillateAVX512(&m[0], units, len(m)/units, &state[0], &constants[0])
+	case avx2:
+		oscillateAVX2(&m[0], units, len(m)/units, &state[0], &constants[0])
+	default:
+		oscillatePlain(m, state, constants)
+	}
+}
+
+func countAbove(counts, thresholds, m []float64, width int) {
+	switch active {
+	case avx512:
+		countAboveAVX512(&counts[0], &thresholds[0], len(counts)/width, &m[0], width, len(m)/width)
+	case avx2:
+		countAboveAVX2(&counts[0], &thresholds[0], len(counts)/width, &m[0], width, len(m)/width)
+	default:
+		countAbovePlain(counts, thresholds, m, width)
+	}
+}

@@ -63,3 +63,11 @@ func shear(sum, m []float64, stride int, take, give []float64) {
 func adam(w, first, second, gradient []float64, rates *AdamRates) {
 	adamPlain(w, first, second, gradient, rates)
 }
+
+func oscillate(m, state, constants []float64) {
+	oscillatePlain(m, state, constants)
+}
+
+func countAbove(counts, thresholds, m []float64, width int) {
+	countAbovePlain(counts, thresholds, m, width)
+}

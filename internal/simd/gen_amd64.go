@@ -74,6 +74,12 @@ func shearAVX2(sum *float64, n int, m *float64, stride int, take *float64, give 
 func adamAVX2(w *float64, first *float64, second *float64, gradient *float64, n int, rates *float64)
 
 //go:noescape
+func oscillateAVX2(m *float64, stride int, rows int, state *float64, constants *float64)
+
+//go:noescape
+func countAboveAVX2(counts *float64, thresholds *float64, levels int, m *float64, stride int, rows int)
+
+//go:noescape
 func interleaveAVX2(m *float64, stride int, vectors *[8][]float64, n int)
 
 //go:noescape
@@ -150,5 +156,11 @@ func shearAVX512(sum *float64, n int, m *float64, stride int, take *float64, giv
 
 //go:noescape
 func adamAVX512(w *float64, first *float64, second *float64, gradient *float64, n int, rates *float64)
+
+//go:noescape
+func oscillateAVX512(m *float64, stride int, rows int, state *float64, constants *float64)
+
+//go:noescape
+func countAboveAVX512(counts *float64, thresholds *float64, levels int, m *float64, stride int, rows int)
 
 func cpuid(leaf uint32) (eax uint32, ebx uint32)

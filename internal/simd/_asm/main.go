@@ -32,6 +32,8 @@ func main() {
 		v.sparseGroup()
 		v.shear()
 		v.adam()
+		v.oscillate()
+		v.countAbove()
 		if !v.wide() {
 			v.interleaving()
 			v.transpose()
