@@ -39,6 +39,8 @@ type Recipe struct {
 	DriverLags []int `json:"driver_lags,omitempty"`
 	// Open says that a regression's output is not fed back.
 	Open bool `json:"open,omitempty"`
+	// Oscillators take the place of a classifier's Pooling and Reservoir.
+	Oscillators *Oscillators `json:"oscillators,omitempty"`
 	// Pooling is how a classifier sums up a sequence.
 	Pooling   []factories.Pooling `json:"pooling,omitempty"`
 	Reservoir Reservoir           `json:"reservoir,omitzero"`
@@ -164,6 +166,9 @@ func (r Recipe) String() string {
 	say(len(r.DriverLags) > 0, "input lags %s", ranges(r.DriverLags))
 	say(r.Degree > 1, "a polynomial of degree %d", r.Degree)
 	say(r.Kernel.Rows > 0, "a blend of what followed the nearest of up to %d past stretches (kernel length %.2g)", r.Kernel.Rows, r.Kernel.Length)
+	if o := r.Oscillators; o != nil {
+		say(true, "%d oscillators (periods up to %.0f rows), weighted %.2g", o.Units, o.MaxPeriod, o.Share)
+	}
 	say(len(r.Pooling) > 0, "pooled by %s", r.Pooling)
 	s := r.Reservoir
 	say(s.Units > 0, "%d units (radius %.2g, leak %.2g, input scale %.2g, bias %.2g)", s.Units, s.SpectralRadius, s.LeakRate, s.InputScale, s.BiasScale)

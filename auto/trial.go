@@ -21,7 +21,6 @@ type trial struct {
 	Recipe
 	loss      float64 // infinite if it failed
 	firstLoss float64 // a forecaster's loss at the first lead alone
-	wrong     float64 // the share of a classifier's labels
 	model     *graph.Model
 }
 
