@@ -116,10 +116,7 @@ func (v *predictVerb) answer(ctx context.Context, m *pipeline.Model, in rowSourc
 // classify labels each sequence once its last row is read. A stream that breaks
 // off gets the labels of its rows so far.
 func (v *predictVerb) classify(p *pipeline.Predictor, in rowSource, header []string, w series.RowWriter) error {
-	broken := in.each(func(row *series.Row) error {
-		_, err := p.Step(row)
-		return err
-	})
+	broken := in.each(p.Add)
 	labels, err := p.Labels()
 	if err != nil || len(labels) == 0 {
 		return cmp.Or(broken, err)

@@ -19,7 +19,7 @@ type rowSource struct {
 // answerRows opens a table, or standard input as a live stream, for a verb that
 // answers each row. A stream's answers so far go out before every read.
 func (c *console) answerRows(ctx context.Context, path, out string, options series.Options, answer func(rowSource, series.RowWriter) error) error {
-	if path != standard {
+	if path != standard || options.Schema != nil && options.Schema.Across != nil { // such rows are read whole
 		return c.writeTable(ctx, out, func(w series.RowWriter) error {
 			table, err := readTable(ctx, c, path, options)
 			if err != nil {

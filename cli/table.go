@@ -25,7 +25,7 @@ const dataArgument = "a table or - for standard input"
 
 func (f *tableFlags) register(cmd *cobra.Command) {
 	flags, o := cmd.Flags(), &f.options
-	flags.StringSliceVar(&o.Columns, "columns", nil, "the `names` of the columns to read (default: every numeric one)")
+	flags.StringSliceVar(&o.Columns, "columns", nil, "the `names` of the columns to read, in which * is any text (default: every numeric one)")
 	flags.StringSliceVar(&o.Drivers, "drivers", nil, "`names` of inputs whose future is known")
 	flags.StringSliceVar(&o.Time, "time", nil, "`names` of the time columns, or none to take the rows as evenly spaced")
 	flags.StringVar(&o.ID, "id", "", "the `column` that tells many series apart")
@@ -46,7 +46,7 @@ func (f *tableFlags) register(cmd *cobra.Command) {
 // registerTargets adds the flags that ask for a regression or a classifier.
 func (f *tableFlags) registerTargets(cmd *cobra.Command) {
 	cmd.Flags().StringSliceVar(&f.options.Targets, "targets", nil, "`names` of columns to estimate from the others")
-	cmd.Flags().StringVar(&f.options.Label, "label", "", "the `column` with the class of each sequence of --id")
+	cmd.Flags().StringVar(&f.options.Label, "label", "", "the `column` with the class of each sequence: of each --id, or else of each row")
 	cmd.MarkFlagsMutuallyExclusive("targets", "label")
 }
 
@@ -59,9 +59,6 @@ func (f *tableFlags) resolve(schema *series.Schema) (o series.Options, err error
 	o = f.options
 	if o.Schema = schema; schema != nil && (o.Columns != nil || o.Drivers != nil) {
 		return o, usagef("--columns and --drivers do not go with --model, which remembers its own")
-	}
-	if o.Label != "" && o.ID == "" {
-		return o, usagef("--label classifies whole sequences; name the column that tells them apart with --id")
 	}
 	if slices.Equal(o.Time, []string{"none"}) {
 		o.Time, o.NoTime = nil, true

@@ -45,13 +45,18 @@ func (m *Model) Predict(ctx context.Context, t *series.Table) ([]Prediction, err
 		if err != nil {
 			return nil, err
 		}
+		if m.Classes != nil {
+			if err := p.Add(row); err != nil {
+				return nil, err
+			}
+			continue
+		}
 		estimate, err := p.Step(row)
 		if err != nil {
 			return nil, err
 		}
-		if i := row.Series; m.Classes == nil {
-			list[i].Times, values[i] = append(list[i].Times, row.Time), append(values[i], estimate...)
-		}
+		i := row.Series
+		list[i].Times, values[i] = append(list[i].Times, row.Time), append(values[i], estimate...)
 	}
 	if m.Classes != nil {
 		return p.Labels()
@@ -90,6 +95,11 @@ type Predictor struct {
 
 // track is what a predictor keeps of one series.
 type track struct {
+	// holds says that its rows wait in held; see [Predictor.Add]. failure is what stopped their run.
+	holds   bool
+	held    []float64
+	failure error
+
 	id, label string
 	lanes     []*lane   // one for each model that serves it
 	estimate  []float64 // of the latest row, or NaN
@@ -155,6 +165,9 @@ func (p *Predictor) Step(row *series.Row) (_ []float64, err error) {
 		if t, err = p.addTrack(row.ID); err != nil {
 			return nil, err
 		}
+	}
+	if t.holds {
+		t.holds, err = false, t.catchUp()
 	}
 	p.rows++
 	for i := 0; err == nil && i < row.Absent; i++ {
@@ -261,6 +274,9 @@ func (p *Predictor) Labels() (list []Prediction, _ error) {
 	if p.model.Classes == nil {
 		return nil, fmt.Errorf("a %s gives no labels", p.model.Task())
 	}
+	if err := runHeld(p.tracks); err != nil {
+		return nil, err
+	}
 	var failure error
 	labelled := false
 	for _, t := range p.tracks {
@@ -271,6 +287,7 @@ func (p *Predictor) Labels() (list []Prediction, _ error) {
 		} else if l := t.lanes[0]; 2*l.outsideRows > l.rows {
 			err = fmt.Errorf("sequence %q cannot be classified, since %w", t.id, p.outside())
 		}
+		err = cmp.Or(t.failure, err)
 		if one.Decision = decision; err != nil {
 			one.Decision, one.Cause = trainers.Decision{Probabilities: gaps(len(p.model.Classes))}, err
 		}

@@ -25,7 +25,8 @@ const (
 // Options say what cannot be seen in a table. The zero value detects it all.
 type Options struct {
 	// Columns are what a model forecasts or reads. The default is every numeric
-	// column that has no other role.
+	// column that has no other role. Here and in Drivers, Targets and Ignore, * in a
+	// name stands for any text and ? for one character.
 	Columns []string
 	// Drivers are inputs whose future is known. Text is one-hot encoded.
 	Drivers []string
@@ -39,7 +40,8 @@ type Options struct {
 	// may be uneven and now and then repeat. The series then have no Step.
 	AnySpacing bool
 	// ID names the column that tells the series of a long table apart, and
-	// Label the one that gives each its class.
+	// Label the one that gives each its class. A table with labels may instead have a
+	// sequence in each row, in columns that are numbered alike, such as t1, t2, t3.
 	ID, Label string
 	// Ignore names columns to leave out.
 	Ignore []string
@@ -169,6 +171,7 @@ func (o *Options) forSheet(live bool) *sheet.Options {
 	s := &sheet.Options{
 		Decimal: o.Decimal, UsualDecimal: o.usualDecimal(), DateOrder: o.DateOrder, EmptyLines: o.EmptyLines,
 		IsText: o.isText, IsTime: o.isTime, IsNumeric: o.isNumeric, NamesFor: o.Schema.namesFor, Formats: formats,
+		Across: o.Label != "" && (o.Schema == nil || o.Schema.Across != nil),
 	}
 	s.Separator, s.NoSeparator, s.HeaderLine, s.Sheet, s.Gaps, s.Live = o.Separator, o.Decimal, o.HeaderLine, o.Sheet, o.Gaps, live
 	if model := o.Schema; model != nil {

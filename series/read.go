@@ -23,6 +23,9 @@ type Format struct {
 	// Rows yields the names of the columns and then each row, which it may reuse.
 	// Numbers have a decimal point, dates are in ISO 8601, and a gap is empty.
 	Rows func(io.Reader) iter.Seq2[[]string, error]
+	// ID and Label are for a format that holds sequences. They name the columns that
+	// have those roles unless the options say otherwise.
+	ID, Label string
 }
 
 var formats []sheet.Format
@@ -45,7 +48,7 @@ func ReadFile(ctx context.Context, path string, options Options) (*Table, error)
 }
 
 // Read reads a whole table: delimited text (which may be gzipped), a NumPy
-// array or an Excel workbook. The caller must close it.
+// array, an Excel workbook or a .ts file of sequences. The caller must close it.
 func Read(ctx context.Context, in io.Reader, options Options) (_ *Table, err error) {
 	if options, err = options.underSchema(); err != nil {
 		return nil, err
@@ -68,7 +71,13 @@ func Read(ctx context.Context, in io.Reader, options Options) (_ *Table, err err
 	if err := readAll(ctx, s, t.parsed); err != nil {
 		return nil, err
 	}
-	if err := r.decide(ctx, t.parsed); err != nil {
+	steps, err := r.stepsAcross(ctx, t.parsed)
+	if len(steps) > 0 {
+		err = t.turn(ctx, steps)
+	} else if err == nil {
+		err = r.decide(ctx, t.parsed)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if err := t.arrange(ctx); err != nil {

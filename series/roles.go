@@ -42,6 +42,10 @@ func newRoles(s *sheet.Reader, o *Options) (*roles, error) {
 		r.byName[c.Name] = append(r.byName[c.Name], c)
 		r.schema.Header = append(r.schema.Header, c.Name)
 	}
+	r.takeFormatsRoles()
+	if err := r.expandWildcards(); err != nil {
+		return nil, err
+	}
 	r.wanted = map[*sheet.Column]bool{}
 	for _, name := range slices.Concat(o.Columns, o.Drivers, o.Targets) {
 		for _, c := range r.matches(name) {
@@ -73,6 +77,22 @@ func newRoles(s *sheet.Reader, o *Options) (*roles, error) {
 		r.schema.Label = r.label.Name
 	}
 	return r, nil
+}
+
+// takeFormatsRoles gives the options the id and the label that the file's format knows.
+func (r *roles) takeFormatsRoles() {
+	o := r.options
+	if r.Format.ID == "" {
+		return
+	}
+	if o.ID == "" && r.lacks(o.id()) {
+		o.ID = r.Format.ID
+	}
+	switch label := r.Format.Label; {
+	case r.lacks(label) || hasName(o.Ignore, label) || !r.lacks(o.Label):
+	case o.Schema == nil && o.Label == "" && o.Targets == nil, o.Schema != nil && o.Label != "":
+		o.Label = label
+	}
 }
 
 func (r *roles) matches(name string) []*sheet.Column {

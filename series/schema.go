@@ -22,6 +22,9 @@ type Schema struct {
 	Targets []string `json:"targets,omitempty"`
 	ID      string   `json:"id,omitempty"`
 	Label   string   `json:"label,omitempty"`
+	// Across names the columns along which each row of the file was a sequence. They
+	// became the steps of the one column "value".
+	Across []string `json:"across,omitempty"`
 
 	// Time names the columns of the time axis, and Step is its spacing if the
 	// table shows one. NoTime says that time stamps were ignored on request.
@@ -141,6 +144,9 @@ func (s *Schema) namesFor(width int) ([]string, error) {
 	inputs := slices.Clone(s.Columns)
 	for _, driver := range s.Drivers {
 		inputs = append(inputs, driver.Name)
+	}
+	if s.Across != nil {
+		inputs = s.Across
 	}
 	arrangements := [][]string{s.Header, inputs}
 	if s.ID != "" {

@@ -38,6 +38,9 @@ func NewStream(in io.Reader, options Options) (_ *Stream, err error) {
 	if options, err = options.underSchema(); err != nil {
 		return nil, err
 	}
+	if options.Schema != nil && options.Schema.Across != nil {
+		return nil, errors.New("the model reads a sequence from each row, which a stream cannot give; read the table whole")
+	}
 	s := &sheet.Reader{Options: options.forSheet(true)}
 	defer func() {
 		if err != nil {

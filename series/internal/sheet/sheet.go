@@ -36,15 +36,18 @@ type Options struct {
 	EmptyLines            EmptyLines
 	// These report whether a column's role settles what it holds.
 	IsText, IsTime, IsNumeric func(name string) bool
-	Formats                   []Format
+	// Across says that a row may be a sequence, so the header may hold times.
+	Across  bool
+	Formats []Format
 	// NamesFor returns the names for a table that has no header, or nil.
 	NamesFor func(width int) ([]string, error)
 }
 
 // Format is a further kind of file; see series.Format.
 type Format struct {
-	Match func(start []byte) bool
-	Rows  func(io.Reader) iter.Seq2[[]string, error]
+	Match     func(start []byte) bool
+	Rows      func(io.Reader) iter.Seq2[[]string, error]
+	ID, Label string
 }
 
 // The options that errors name.
@@ -60,8 +63,9 @@ var (
 type Reader struct {
 	Options                     *Options
 	Columns                     []*Column
-	Width                       int  // of a parsed row
-	IsText, IsWorkbook, IsArray bool // the file's format
+	Width                       int    // of a parsed row
+	IsText, IsWorkbook, IsArray bool   // the file's format
+	Format                      Format // if it is a registered one
 	Named                       bool
 	separator, decimal          rune
 	gapValues                   []float64 // the options' Gaps that are numbers
@@ -103,7 +107,7 @@ func (s *Reader) Open(r io.Reader) error {
 		return s.openArray(in)
 	case format >= 0:
 		next, stop := iter.Pull2(o.Formats[format].Rows(in))
-		s.decimal, s.stops = '.', append(s.stops, stop)
+		s.Format, s.decimal, s.stops = o.Formats[format], '.', append(s.stops, stop)
 		src, err = records.OpenRows(next, &o.Options)
 	default:
 		if err = checkForeign(start); err == nil {
@@ -150,6 +154,10 @@ func (s *Reader) begin(src *records.Source) error {
 	}
 	s.separator = src.Separator
 	rows := src.Sample[first:]
+	// Steps may be named by bare numbers, and then only the label's name shows a header.
+	if header == nil && s.Options.Across && len(rows) > 0 && slices.ContainsFunc(rows[0].Filled(), s.Options.IsText) {
+		header, rows, first = &rows[0], rows[1:], first+1
+	}
 	if err := s.checkCommas(header, rows, width); err != nil {
 		return err
 	}
@@ -195,7 +203,7 @@ func (s *Reader) begin(src *records.Source) error {
 func (s *Reader) checkAcross(top *records.Record) error {
 	const fewest = 3
 	cells := top.Filled()
-	if len(cells) < fewest || s.Options.HeaderLine > 0 || slices.ContainsFunc(s.Columns, func(c *Column) bool { return c.Kind == Dated }) {
+	if len(cells) < fewest || s.Options.HeaderLine > 0 || s.Options.Across || slices.ContainsFunc(s.Columns, func(c *Column) bool { return c.Kind == Dated }) {
 		return nil
 	}
 	cells = cells[len(cells)-fewest:]
@@ -273,7 +281,7 @@ func (s *Reader) inferKinds(rows []records.Record, from1904 bool) {
 				cells = append(cells, cell)
 			}
 		}
-		if c.asked = s.Options.IsText(c.Name); c.asked {
+		if c.asked = s.Options.IsText(c.Name) || s.Format.ID != "" && (c.Name == s.Format.ID || c.Name == s.Format.Label); c.asked {
 			c.Kind, c.Limit = Textual, MaxTexts
 		} else {
 			c.inferKind(cells, s.Options)
