@@ -1,27 +1,21 @@
 package metrics
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"math"
-	"math/rand/v2"
 	"slices"
 
-	"github.com/tphakala/simd/f64"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/tarn-rc/tarn/graph"
-	"github.com/tarn-rc/tarn/internal/linalg"
-	"github.com/tarn-rc/tarn/internal/memory"
 	"github.com/tarn-rc/tarn/internal/settings"
-	"github.com/tarn-rc/tarn/internal/simd"
 )
 
 // MemoryCapacity measures how much of a white input a reservoir remembers: the
-// sum, over the lags, of the squared correlation between the input that long
-// ago and its best linear estimate from the state. It is at most the number of
-// units. The estimates are fitted on four fifths of the rows and scored on the rest,
-// and a lag counts only if its correlation is beyond chance.
+// sum, over the lags from 1, of the squared correlation between the input that long
+// ago and its best linear estimate from the state (Jaeger, 2001). It is the part of
+// [ProcessingCapacity] that has degree 1, less the lag 0.
 type MemoryCapacity struct {
 	Lags      int     `setting:"lags" min:"1" max:"1000000" help:"the longest lag; by default twice the units"`
 	Rows      int     `setting:"rows" default:"20000" min:"1" max:"1000000000" help:"length of the input"`
@@ -29,207 +23,182 @@ type MemoryCapacity struct {
 	Seed      uint64  `setting:"seed" help:"fixes the input"`
 }
 
-// Measure drives a model whose outputs are the states. It returns the capacity,
-// and its terms from lag 1. The white input is the first column, and any others are
-// zero. They enter after any scaler, so the data's units do not matter.
+// Measure returns the capacity of a model, and its terms from lag 1. See [ProcessingCapacity.Measure].
 func (c MemoryCapacity) Measure(ctx context.Context, model *graph.Model) (total float64, byLag []float64, err error) {
-	if c, err = settings.Resolve(c); err != nil {
-		return 0, nil, fmt.Errorf("metrics: %w", err)
+	if model != nil {
+		c.Lags = cmp.Or(c.Lags, 2*model.OutputWidth())
 	}
-	if model == nil {
-		return 0, nil, errors.New("metrics: memory capacity needs a model")
-	}
-	if model, err = withoutScalers(model); err != nil {
+	return memoryOf(c.linear().Measure(ctx, model))
+}
+
+// MeasureRecorded is Measure for recordings. See [ProcessingCapacity.MeasureRecorded].
+func (c MemoryCapacity) MeasureRecorded(ctx context.Context, recordings ...Recording) (total float64, byLag []float64, err error) {
+	return memoryOf(c.linear().MeasureRecorded(ctx, recordings...))
+}
+
+func (c MemoryCapacity) linear() ProcessingCapacity {
+	return ProcessingCapacity{Degree: 1, Lags: c.Lags, Rows: c.Rows, Amplitude: c.Amplitude, Seed: c.Seed}
+}
+
+func memoryOf(c *Capacities, err error) (float64, []float64, error) {
+	if err != nil {
 		return 0, nil, err
 	}
-	units := model.OutputWidth()
-	if c.Lags == 0 {
-		c.Lags = 2 * units
-	}
-	first, split := max(c.Lags, 200), c.Rows/5*4 // the rows before first are the washout
-	if split-first < 2*units {
-		return 0, nil, fmt.Errorf("metrics: %d rows are too few for %d units and %d lags; want at least %d", c.Rows, units, c.Lags, (first+2*units)*5/4+5)
-	}
-	if err := memory.Check("metrics: memory capacity", float64(c.Rows)*float64(2+model.InputWidth())+4*float64(units+linalg.Depth)*float64(units+c.Lags)); err != nil {
-		return 0, nil, err
-	}
-	t := trial{model: model, state: model.NewState(), lags: c.Lags, u: make([]float64, c.Rows)}
-	rng := rand.New(rand.NewPCG(c.Seed, 3))
-	for r := range t.u {
-		t.u[r] = c.Amplitude * (2*rng.Float64() - 1)
-	}
-	t.backwards = slices.Clone(t.u)
-	slices.Reverse(t.backwards)
-	weights, err := t.recall(ctx, first, split)
-	if err == nil {
-		byLag, err = t.score(ctx, weights, split)
-	}
-	return f64.Sum(byLag), byLag, err
+	return c.Memory, c.ByLag[0][1:], nil
 }
 
-// withoutScalers returns what a model needs for its outputs, less the scalers of a
-// single column or of a whole input. A scaler with no memory before it gives way to
-// the input itself, and so takes with it a transform such as a logarithm.
-func withoutScalers(model *graph.Model) (*graph.Model, error) {
-	plan := model.Plan()
-	isScaler := func(i int) bool {
-		v := &plan.Nodes[i]
-		return v.Learns(graph.FromInputs) && (plan.Width(v.In...) == 1 || scalesInput(plan, i))
+// ProcessingCapacity measures which functions of a white input a reservoir computes
+// (Dambre, Verstraeten, Schrauwen and Massar, 2012). A term is a product of orthonormal
+// polynomials of the input at different lags, and its degree is the sum of theirs. Its
+// capacity is the share of its variance that a linear readout of the states explains,
+// less what chance would explain. The total is at most the number of states.
+//
+// The polynomials are those of the input's own distribution, so it need not be uniform.
+// A term counts only if chance would give its capacity less than once in a million times.
+type ProcessingCapacity struct {
+	Degree    int     `setting:"degree" default:"5" min:"1" max:"20" help:"the highest degree"`
+	Lags      int     `setting:"lags" min:"1" max:"1000000" help:"the longest lag; by default twice the states and at least 100, but at most a fifth of the rows"`
+	Terms     int     `setting:"terms" default:"5000" min:"1" max:"10000000" help:"the most terms to try of each degree above 1"`
+	Rows      int     `setting:"rows" default:"20000" min:"1" max:"1000000000" help:"length of a model's input"`
+	Amplitude float64 `setting:"amplitude" default:"0.8" above:"0" help:"a model's input is uniform within this of zero"`
+	Seed      uint64  `setting:"seed" help:"fixes a model's input"`
+}
+
+// Capacities is the result of a [ProcessingCapacity].
+type Capacities struct {
+	// States counts those that vary, and Constant lists the columns of the others.
+	States   int   `json:"states"`
+	Constant []int `json:"constant,omitempty"`
+	// Rows counts those that were measured.
+	Rows  int     `json:"rows"`
+	Total float64 `json:"total"`
+	// Memory is the [MemoryCapacity].
+	Memory float64 `json:"memory"`
+	// ByDegree starts at degree 1. ByLag splits each by its terms' longest lag, from 0.
+	ByDegree []float64   `json:"by_degree"`
+	ByLag    [][]float64 `json:"by_lag"`
+	// Cut lists the degrees whose search reached a limit while it still found terms.
+	Cut []int `json:"cut,omitempty"`
+}
+
+// Measure drives a model whose outputs are the states. The white input is the first
+// column, and any others are zero. They enter after any scaler, so the data's units
+// do not matter.
+func (c ProcessingCapacity) Measure(ctx context.Context, model *graph.Model) (*Capacities, error) {
+	c, err := settings.Resolve(c)
+	if err != nil {
+		return nil, fmt.Errorf("metrics: %w", err)
 	}
-	needed := plan.Upstream(plan.Outputs...)
-	if !slices.ContainsFunc(needed, isScaler) {
-		return model, nil
+	if model, err = prepareToRecord(model, c.Rows); err != nil {
+		return nil, err
 	}
-	g, refs := graph.New(plan.Seed), make([]graph.Ref, len(plan.Nodes))
-	for i, v := range plan.Nodes {
-		refs[i] = graph.Ref(v.Name)
-	}
-	refsOf := func(nodes []int) (list []graph.Ref) {
-		for _, i := range nodes {
-			list = append(list, refs[i])
-		}
-		return list
-	}
-	// The transforms that gave way are left out, since they may refuse white input.
-	sources := map[int][]int{}
-	for _, i := range needed {
-		if sources[i] = plan.Nodes[i].In; isScaler(i) {
-			before := plan.Upstream(i)
-			if !slices.ContainsFunc(before, func(j int) bool { return plan.Nodes[j].State.Len() > 0 }) {
-				sources[i] = before[:1]
-			}
-			refs[i] = refs[sources[i][0]]
-		}
-	}
-	kept := slices.Clone(plan.Outputs)
-	for k := 0; k < len(kept); k++ {
-		for _, i := range sources[kept[k]] {
-			if !slices.Contains(kept, i) {
-				kept = append(kept, i)
-			}
-		}
-	}
-	for _, i := range needed {
-		if slices.Contains(kept, i) && !isScaler(i) {
-			g.Add(plan.Nodes[i].Name, plan.Nodes[i].Built, refsOf(sources[i])...)
-		}
-	}
-	g.Output(refsOf(plan.Outputs)...)
-	bare, err := g.Compile()
+	recordings, err := record(ctx, model, whiteInput(c.Rows, c.Amplitude, c.Seed), model.NewState())
 	if err != nil {
 		return nil, err
 	}
-	return bare.On(model.Backend()), nil
+	return c.MeasureRecorded(ctx, recordings...)
 }
 
-// scalesInput reports whether a node follows one input, by way of nothing that has
-// memory or changes the width.
-func scalesInput(plan *graph.Plan, i int) bool {
-	return !slices.ContainsFunc(plan.Upstream(i), func(j int) bool {
-		v := &plan.Nodes[j]
-		return v.State.Len() > 0 || len(v.In) > 1 || v.Port.Width != plan.Nodes[i].Port.Width
-	})
-}
-
-// trial is one pass of a model over a white input.
-type trial struct {
-	model        *graph.Model
-	state        *graph.State
-	lags         int
-	u, backwards []float64
-}
-
-// past returns the inputs before a row, from lag 1.
-func (t *trial) past(row int) []float64 { return t.backwards[len(t.u)-row:][:t.lags] }
-
-func (t *trial) drive(ctx context.Context, from, to int, visit func(top int, states graph.Block)) error {
-	rows := linalg.Matrix{Rows: to - from, Cols: 1, Stride: 1, Data: t.u[from:to]}
-	if width := t.model.InputWidth(); width > 1 {
-		rows = linalg.New(to-from, width)
-		for r, u := range t.u[from:to] {
-			linalg.Row(rows, r)[0] = u
-		}
+// MeasureRecorded is Measure for recordings, whose inputs must be independent from row
+// to row. Where a stretch of input comes again, only its first time is measured.
+func (c ProcessingCapacity) MeasureRecorded(ctx context.Context, recordings ...Recording) (*Capacities, error) {
+	c, err := settings.Resolve(c)
+	if err != nil {
+		return nil, fmt.Errorf("metrics: %w", err)
 	}
-	return drive(ctx, t.model, []*graph.State{t.state}, rows, func(_, top int, states graph.Block) { visit(from+top, states) })
-}
-
-// recall returns, for each lag, the weights that estimate the input from the
-// states of rows first to end. It factors [1 states inputs] by QR, since a
-// reservoir keeps its oldest memories in its faintest directions.
-func (t *trial) recall(ctx context.Context, first, end int) (*linalg.Operator, error) {
-	n := 1 + t.model.OutputWidth()
-	r, tile := linalg.New(n, n+t.lags), linalg.New(linalg.Depth, n+t.lags)
-	squares := 0.0
-	err := t.drive(ctx, 0, first, func(_ int, states graph.Block) { squares += simd.Dot(states.Data, states.Data) })
+	d, err := newRecorded(recordings)
 	if err != nil {
 		return nil, err
 	}
-	// The penalty is at the level of rounding in the states, judged by the washout's.
-	penalty := max(1e-14*math.Sqrt(squares*float64(len(t.u))/float64(first)), 1e-100)
-	for i := range n {
-		linalg.Row(r, i)[i] = penalty
+	c.Lags = cmp.Or(c.Lags, max(min(max(2*len(d.live), 100), d.longest/5), 1))
+	p, err := newProjection(ctx, d, c.Lags, c.Degree)
+	if err != nil {
+		return nil, err
 	}
-	var qr linalg.QR
-	var packed linalg.Panels
-	err = t.drive(ctx, first, end, func(top int, states graph.Block) {
-		for k := range states.Rows {
-			filled := (top+k-first)%tile.Rows + 1
-			row := linalg.Row(tile, filled-1)
-			row[0] = 1
-			copy(row[1:], states.Row(k))
-			copy(row[n:], t.past(top+k))
-			if filled == tile.Rows || top+k+1 == end {
-				clear(tile.Data[filled*tile.Stride:])
-				packed.Pack(tile)
-				qr.Add(r, &packed, nil)
+	result := &Capacities{States: len(d.live), Rows: p.rows, ByDegree: make([]float64, c.Degree), ByLag: make([][]float64, c.Degree)}
+	for column := range d.width {
+		if _, live := slices.BinarySearch(d.live, column); !live {
+			result.Constant = append(result.Constant, column)
+		}
+	}
+	var found []term
+	for degree := 1; degree <= c.Degree; degree++ {
+		delay := 0 // before the input reaches the states
+		if len(found) > 0 {
+			delay = found[0].longestLag()
+		}
+		terms, lags, cut, err := c.search(ctx, p, degree, delay)
+		if err != nil {
+			return nil, err
+		}
+		if room := p.mostTerms() - len(found); len(terms) > room {
+			terms, cut = terms[:room], true
+		}
+		if cut {
+			result.Cut = append(result.Cut, degree)
+		}
+		found, result.ByLag[degree-1] = append(found, terms...), make([]float64, lags)
+	}
+	capacities, err := p.capacities(ctx, found)
+	if err != nil {
+		return nil, err
+	}
+	for k, t := range found {
+		result.ByLag[len(t)-1][t.longestLag()] += capacities[k]
+		result.ByDegree[len(t)-1] += capacities[k]
+	}
+	result.Memory = floats.Sum(result.ByLag[0][1:])
+	result.Total = min(floats.Sum(result.ByDegree), float64(result.States)) // only rounding could pass that
+	return result, nil
+}
+
+// term lists lags from the longest down. A lag that comes n times stands for the
+// polynomial of degree n of that input, so the length is the degree.
+type term []int
+
+func (t term) longestLag() int { return t[0] }
+
+// search returns the terms of a degree that are beyond chance, and the number of lags
+// that it tried. It takes ever longer lags, until several after a delay have had no such
+// term. It reports whether a limit stopped it first. Degree 1 tries every lag.
+func (c ProcessingCapacity) search(ctx context.Context, p *projection, degree, delay int) (found []term, lags int, cut bool, err error) {
+	const patience, batch = 8, 240
+	latest, room := delay, c.Terms
+	for full := false; !full && lags <= c.Lags && (degree == 1 || lags <= latest+patience); {
+		var terms []term
+		for !full && lags <= c.Lags && len(terms) < batch {
+			before := len(terms)
+			terms = appendTerms(terms, term{lags}, degree, p.highestPower(), before+room+1)
+			if full = degree > 1 && len(terms)-before > room; full {
+				terms = terms[:before]
+				break
+			}
+			if lags++; degree > 1 {
+				room -= len(terms) - before
 			}
 		}
-	})
-	if err != nil {
-		return nil, err
+		if terms, err = p.beyondChance(ctx, terms); err != nil {
+			return nil, 0, false, err
+		}
+		if found = append(found, terms...); len(terms) > 0 {
+			latest = max(latest, terms[len(terms)-1].longestLag())
+		}
 	}
-	weights := linalg.Transpose(linalg.View(r, 0, n, n, t.lags))
-	linalg.SolveUpper(r, weights)
-	return linalg.NewOperator(linalg.Dense(linalg.View(weights, 0, 1, t.lags, n-1))), nil
+	return found, lags, len(found) > 0 && latest >= lags-2 || latest >= lags, nil
 }
 
-// chance is the value of rows·r² that an unrelated estimate passes once in a thousand.
-const chance = 10.83
-
-// score returns each lag's squared correlation over the rows from split onwards.
-// The states are taken from the first of those, so that no offset is squared.
-func (t *trial) score(ctx context.Context, weights *linalg.Operator, split int) ([]float64, error) {
-	zeros := func() total { return make(total, t.lags) }
-	x, y, xx, yy, xy, none := zeros(), zeros(), zeros(), zeros(), zeros(), zeros()
-	var origin, estimates []float64
-	batch := weights.NewBatch()
-	err := t.drive(ctx, split, len(t.u), func(top int, states graph.Block) {
-		if origin == nil {
-			origin = slices.Clone(states.Row(0))
-		}
-		for k := range states.Rows {
-			f64.Sub(states.Row(k), states.Row(k), origin)
-		}
-		estimates = slices.Grow(estimates[:0], states.Rows*t.lags)[:states.Rows*t.lags]
-		batch.Apply(estimates, none, states.Data)
-		for k := range states.Rows {
-			estimate, input := estimates[k*t.lags:][:t.lags], t.past(top+k)
-			x.add(estimate)
-			y.add(input)
-			xx.addSquares(estimate)
-			yy.addSquares(input)
-			f64.MulAdd(xy, estimate, input)
-		}
-	})
-	if err != nil {
-		return nil, err
+// appendTerms appends the terms of a degree that begin with some lags, until there are
+// so many. No lag comes more often than the highest power.
+func appendTerms(terms []term, start term, degree, highestPower, most int) []term {
+	last := start[len(start)-1]
+	if len(start) > highestPower && start[len(start)-1-highestPower] == last {
+		return terms
 	}
-	byLag, n := make([]float64, t.lags), float64(len(t.u)-split)
-	for k := range byLag {
-		r := (xy[k] - x[k]*y[k]/n) / math.Sqrt(xx[k]-x[k]*x[k]/n) / math.Sqrt(yy[k]-y[k]*y[k]/n)
-		if r-r == 0 && n*r*r > chance { // a constant estimate remembers nothing
-			byLag[k] = r * r
-		}
+	if len(start) == degree {
+		return append(terms, slices.Clone(start))
 	}
-	return byLag, nil
+	for lag := 0; lag <= last && len(terms) < most; lag++ {
+		terms = appendTerms(terms, append(start, lag), degree, highestPower, most)
+	}
+	return terms
 }
