@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/tarn-rc/tarn/internal/phrase"
+	"github.com/tarn-rc/tarn/series/internal/guess"
 	"github.com/tarn-rc/tarn/series/internal/parse"
 	"github.com/tarn-rc/tarn/series/internal/sheet"
 	"github.com/tarn-rc/tarn/series/internal/store"
@@ -20,6 +21,9 @@ const (
 	acrossID    = "row"
 	acrossValue = "value"
 )
+
+var errNoSequences = fmt.Errorf("%s %w without sequences; name the column that tells them apart with %s, or give each row one, in columns such as t1, t2, t3",
+	optLabel, ErrNoEffect, guess.OptID)
 
 var digits = regexp.MustCompile(`\d+`)
 

@@ -73,6 +73,7 @@ type Options struct {
 // The options that errors and notices name.
 var (
 	optColumns   = option.New("Options.Columns", "--columns")
+	optLabel     = option.New("Options.Label", "--label")
 	optNoTime    = option.New("Options.NoTime", "--time none")
 	optDateOrder = option.New("Options.DateOrder", "--date-order")
 	optZone      = option.New("Options.Zone", "--timezone")

@@ -72,9 +72,13 @@ func Read(ctx context.Context, in io.Reader, options Options) (_ *Table, err err
 		return nil, err
 	}
 	steps, err := r.stepsAcross(ctx, t.parsed)
-	if len(steps) > 0 {
+	switch {
+	case err != nil:
+	case len(steps) > 0:
 		err = t.turn(ctx, steps)
-	} else if err == nil {
+	case options.Schema == nil && r.id == nil && r.label != nil && len(r.label.Texts) > 1:
+		err = errNoSequences
+	default:
 		err = r.decide(ctx, t.parsed)
 	}
 	if err != nil {
