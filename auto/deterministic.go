@@ -32,8 +32,8 @@ func (d *dataset) differences(column, order int) (list []float64) {
 }
 
 // isSmooth reports whether every column samples a curve closely and with little
-// noise. A curve's third differences are far smaller than its first. Those of
-// noise, or of a random walk, are larger.
+// noise. A curve's differences shrink with their order. Those of noise grow, as do
+// the later ones of a running total, or of points that are joined by straight lines.
 func (d *dataset) isSmooth() bool {
 	typicalSize := func(values []float64) float64 {
 		for k, v := range values {
@@ -44,7 +44,7 @@ func (d *dataset) isSmooth() bool {
 	}
 	for c := range d.width {
 		third := d.differences(c, 3)
-		if len(third) < minDeterministicRows || typicalSize(third) >= typicalSize(d.differences(c, 1))/4 {
+		if len(third) < minDeterministicRows || typicalSize(third) >= min(typicalSize(d.differences(c, 1))/4, typicalSize(d.differences(c, 2))) {
 			return false
 		}
 	}

@@ -24,7 +24,7 @@ func hasPolynomial(t trial) bool { return t.Degree > 1 }
 func (s *search) tryEmbeddings(ctx context.Context, d *dataset) error {
 	const reach = 3 // about the most by which refining a kernel lowers its loss
 	scale := d.timeScale()
-	if s.isExact() {
+	if s.isExact() || float64(d.rows) < 4*math.Pi*scale { // in under two cycles, no state has come round again
 		return nil
 	}
 	if err := s.run(ctx, slices.Concat(d.polynomialCandidates(scale, s.budget), d.kernelCandidates(scale, s.budget))); err != nil {
