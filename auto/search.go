@@ -72,10 +72,11 @@ func (s *search) mayWin(t trial, factor float64) bool {
 }
 
 // reservoirMayWin reports whether refining might make a reservoir the best forecaster.
-// One that is already precise can gain a hundredfold, and one that is lost gains little.
+// One that is already precise can gain a thousandfold, and one that is lost gains little.
+// It has yet to grow, so it is not held against kernels that have.
 func (s *search) reservoirMayWin() bool {
-	t := s.best(hasReservoir)
-	return s.mayWin(t, min(max(0.1/t.loss, 1.5), 100))
+	loss, rival := s.best(hasReservoir).loss, s.best(func(t trial) bool { return t.Kernel.Rows < s.bigKernel })
+	return loss <= min(max(0.1/loss, 1.5), 1000)*rival.loss
 }
 
 // refine tries neighbours of the best reservoir, ever nearer, and then larger
