@@ -38,6 +38,7 @@ var arrows = map[string][]string{
 	"examples":        {"sweep/cluster"},
 	"auto":            {"trainers", "factories", "modelfile"},
 	"series/formats":  {"series"},
+	"export":          {"nodes", "pipeline"},
 	"auto/anomaly":    {"nodes"},
 	"pipeline":        {"auto", "auto/anomaly", "series"},
 	"cuda":            {"nodes"},

@@ -154,6 +154,9 @@ func (g *Guard) aroundUnlessConstant(least, most float64) (low, high float64) {
 
 func (l *Limits) append(low, high float64) { l.Low, l.High = append(l.Low, low), append(l.High, high) }
 
+// Moving returns the guard whose Fed range [Limits.Follow] stretches, or nil if the limits are fixed.
+func (l *Limits) Moving() *Guard { return l.moving }
+
 // Follow moves the limits of a signal that is a sum of changes, and leaves others
 // alone. A model of changes works at any height, so the training range is first
 // stretched to [Lane.Observed]. Call it before a closed lane runs, on a copy of
