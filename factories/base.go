@@ -61,7 +61,8 @@ func (b Base) frame(factory Factory, seed uint64, body func(b Base, g *graph.Gra
 	if b.DriverSize > 0 {
 		inputs = append(inputs, b.addInput(g, "drivers", b.DriverSize))
 	}
-	if y := body(b, g, inputs); b.feeds() {
+	y := body(b, g, inputs)
+	if b.feeds() {
 		g.Feed(y, "input")
 	}
 	return g.Compile()

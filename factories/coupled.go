@@ -78,7 +78,8 @@ func (f ParallelESN) Build(seed uint64) (*graph.Model, error) {
 	if part.Parts == 0 {
 		part.Parts = (width + 7) / 8
 	}
-	if part.Overlap = min(6, (width-width/part.Parts+1)/2); f.Overlap != nil {
+	part.Overlap = min(6, (width-width/part.Parts+1)/2)
+	if f.Overlap != nil {
 		part.Overlap = *f.Overlap
 	}
 	if f.Base.OutputSize != width || part.Parts > width {

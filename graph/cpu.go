@@ -55,7 +55,8 @@ func (c *cpu) Capacity() (lanes, rows int) { return cpuLanes, c.schedule.rows }
 
 func (c *cpu) Advance(ctx context.Context, lanes []*Lane) error {
 	c.ctx = ctx
-	if c.lanes, c.size = lanes, 1; c.schedule.teams && len(lanes) >= teamLanes {
+	c.lanes, c.size = lanes, 1
+	if c.schedule.teams && len(lanes) >= teamLanes {
 		c.size = MaxCalls
 	}
 	c.job.Run((len(lanes) + c.size - 1) / c.size)

@@ -30,7 +30,8 @@ type cursor struct {
 func newCursor(plan *Plan, pass *Pass, rows int) *cursor {
 	c := &cursor{pass: pass, filled: make([]bool, rows)}
 	for _, i := range plan.Inputs {
-		if span := plan.Nodes[i].Columns; pass.Aligned && plan.isFed(i) {
+		span := plan.Nodes[i].Columns
+		if pass.Aligned && plan.isFed(i) {
 			c.delayed, c.fed = extend(c.delayed, span), c.fed+span.Len()
 		} else {
 			c.current = extend(c.current, span)

@@ -52,7 +52,8 @@ func (m *Model) streamEnds(ctx context.Context, pass Pass, sequences []Sequence,
 			return err
 		}
 		for k := range group {
-			if group[k].Rows = nil; tables[k].Rows > 0 && !failed[k] {
+			group[k].Rows = nil
+			if tables[k].Rows > 0 && !failed[k] {
 				group[k].Rows = linalg.Dense(linalg.View(tables[k], tables[k].Rows-1, 0, 1, tables[k].Cols))
 			}
 		}

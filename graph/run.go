@@ -97,7 +97,8 @@ func (c *collector) gather(ctx context.Context, m *Model, pass Pass, sequences [
 		if tile.Err != nil {
 			c.failures[tile.Sequence] = inSequence(tile.Sequence, len(sequences), tile.Err)
 		}
-		if c.done += len(tile.Filled); c.options.progress != nil {
+		c.done += len(tile.Filled)
+		if c.options.progress != nil {
 			c.options.progress(c.done, c.total)
 		}
 		return nil

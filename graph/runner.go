@@ -149,7 +149,8 @@ func (r *runner) store() {
 	for k, i := range r.task.Taps {
 		copy(lane.Taps[k].Data[lane.Good*lane.Taps[k].Cols:], r.stages[i].out.Data)
 	}
-	if lane.Good += r.rows; lane.Closed {
+	lane.Good += r.rows
+	if lane.Closed {
 		for _, feed := range plan.Feeds {
 			copy(plan.Nodes[feed.To].Columns.Of(lane.Next), r.stages[feed.From].out.Data)
 		}

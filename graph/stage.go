@@ -47,7 +47,8 @@ func (st *stage) resize(rows int) {
 	st.out = room.Resized(rows)
 	rest := st.out.Data
 	for _, member := range st.members {
-		if member.resize(rows); rows == 1 {
+		member.resize(rows)
+		if rows == 1 {
 			member.out.Data, rest = rest[:member.out.Cols], rest[member.out.Cols:]
 		}
 	}
@@ -58,7 +59,8 @@ func (st *stage) needed() bool { return st.always || st.closed }
 func (st *stage) cost() int { return st.vertex.Port.Width + memoryCost*st.vertex.State.Len() }
 
 func (st *stage) run() {
-	if st.err = nil; !st.needed() {
+	st.err = nil
+	if !st.needed() {
 		return
 	}
 	if st.absorbs {

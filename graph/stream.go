@@ -104,7 +104,8 @@ func (m *Model) stream(ctx context.Context, pass Pass, sequences []Sequence, vis
 		}
 	}
 	defer func() {
-		if closing := s.executor.Close(); err == nil {
+		closing := s.executor.Close()
+		if err == nil {
 			err = closing
 		}
 	}()
@@ -176,7 +177,8 @@ func (m *Model) newStream(pass Pass, sequences, rows int) (*stream, error) {
 	if err != nil {
 		return nil, err
 	}
-	if task.Sequences, task.Rows = sequences, rows; m.backend == nil {
+	task.Sequences, task.Rows = sequences, rows
+	if m.backend == nil {
 		s.executor, err = newCPU(task, m.joints)
 	} else if err = m.plan.checkForBackend(); err == nil {
 		s.executor, err = m.backend.Load(task)

@@ -66,7 +66,8 @@ func (a *archiveWriter) member(name string, fill func(io.Writer) error) {
 	w, err := a.zip.CreateRaw(&zip.FileHeader{Name: name, Method: zip.Store, CreatorVersion: version, ReaderVersion: version,
 		ModifiedDate: earliest, //nolint:staticcheck // CreateRaw ignores Modified.
 		CRC32:        m.checksum, CompressedSize64: m.size, UncompressedSize64: m.size})
-	if a.err = err; err != nil {
+	a.err = err
+	if err != nil {
 		return
 	}
 	a.buffer.Reset(w)
@@ -98,7 +99,8 @@ func openArchive(r io.ReaderAt, size int64) (*archive, *manifest, error) {
 	z, err := zip.NewReader(r, size)
 	if err != nil {
 		start := make([]byte, 2)
-		if _, _ = r.ReadAt(start, 0); string(start) == "PK" {
+		_, _ = r.ReadAt(start, 0)
+		if string(start) == "PK" {
 			return nil, nil, fmt.Errorf("the file is cut short or damaged (%w)", err)
 		}
 		return nil, nil, fmt.Errorf("not a model file (%w)", err)

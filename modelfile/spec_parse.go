@@ -132,7 +132,8 @@ func (p *specParser) section(t settings.Tree) {
 		p.wiring(t)
 	case t.Key == "seed":
 		seed, err := strconv.ParseUint(t.Text, 10, 64)
-		if p.seed = &seed; err != nil {
+		p.seed = &seed
+		if err != nil {
 			p.fail(t.Errorf("seed is %v; want a whole number at least 0", t))
 		}
 	case t.Key == "feeds":
@@ -271,7 +272,8 @@ func (p *specParser) inferWidths() {
 				continue
 			}
 			fed := slices.ContainsFunc(p.feeds, func(feed [2]graph.Ref) bool { return feed[1] == graph.Ref(n.name) })
-			if size = driverSize; fed || first && len(p.feeds) == 0 {
+			size = driverSize
+			if fed || first && len(p.feeds) == 0 {
 				size = feedbackSize
 			}
 			first = false

@@ -72,7 +72,8 @@ func (op *delayOp) run(s *graph.NodeState, in []graph.Block, out graph.Block) er
 					at += len(source)
 				}
 			}
-			if y[0] = source[at]; width > 1 { // a call to copy would cost more than one value
+			y[0] = source[at]
+			if width > 1 { // a call to copy would cost more than one value
 				copy(y, source[at:at+width])
 			}
 			y = y[width:]

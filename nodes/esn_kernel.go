@@ -32,12 +32,14 @@ func (k *esnKernel) run(s *graph.NodeState, in []graph.Block, out graph.Block) e
 		return k.runLong(s, u, out)
 	}
 	ahead := s.Training && k.onState.Deviation > 0 || k.batch.Pays(out.Rows)
-	if k.u = nil; ahead {
+	k.u = nil
+	if ahead {
 		k.driveAhead(s, u, out)
 	}
 	k.next = s.Values
 	for r := range out.Rows {
-		if k.previous, k.next = k.next, out.Row(r); !ahead {
+		k.previous, k.next = k.next, out.Row(r)
+		if !ahead {
 			k.u = u.Row(r)
 		}
 		k.step()

@@ -36,7 +36,8 @@ func (n LegendreDelay) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
 	for i := range d {
 		rate := float64(2*i+1) / n.Window
 		for j := range d {
-			if rates.Set(i, j, -rate); i > j && (i-j)%2 == 1 {
+			rates.Set(i, j, -rate)
+			if i > j && (i-j)%2 == 1 {
 				rates.Set(i, j, rate)
 			}
 		}

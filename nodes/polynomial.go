@@ -43,7 +43,8 @@ func (n Polynomial) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
 			starts[i], op.all = op.all, op.all+end-start
 		}
 	}
-	if op.width = op.all; !n.LowerOrders && n.Order > 1 {
+	op.width = op.all
+	if !n.LowerOrders && n.Order > 1 {
 		op.width = width + op.all - starts[0]
 	}
 	return op, nil

@@ -102,7 +102,8 @@ func (s *rowSample) Add(x, _ mat.Matrix, weights []float64) error {
 			continue
 		}
 		place := s.seen
-		if s.seen++; place >= s.kept.Rows {
+		s.seen++
+		if place >= s.kept.Rows {
 			place = s.rng.IntN(s.seen)
 		}
 		if place < s.kept.Rows {

@@ -51,7 +51,8 @@ func (n ResidualESN) draw(in []graph.Port, seed graph.Seed) (graph.Weights, erro
 	if err != nil {
 		return nil, err
 	}
-	if drawn["skip"] = n.Skip.Weights; n.Skip.Weights == nil {
+	drawn["skip"] = n.Skip.Weights
+	if n.Skip.Weights == nil {
 		drawn["skip"], err = weights.ConnectAt(n.Skip.Topology, linalg.Rows(drawn["recurrent"]), 1, seed.Rand("skip"))
 	}
 	return drawn, err

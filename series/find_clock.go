@@ -249,7 +249,8 @@ func (r *roles) findDirection(ctx context.Context, rows *store.Rows) error {
 		return err
 	})
 	r.newestFirst = falls > 0 && rises == 0
-	if name := stamps.columns[0].Name; err == nil && !r.newestFirst && 4*falls > rises+4 {
+	name := stamps.columns[0].Name
+	if err == nil && !r.newestFirst && 4*falls > rises+4 {
 		return fmt.Errorf("%s rises in %s and falls in %d, so the order of the rows is in doubt; sort them, or give %s to keep the file's order",
 			phrase.Quote(name), phrase.Count(rises, "row"), falls, guess.OptIgnore.Is([]string{name}))
 	}

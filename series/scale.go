@@ -51,7 +51,8 @@ func (s *Scale) deviation(c int) float64 { return math.Sqrt(s.squares[c] / max(s
 // Apply standardises a row in place. A column that has been constant becomes 0.
 func (s *Scale) Apply(row []float64) {
 	for c, mean := range s.mean {
-		if row[c] -= mean; s.squares[c] > 0 {
+		row[c] -= mean
+		if s.squares[c] > 0 {
 			row[c] /= s.deviation(c)
 		}
 	}

@@ -83,7 +83,8 @@ func (f *netFit) Penalties() (low, high float64, err error) {
 	if err != nil {
 		return 0, 0, err
 	}
-	if high = trace; f.ratio() > 0 {
+	high = trace
+	if f.ratio() > 0 {
 		high = 0
 		linalg.DoNonZero(linalg.Dense(f.scatter.(*scatter).normal().cross), func(_, _ int, v float64) { high = max(high, math.Abs(v)/f.ratio()) })
 	}

@@ -40,7 +40,8 @@ func (p *netProblem) throughRows(ctx context.Context, w []float64) {
 		if boost == 1 && slope <= 1e-14*size {
 			// The last step goes to w itself, since 1/l2 magnifies the rounding of r.
 			for j, weight := range d.w {
-				if w[j] = weight; weight != 0 {
+				w[j] = weight
+				if weight != 0 {
 					w[j] -= simd.Dot(linalg.Row(d.columns, j), step) / d.l2
 				}
 			}
@@ -51,7 +52,8 @@ func (p *netProblem) throughRows(ctx context.Context, w []float64) {
 				break
 			}
 		}
-		if r, trial = trial, r; slope <= 0.01*size { // scaling r with the penalty leaves w as it is
+		r, trial = trial, r
+		if slope <= 0.01*size { // scaling r with the penalty leaves w as it is
 			lower := max(1, fall*boost)
 			floats.Scale(lower/boost, r)
 			boost = lower

@@ -44,7 +44,8 @@ func (p *netProblem) accelerate(ctx context.Context, w []float64, tolerance floa
 				uphill -= d * (w[j] - before[j]) * length * length
 			}
 			if bend <= curvature*moved || curvature >= float64(len(w)) {
-				if pace = next; uphill > 0 {
+				pace = next
+				if uphill > 0 {
 					pace = 1
 				}
 				break

@@ -73,7 +73,8 @@ func (l *lms) Update(x, y []float64, weight float64) error {
 		return fmt.Errorf("%w: its learning rate is %.3g, and this row needs less than %.3g", ErrDiverged, rate, 2/size)
 	}
 	l.scale[0] = scale
-	if l.correct(rate, x); *l.rule.Intercept {
+	l.correct(rate, x)
+	if *l.rule.Intercept {
 		simd.Axpy(l.level, rate, l.miss)
 	}
 	return nil

@@ -90,7 +90,8 @@ func (s *Softmax) Kernel() func(y, x []float64) {
 		score(y[:rows*freeScores(s.targets)], x)
 		// Backwards, because two probabilities take the room of one score.
 		for r := rows - 1; r >= 0; r-- {
-			if row := y[r*s.targets:][:s.targets]; s.targets > 2 {
+			row := y[r*s.targets:][:s.targets]
+			if s.targets > 2 {
 				softmax(row)
 			} else {
 				pair := [2]float64{0, y[r]}
@@ -106,7 +107,8 @@ func softmax(z []float64) {
 	top := floats.MaxIdx(z)
 	most, others := z[top], 0.0
 	for k, v := range z {
-		if z[k] = math.Exp(v - most); k != top {
+		z[k] = math.Exp(v - most)
+		if k != top {
 			others += z[k]
 		}
 	}

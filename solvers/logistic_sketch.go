@@ -66,7 +66,8 @@ func (s *sketch) draw(ctx context.Context) error {
 		flops += size * size * (float64(s.sum(u, 1/float64(to-from))) + size/3)
 		for j := range u.Rows {
 			diagonal := &linalg.Row(u, j)[j]
-			if *diagonal *= 1 + roundingMargin(u.Rows); j < l.x.Cols {
+			*diagonal *= 1 + roundingMargin(u.Rows)
+			if j < l.x.Cols {
 				*diagonal += l.alpha
 			} else if *diagonal == 0 {
 				*diagonal = 1

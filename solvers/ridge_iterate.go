@@ -43,7 +43,8 @@ func (r Ridge) iterate(ctx context.Context, s *scatter, probe []float64, report 
 		return nil, err
 	}
 	for t := range targets {
-		if report.Iterations = max(report.Iterations, iterations[t]); left[t] <= wanted {
+		report.Iterations = max(report.Iterations, iterations[t])
+		if left[t] <= wanted {
 			continue
 		}
 		if iterations[t] < allowed { // it broke down

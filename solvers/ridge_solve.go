@@ -39,7 +39,8 @@ func (r Ridge) solve(ctx context.Context, s Scatter, layout Layout, trace float6
 	if onCPU && cpu.wide() {
 		return r.solveWide(ctx, cpu, trace, report)
 	}
-	if report.Solver = Cholesky; layout.Orthogonal {
+	report.Solver = Cholesky
+	if layout.Orthogonal {
 		report.Solver = QR
 	}
 	if onCPU && cpu.surveyed != nil && r.Solver != SVD && report.Alpha > resolution(layout)*trace {

@@ -38,7 +38,8 @@ func (r RLS) Continue(ctx context.Context, from *Summary) (Learner, error) {
 			return nil, fmt.Errorf("solvers: rls cannot continue with alpha %v, since feature %d depends on those before it; raise alpha", *r.Alpha, j)
 		}
 	}
-	if l.total[0] = from.Weight; from.Rows > 0 {
+	l.total[0] = from.Weight
+	if from.Rows > 0 {
 		copy(l.centre, from.Mean)
 		copy(l.level, from.Mean[n:])
 	}

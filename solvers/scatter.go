@@ -81,7 +81,8 @@ func (s *scatter) Add(x, y mat.Matrix, weights []float64) error {
 		if len(run) > 0 {
 			s.centring.add(linalg.View(features, top, 0, len(run), features.Cols), linalg.View(targets, top, 0, len(run), targets.Cols), run)
 		}
-		if top += max(len(run), 1); s.centring.room() == 0 {
+		top += max(len(run), 1)
+		if s.centring.room() == 0 {
 			if err := s.flush(); err != nil {
 				return err
 			}
@@ -104,7 +105,8 @@ func (s *scatter) flush() error {
 // take keeps or absorbs a tile of at most that many rows. The Gram update runs
 // on idle cores while the caller computes the next rows.
 func (s *scatter) take(rows int, pack func(*linalg.Panels)) error {
-	if s.surveyed = nil; s.staysWide(rows) {
+	s.surveyed = nil
+	if s.staysWide(rows) {
 		if err := s.check(s.keptRows + rows); err != nil {
 			return err
 		}

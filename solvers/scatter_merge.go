@@ -17,7 +17,8 @@ func (s *scatter) merge(other *Summary) error {
 	sums := other.Sums.RawMatrix()
 	empty := s.wide() && s.keptRows == 0
 	// Whatever can be refused for its size comes before the first change.
-	if s.gram.Wait(); !other.Orthogonal || !s.staysWide(s.queuedRows()+sums.Rows+2*simd.TileRows) {
+	s.gram.Wait()
+	if !other.Orthogonal || !s.staysWide(s.queuedRows()+sums.Rows+2*simd.TileRows) {
 		if err := s.allocate(); err != nil {
 			return err
 		}
@@ -69,7 +70,8 @@ func (s *scatter) addRows(z linalg.Matrix) error {
 func (s *scatter) queue(z linalg.Matrix) error {
 	s.queued = slices.Grow(s.queued, min(z.Rows, linalg.Depth-s.queuedRows())*z.Cols)
 	for r := range z.Rows {
-		if s.queued = append(s.queued, linalg.Row(z, r)...); s.queuedRows() == linalg.Depth {
+		s.queued = append(s.queued, linalg.Row(z, r)...)
+		if s.queuedRows() == linalg.Depth {
 			if err := s.sendQueued(); err != nil {
 				return err
 			}

@@ -16,7 +16,8 @@ import (
 func (s *scatter) factor(ctx context.Context, alpha float64, probe []float64) (linalg.Matrix, error) {
 	p, width := s.layout.Features, s.width()
 	u := s.spare
-	if s.spare = (linalg.Matrix{}); u.Data == nil {
+	s.spare = (linalg.Matrix{})
+	if u.Data == nil {
 		u = linalg.New(p, width+1)
 	}
 	if !s.layout.Orthogonal {
@@ -55,7 +56,8 @@ func (s *scatter) penalise(ctx context.Context, r linalg.Matrix, alpha float64) 
 	root := math.Sqrt(alpha)
 	leads := func(j int) bool { return math.Abs(linalg.Row(s.sums, j)[j]) >= root }
 	for j := range r.Rows {
-		if row := linalg.Row(r, j)[j:]; leads(j) {
+		row := linalg.Row(r, j)[j:]
+		if leads(j) {
 			copy(row, linalg.Row(s.sums, j)[j:])
 		} else {
 			clear(row)

@@ -28,7 +28,8 @@ func (s *stream) restart(orthogonal bool) error {
 	if s.reduces {
 		sums.expect(s.problem.Rows)
 	}
-	if s.scatter = sums; s.problem.Engine == nil {
+	s.scatter = sums
+	if s.problem.Engine == nil {
 		return sums.check(s.problem.Rows)
 	}
 	scatter, err := s.problem.Engine.NewScatter(s.layout)

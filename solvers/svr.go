@@ -84,7 +84,8 @@ func (f *svrFit) Solve(ctx context.Context) (Predictor, Report, error) {
 		tolerance := f.settings.Tolerance / math.Sqrt(f.inverseSquare(linalg.View(y, 0, t, y.Rows, 1)))
 		d := newDual(cache, linalg.Row(beta, t), mat.Col(nil, t, linalg.Dense(y)), f.weights, f.settings)
 		offset, err := d.solve(ctx, tolerance, cmp.Or(f.settings.MaxIterations, 10_000_000+1000*f.rows))
-		if report.Iterations = max(report.Iterations, d.iterations); err != nil {
+		report.Iterations = max(report.Iterations, d.iterations)
+		if err != nil {
 			return nil, report, err
 		}
 		intercept[t] += offset
@@ -113,7 +114,8 @@ func supportOf(beta linalg.Matrix, report *Report) (support []int, dual linalg.M
 		report.SupportVectors[t]++
 		support = append(support, row)
 	})
-	if slices.Sort(support); support == nil {
+	slices.Sort(support)
+	if support == nil {
 		support = []int{0}
 	}
 	support = slices.Compact(support)

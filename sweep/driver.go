@@ -131,7 +131,8 @@ func (d *driver) next() (Job, bool) {
 	for d.hear() {
 		if len(d.ready) == 0 {
 			count, _ := d.batch()
-			if d.ask(count); len(d.ready) == 0 {
+			d.ask(count)
+			if len(d.ready) == 0 {
 				break
 			}
 		}

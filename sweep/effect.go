@@ -119,7 +119,8 @@ func (s survey) addConditions(i int, witness Params) {
 			continue
 		}
 		before := s.space[i]
-		if s.space[i] = before.Unless(other.Name, values...); len(s.space.order()) < len(s.space) {
+		s.space[i] = before.Unless(other.Name, values...)
+		if len(s.space.order()) < len(s.space) {
 			s.space[i] = before // two settings shut each other out
 		}
 	}

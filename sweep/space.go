@@ -230,7 +230,8 @@ func (s Space) Check() error {
 	}
 	var errs []error
 	for i, d := range s {
-		if errs = append(errs, d.check()); s.index(d.Name) != i {
+		errs = append(errs, d.check())
+		if s.index(d.Name) != i {
 			errs = append(errs, fmt.Errorf("sweep: the parameter %s is given twice", d.Name))
 		}
 	}

@@ -191,7 +191,8 @@ func (s Study) resolve(e *Experiment) (_ Study, err error) {
 	s.Space, s.Scoring, s.Lag = e.Space, e.Scoring, cmp.Or(s.Lag, defaultLag)
 	listed := !slices.ContainsFunc(s.Space, func(d Dimension) bool { return len(d.Choices) == 0 })
 	if s.Sampler == nil {
-		if s.Sampler = (TPE{}); listed && gridSize(s.Space, 0) <= float64(cmp.Or(s.Trials, maxTrials)) {
+		s.Sampler = (TPE{})
+		if listed && gridSize(s.Space, 0) <= float64(cmp.Or(s.Trials, maxTrials)) {
 			s.Sampler = Grid{}
 		}
 	}
@@ -202,7 +203,8 @@ func (s Study) resolve(e *Experiment) (_ Study, err error) {
 	if grid, ok := s.Sampler.(Grid); ok && s.Trials == 0 {
 		s.Trials = int(min(gridSize(s.Space, grid.Points), maxTrials))
 	}
-	if s.Trials = cmp.Or(s.Trials, defaultTrials); s.Runner == nil {
+	s.Trials = cmp.Or(s.Trials, defaultTrials)
+	if s.Runner == nil {
 		s.Runner = Local{}
 	}
 	if s.Sampler, err = settings.Resolve(s.Sampler); err != nil {

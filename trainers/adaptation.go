@@ -67,7 +67,8 @@ func (l *lockstep) advance(units graph.Span) {
 			simd.Axpy(y, 1, units.Of(g.Offset))
 		}
 		l.Op.Activate(y, l.zeros[:len(y)], l.ones[:len(y)])
-		if previous, next := units.Of(s.Previous), units.Of(linalg.Row(l.next, k)); l.leaky {
+		previous, next := units.Of(s.Previous), units.Of(linalg.Row(l.next, k))
+		if l.leaky {
 			simd.Combine(next, y, previous, 0, []float64{-1})
 			simd.Mul(next, next, units.Of(l.Op.Leak()))
 			simd.Axpy(next, 1, previous)

@@ -80,7 +80,8 @@ func (e *extent) measure(p piece, seen []bool) error {
 		if e.leading == e.rows && slices.Contains(seen, false) {
 			e.leading++
 		}
-		if e.rows++; whole {
+		e.rows++
+		if whole {
 			e.end = e.rows
 		}
 	}
@@ -116,7 +117,8 @@ func (d *dataset) pieces(ctx context.Context) iter.Seq2[piece, error] {
 			if !yield(p, err) || err != nil {
 				return
 			}
-			if start += p.inputs.Rows; !chunk.More {
+			start += p.inputs.Rows
+			if !chunk.More {
 				sequence, start, before = sequence+1, 0, nil
 			}
 		}

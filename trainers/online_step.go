@@ -77,7 +77,8 @@ func (o *Online) step(state *graph.State) (estimated, filled bool, err error) {
 	// An estimate fed back is no gap in FORCE learning, but a missing driver is.
 	filled = simd.NonFinite(o.hidden) >= 0 || state.Filled && len(o.fed) > 0 && !o.options.Force
 	for _, column := range o.fed {
-		if o.hidden[column] = o.row[column]; closed {
+		o.hidden[column] = o.row[column]
+		if closed {
 			o.hidden[column] = math.NaN()
 		}
 	}
@@ -89,7 +90,8 @@ func (o *Online) step(state *graph.State) (estimated, filled bool, err error) {
 // keeps the last value.
 func (o *Online) stepUnshifted(state *graph.State) (estimated, filled bool, err error) {
 	for c, v := range o.row {
-		if o.hidden[c] = v; math.IsNaN(v) {
+		o.hidden[c] = v
+		if math.IsNaN(v) {
 			o.hidden[c], filled = state.Held[c], true
 		}
 	}

@@ -49,7 +49,8 @@ func (d *dataset) read(ctx context.Context, r reading) error {
 			if r.pass.Ends {
 				done += tile.Row // the rows that it did not hand out
 			}
-			if done += len(tile.Filled); r.progress != nil {
+			done += len(tile.Filled)
+			if r.progress != nil {
 				r.progress(done)
 			}
 			if r.visit == nil {
@@ -64,7 +65,8 @@ func (d *dataset) read(ctx context.Context, r reading) error {
 		if err != nil {
 			return err
 		}
-		if read += p.inputs.Rows; p.sequence >= len(d.extents) || p.start+p.inputs.Rows > d.extents[p.sequence].rows {
+		read += p.inputs.Rows
+		if p.sequence >= len(d.extents) || p.start+p.inputs.Rows > d.extents[p.sequence].rows {
 			return errChanged
 		}
 		if p.start == 0 {

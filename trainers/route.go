@@ -145,7 +145,8 @@ func (r *routing) add(next *route) error {
 	if r.routes[next.node] != nil {
 		return &graph.NodeError{Node: v.Name, Err: errors.New("two targets reach it")}
 	}
-	if r.routes[next.node] = next; next.parent == nil {
+	r.routes[next.node] = next
+	if next.parent == nil {
 		r.roots = append(r.roots, next)
 	}
 	for port, source := range v.In {

@@ -122,7 +122,8 @@ func (f *fit) streamRows(ctx context.Context, learners []*learner, r reading) er
 		for _, p := range learners {
 			for _, at := range p.sites {
 				var x mat.Matrix
-				if source := plan.Nodes[at.index].In[0]; p.readout != nil {
+				source := plan.Nodes[at.index].In[0]
+				if p.readout != nil {
 					x = tile.Resident[slices.Index(r.pass.Resident, source)]
 				} else if !p.vertex.Learns(graph.FromTargets) {
 					x = tile.Taps[slices.Index(r.pass.Taps, source)].Dense()

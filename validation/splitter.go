@@ -126,7 +126,8 @@ func (s Stratified) Split(sequences []Extent) ([]Fold, error) {
 	folds := make([]Fold, s.Folds)
 	for place, i := range order {
 		for k := range folds {
-			if f := &folds[k]; k == place%s.Folds {
+			f := &folds[k]
+			if k == place%s.Folds {
 				f.Test = appendRows(f.Test, i, 0, sequences[i].Rows)
 			} else {
 				f.Train = appendRows(f.Train, i, 0, sequences[i].Rows)

@@ -43,7 +43,8 @@ func (d *diagram) cluster(id string, heading []string, unclaimed []settings.Sett
 		if link.Delayed && d.stubs(end(link.From), end(link.To), "style=dashed, "+linkLook, "") {
 			continue
 		}
-		if d.text.WriteString("\t"); link.Delayed {
+		d.text.WriteString("\t")
+		if link.Delayed {
 			d.back(name(link.From), name(link.To), "style=dashed, "+linkLook)
 		} else {
 			d.add("%s -> %s [%s]", name(link.From), name(link.To), linkLook)

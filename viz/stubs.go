@@ -40,7 +40,8 @@ func (d *diagram) arrive() {
 	const mostNames = 3
 	for _, a := range d.arrivals {
 		id, lines := d.size, a.from
-		if lines[0] = "from " + lines[0]; len(lines) > mostNames {
+		lines[0] = "from " + lines[0]
+		if len(lines) > mostNames {
 			lines = append(lines[:mostNames-1], fmt.Sprintf("and %d more", len(lines)-mostNames+1))
 		}
 		d.add("from%d [label=%s, %s]", id, quote(lines...), stubLook)

@@ -44,7 +44,8 @@ func NewBand(ctx context.Context, system Matrix) (*Band, error) {
 	for step := 0; ctx.Err() == nil; step++ {
 		h, top, v, tasks := &block{at: (count - rows) * panel}, step/2*panel, New(rows*panel, panel), cols-1
 		CopyRows(v.Data, area, rest, down, rows, area)
-		if triangle := h.factorAlone(v); step%2 == 1 {
+		triangle := h.factorAlone(v)
+		if step%2 == 1 {
 			transposeTo(View(b.b, top, panel, panel, panel), triangle)
 			b.rights = append(b.rights, h)
 		} else {
@@ -52,7 +53,8 @@ func NewBand(ctx context.Context, system Matrix) (*Band, error) {
 			tasks += b.c.Count()
 		}
 		f.prepare(h, false)
-		if job.Run(tasks); cols == 1 {
+		job.Run(tasks)
+		if cols == 1 {
 			break
 		}
 		rest, rows, cols, down, across = rest[across:], cols-1, rows, across, down

@@ -58,7 +58,8 @@ type reflection struct {
 // with v, which begins with 1.
 func householder(x []float64, at int) (h reflection, beta float64) {
 	first, rest := x[0], simd.Dot(x[1:], x[1:])
-	if x[0] = 1; rest < negligible {
+	x[0] = 1
+	if rest < negligible {
 		return reflection{at, 0, x}, first
 	}
 	beta = -math.Copysign(math.Sqrt(first*first+rest), first)

@@ -62,7 +62,8 @@ func (h *block) factorAlone(v Matrix) Matrix {
 // j with each column below that row. It sets step, the multiples of column j to
 // add to them, and returns the factor that turns column j into that of V.
 func (h *block) eliminate(j int, row, beside []float64, step, dots *[panel]float64) (unit float64) {
-	if clear(step[:]); dots[j] >= negligible {
+	clear(step[:])
+	if dots[j] >= negligible {
 		beta := -math.Copysign(math.Sqrt(row[j]*row[j]+dots[j]), row[j])
 		tau, cos := (beta-row[j])/beta, row[j]/beta
 		unit, row[j] = 1/(row[j]-beta), beta

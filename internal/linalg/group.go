@@ -53,7 +53,8 @@ func (g *Group) AddRange(dst [][]float64, lo, hi int) {
 	case o.sparse != nil:
 		var all simd.Group
 		for i := range all {
-			if all[i] = g.spare[lo:hi]; i < len(dst) {
+			all[i] = g.spare[lo:hi]
+			if i < len(dst) {
 				all[i] = dst[i][lo:hi]
 			}
 		}

@@ -26,7 +26,8 @@ func (f *LQ) Add(ctx context.Context, parts ...*Panels) error {
 	for i := range old {
 		copy(Row(r, i)[i:], Row(f.r, i)[i:])
 	}
-	if f.r = r; old == 0 {
+	f.r = r
+	if old == 0 {
 		f.tiles = make([]Reflections, ceilDiv(f.Cols, TileColumns))
 	}
 	var (

@@ -87,7 +87,8 @@ const TileColumns = Depth / panel * panel
 func (p *Panels) PackColumns(parts []*Panels, left, end int) {
 	cols := min(TileColumns, end-left)
 	p.Reset(WholeStrips(cols), totalRows(parts))
-	if clear(p.Panel(p.Count() - 1).Data); cols < p.Rows {
+	clear(p.Panel(p.Count() - 1).Data)
+	if cols < p.Rows {
 		clear(p.data[:p.Count()*panel*p.Rows])
 	}
 	for c := 0; c < cols; c += panel {

@@ -64,7 +64,8 @@ func (q *QR) factor(index int) {
 		h = &block{first: index * panel}
 		*q.kept = append(*q.kept, h)
 	}
-	if h.factorUnder(q.part(index, index), q.tile.Panel(index)); index+1 < q.tile.Count() {
+	h.factorUnder(q.part(index, index), q.tile.Panel(index))
+	if index+1 < q.tile.Count() {
 		q.reflectors[index%2].prepare(h, false)
 	}
 }

@@ -128,7 +128,8 @@ func (s *diagonaliser) sweep(first, last int) {
 	kept, bulge := d[first]*d[first]-shift, d[first]*e[first]
 	for k := first; k < last; k++ {
 		r, length := givens(kept, bulge)
-		if turns = append(turns, turn{r, int32(k), int32(k + 1)}); k > first {
+		turns = append(turns, turn{r, int32(k), int32(k + 1)})
+		if k > first {
 			e[k-1] = length
 		}
 		d[k], e[k] = r.apply(d[k], e[k])

@@ -74,7 +74,8 @@ func (d *decoder) value(f field, t Tree) {
 		v.Set(reflect.New(v.Type().Elem()))
 		d.value(f.at(f.key, v.Elem()), t)
 	case kind == reflect.Struct && t.Shape == Map:
-		if v.SetZero(); d.byHand {
+		v.SetZero()
+		if d.byHand {
 			_ = f.settle(nil) // the keys that are left out keep the group's default
 		}
 		d.fields(v, f.key, t.Items)
@@ -159,7 +160,8 @@ func (d *decoder) fields(v reflect.Value, prefix string, items []Tree) {
 	}
 	for _, item := range dotted {
 		changed, err := Set(v.Interface(), item.Key, item.Text)
-		if v.Set(reflect.ValueOf(changed)); err != nil {
+		v.Set(reflect.ValueOf(changed))
+		if err != nil {
 			d.fail(item.Errorf("%w", err))
 		}
 	}

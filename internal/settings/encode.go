@@ -91,7 +91,8 @@ func (e *encoder) scalar(v reflect.Value, key string) Tree {
 	case v.CanUint():
 		t.Text = strconv.FormatUint(v.Uint(), 10)
 	case v.CanFloat():
-		if t.Text = strconv.FormatFloat(v.Float(), 'g', -1, v.Type().Bits()); v.Float()-v.Float() != 0 {
+		t.Text = strconv.FormatFloat(v.Float(), 'g', -1, v.Type().Bits())
+		if v.Float()-v.Float() != 0 {
 			t.Shape = String // JSON has no such numbers
 		}
 	case v.CanComplex():

@@ -25,7 +25,8 @@ func (f field) fillGroup() error {
 // describeGroup lists a group's settings. It has no line of its own.
 func (f field) describeGroup(prefix string) []Setting {
 	list := describe(f.value, prefix+f.key+".")
-	if f.value = reflect.New(f.value.Type()).Elem(); f.tag.Get("default") != "" && f.fillGroup() == nil {
+	f.value = reflect.New(f.value.Type()).Elem()
+	if f.tag.Get("default") != "" && f.fillGroup() == nil {
 		for i, s := range describe(f.value, "") {
 			list[i].Default = s.Value
 		}

@@ -129,7 +129,8 @@ func (t *Tree) readJSON(d *json.Decoder) error {
 	case json.Number, bool:
 		t.Shape, t.Text = Literal, fmt.Sprint(token)
 	case json.Delim:
-		if t.Shape = List; token == '{' {
+		t.Shape = List
+		if token == '{' {
 			t.Shape = Map
 		}
 		for d.More() {

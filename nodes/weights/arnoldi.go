@@ -106,7 +106,8 @@ func (a *arnoldi) multiply(dst, x []float64) (logLength float64) {
 	for k := a.stride; k <= a.power; k += a.stride {
 		a.product.Run(a.parts)
 		logLength += a.logScale
-		if a.from, a.to = a.to, a.from; k%4 == 0 {
+		a.from, a.to = a.to, a.from
+		if k%4 == 0 {
 			logLength += math.Log(linalg.Normalise(a.from))
 		}
 	}
@@ -134,7 +135,8 @@ func (a *arnoldi) round() (radius, residual float64) {
 		}
 		rest = linalg.Normalise(next) * length
 		h.Set(size+1, size, rest)
-		if size++; rest < 1e-12 { // the basis spans an invariant subspace
+		size++
+		if rest < 1e-12 { // the basis spans an invariant subspace
 			break
 		}
 	}

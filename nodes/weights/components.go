@@ -75,7 +75,8 @@ func (t *tarjan) visit(root int) {
 			t.reads[unit] = t.reads[unit][1:]
 			continue
 		}
-		if path = path[:len(path)-1]; t.low[unit] == t.order[unit] {
+		path = path[:len(path)-1]
+		if t.low[unit] == t.order[unit] {
 			for t.found++; t.component[unit] == 0; t.open = t.open[:len(t.open)-1] {
 				t.component[t.open[len(t.open)-1]] = t.found
 			}

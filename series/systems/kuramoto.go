@@ -81,7 +81,8 @@ func newETD(length float64, points int, h float64) *etd {
 	for i := range e.modes {
 		k, m := 2*math.Pi*float64(i)/length, &e.modes[i]
 		hl := complex(h*(k*k-k*k*k*k), 0)
-		if m.whole, m.half = cmplx.Exp(hl), cmplx.Exp(hl/2); 2*i < points { // the shortest wave has no slope at any point
+		m.whole, m.half = cmplx.Exp(hl), cmplx.Exp(hl/2)
+		if 2*i < points { // the shortest wave has no slope at any point
 			m.slope = complex(0, -k/2/float64(points)/float64(points))
 		}
 		// The weights cancel badly near h·L = 0, so each is its mean over a

@@ -43,7 +43,8 @@ func (s NARMA) Orbit(rng *rand.Rand) (Orbit, error) {
 			return errors.New("y runs away on this drive; take another seed, or set bounded")
 		}
 		now := t % n
-		if u[now], y[now] = rng.Float64()/2, next; len(s.Drive) > 0 {
+		u[now], y[now] = rng.Float64()/2, next
+		if len(s.Drive) > 0 {
 			u[now] = s.Drive[t%len(s.Drive)]
 		}
 		row[0], row[1] = u[now], y[now]

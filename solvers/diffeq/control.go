@@ -33,7 +33,8 @@ func (it *Integrator) marchTo(stop float64) error {
 			return err
 		}
 	}
-	if it.t = stop; it.unstable(h) {
+	it.t = stop
+	if it.unstable(h) {
 		return fmt.Errorf("%w: it makes the solution grow where the equation damps it; %s", ErrUnstable, it.method.remedy())
 	}
 	return nil

@@ -157,7 +157,8 @@ func (p *past) limit(h float64) float64 {
 // reads its own dense output, so it is repeated on that of the try before,
 // starting from a constant. Each try gains an order of accuracy.
 func (it *Integrator) attemptDelayed(h float64) (float64, error) {
-	if it.past.middle = it.t + h/2; equalSteps(h, it.past.shortest) == 1 {
+	it.past.middle = it.t + h/2
+	if equalSteps(h, it.past.shortest) == 1 {
 		return it.stepper.attempt(it.next, it.x, it.t, h)
 	}
 	guess, err := it.openPiece(h)

@@ -107,7 +107,8 @@ func (it *Integrator) prepare(problem Problem) (err error) {
 	it.peaks = make([]float64, n)
 	it.method.tolerance.fix()
 	it.solution = Solution{length: w.Length, pieces: track{n: n, degree: it.method.degree()}}
-	if it.drift = it.local(it.equation.drift); it.equation.delay != nil {
+	it.drift = it.local(it.equation.drift)
+	if it.equation.delay != nil {
 		if err := it.addPast(); err != nil {
 			return err
 		}
@@ -193,7 +194,8 @@ func (it *Integrator) integrate(state []float64, rng *rand.Rand) (err error) {
 		return err
 	}
 	if s, ok := it.stepper.(*stochastic); ok {
-		if s.rng = rng; rng == nil {
+		s.rng = rng
+		if rng == nil {
 			return errors.New("an SDE needs a random generator")
 		}
 	}
@@ -202,7 +204,8 @@ func (it *Integrator) integrate(state []float64, rng *rand.Rand) (err error) {
 		defer it.method.tolerance.fix()
 	}
 	for _, stop := range it.stops {
-		if it.stepper.restart(); it.method.adaptive() {
+		it.stepper.restart()
+		if it.method.adaptive() {
 			err = it.adaptTo(stop)
 		} else {
 			err = it.marchTo(stop)

@@ -77,7 +77,8 @@ func combine(dst, start, m []float64, stride int, w []float64) {
 }
 
 func (rk *rungeKutta) restart() {
-	if rk.restarted = true; rk.newton != nil {
+	rk.restarted = true
+	if rk.newton != nil {
 		rk.newton.stale = true
 	}
 }

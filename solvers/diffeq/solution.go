@@ -32,7 +32,8 @@ func (s *Solution) Value(i int, t float64) float64 {
 }
 
 func (s *Solution) at(dst []float64, lo int, t float64) {
-	if end := s.end[lo:][:len(dst)]; t >= s.from+s.length {
+	end := s.end[lo:][:len(dst)]
+	if t >= s.from+s.length {
 		copy(dst, end)
 	} else {
 		s.pieces.at(dst, lo, t-s.from)

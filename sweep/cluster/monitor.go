@@ -79,7 +79,8 @@ func (q *Queue) describe(err error) error {
 func (q *Queue) watchWorkers(ctx context.Context) {
 	silent, warnAt := 0, 10
 	for sleep(ctx, q.timeouts.heartbeat) {
-		if silent++; q.heard.Swap(false) {
+		silent++
+		if q.heard.Swap(false) {
 			silent, warnAt = 0, 10
 		}
 		if silent == warnAt {

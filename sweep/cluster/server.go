@@ -100,7 +100,8 @@ func (e *embedded) makeTemporaryStore() (err error) {
 		}
 	}
 	store, err := os.MkdirTemp("", prefix)
-	if e.store = store; err != nil {
+	e.store = store
+	if err != nil {
 		return err
 	}
 	// Where the file system has no locks, no other run can take this one either.

@@ -25,7 +25,8 @@ func (s States) layout() (page, error) {
 	if rows == 0 || len(s.Units) > mostPanels {
 		return page{}, fmt.Errorf("%d rows of %d chosen units; want some rows, and at most %d units", rows, len(s.Units), mostPanels)
 	}
-	if n := min(columns, len(palette)); len(s.Units) == 0 {
+	n := min(columns, len(palette))
+	if len(s.Units) == 0 {
 		s.Units = make([]int, n)
 		for k := range n {
 			s.Units[k] = k * columns / n
@@ -42,7 +43,8 @@ func (s States) layout() (page, error) {
 			return page{}, fmt.Errorf("there is no unit %d; want 0 to %d", unit, columns-1)
 		}
 		trace := curve{steps, column(s.States, 0, unit), draw.LineStyle{Color: palette[k%len(palette)], Width: 0.8}}
-		if panel.Add(trace); len(s.Units) <= len(palette) {
+		panel.Add(trace)
+		if len(s.Units) <= len(palette) {
 			p.key = append(p.key, keyEntry{fmt.Sprint("unit ", unit), trace})
 		}
 	}

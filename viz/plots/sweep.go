@@ -135,7 +135,8 @@ func (f SweepProgress) layout() (page, error) {
 	steps := curve{style: draw.LineStyle{Color: vermilion, Width: 0.8}}
 	numbers, best := make([]float64, len(s.mean)), math.NaN()
 	for i, score := range s.mean {
-		if numbers[i] = float64(i + 1); t.better(score, best) {
+		numbers[i] = float64(i + 1)
+		if t.better(score, best) {
 			steps.x, steps.y = append(steps.x, numbers[i], numbers[i]), append(steps.y, best, score)
 			best = score
 		}

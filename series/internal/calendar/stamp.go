@@ -94,7 +94,8 @@ func (f Format) Text(s Stamp) string {
 	}
 	layout := f.Date
 	if f.Clock || math.Mod(s.Wall, SecondsPerDay) != 0 {
-		if layout += f.Between + "15:04"; f.Seconds || !f.Clock || math.Mod(s.Wall, 60) != 0 {
+		layout += f.Between + "15:04"
+		if f.Seconds || !f.Clock || math.Mod(s.Wall, 60) != 0 {
 			layout += ":05.999999"
 		}
 		if f.Offset && !math.IsNaN(s.Offset) {

@@ -65,7 +65,8 @@ func (s *Step) String() string {
 	}
 	text := strconv.FormatFloat(size, 'g', -1, 64)
 	if s.Unit != Number {
-		if text += " " + unit; size != 1 {
+		text += " " + unit
+		if size != 1 {
 			text += "s"
 		}
 	}

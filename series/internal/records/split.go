@@ -110,7 +110,8 @@ func score(text string, separator rune) (digits, width int) {
 				digits += parse.CountDigits(cell)
 			}
 		}
-		if n := len(r.Cells); digits > before {
+		n := len(r.Cells)
+		if digits > before {
 			if rows[n]++; rows[n] > rows[width] || rows[n] == rows[width] && n > width {
 				width = n
 			}

@@ -162,7 +162,8 @@ func (c *Column) remember(text string, line int) int {
 
 // Text returns the column's cell in a parsed row, which is no gap.
 func (c *Column) Text(row []float64) string {
-	if v := row[c.Slot]; c.Kind != Textual {
+	v := row[c.Slot]
+	if c.Kind != Textual {
 		return strconv.FormatFloat(v, 'f', -1, 64)
 	} else if int(v) < len(c.Texts) {
 		return c.Texts[int(v)]
