@@ -114,7 +114,7 @@ func run(ctx context.Context, c *console, args []string) int {
 
 var verbs = []func(*console) *cobra.Command{
 	forecastCommand, fitCommand, updateCommand, predictCommand, detectCommand, backtestCommand, sweepCommand, workerCommand,
-	exportCommand, graphCommand, inspectCommand, generateCommand, listCommand,
+	exportCommand, graphCommand, inspectCommand, diagnoseCommand, generateCommand, listCommand,
 }
 
 // usageError is a mistake on the command line, rather than in a file.

@@ -74,7 +74,8 @@ type Capacities struct {
 	Total float64 `json:"total"`
 	// Memory is the [MemoryCapacity].
 	Memory float64 `json:"memory"`
-	// ByDegree starts at degree 1. ByLag splits each by its terms' longest lag, from 0.
+	// ByDegree starts at degree 1, and ends early if the rows can tell no more terms
+	// apart. ByLag splits each by its terms' longest lag, from 0.
 	ByDegree []float64   `json:"by_degree"`
 	ByLag    [][]float64 `json:"by_lag"`
 	// Cut lists the degrees whose search reached a limit while it still found terms.
@@ -123,6 +124,10 @@ func (c ProcessingCapacity) MeasureRecorded(ctx context.Context, recordings ...R
 	}
 	var found []term
 	for degree := 1; degree <= c.Degree; degree++ {
+		if len(found) == p.mostTerms() {
+			result.ByDegree, result.ByLag = result.ByDegree[:degree-1], result.ByLag[:degree-1]
+			break
+		}
 		delay := 0 // before the input reaches the states
 		if len(found) > 0 {
 			delay = found[0].longestLag()
@@ -131,7 +136,7 @@ func (c ProcessingCapacity) MeasureRecorded(ctx context.Context, recordings ...R
 		if err != nil {
 			return nil, err
 		}
-		if room := p.mostTerms() - len(found); len(terms) > room {
+		if room := p.mostTerms() - len(found); len(terms) >= room {
 			terms, cut = terms[:room], true
 		}
 		if cut {

@@ -74,6 +74,10 @@ func (r *roles) stepsUnderSchema(free []*sheet.Column) ([]*sheet.Column, error) 
 		return nil, nil
 	}
 	pattern := digits.ReplaceAllString(model.Across[0], "\n")
+	if r.id != nil && len(free) == 1 && r.lacks(acrossValue) { // these sequences run down the table
+		free[0].Name, r.byName[acrossValue], r.wanted[free[0]] = acrossValue, free, true
+		return nil, nil
+	}
 	steps := slices.DeleteFunc(free, func(c *sheet.Column) bool {
 		return !hasName(model.Across, c.Name) && (model.had(c.Name) || !parse.SameName(digits.ReplaceAllString(c.Name, "\n"), pattern))
 	})

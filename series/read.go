@@ -88,8 +88,10 @@ func Read(ctx context.Context, in io.Reader, options Options) (_ *Table, err err
 		return nil, err
 	}
 	t.Schema = r.schema
-	if err := cmp.Or(t.checkCodes(), t.checkAbsent()); err != nil {
-		return nil, err
+	if s.Format.ID == "" { // a format for sequences has its own mark for a gap
+		if err := cmp.Or(t.checkCodes(), t.checkAbsent()); err != nil {
+			return nil, err
+		}
 	}
 	t.keepLastGaps()
 	t.Notices = s.Notices

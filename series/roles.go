@@ -79,7 +79,7 @@ func newRoles(s *sheet.Reader, o *Options) (*roles, error) {
 	return r, nil
 }
 
-// takeFormatsRoles gives the options the id and the label that the file's format knows.
+// takeFormatsRoles gives the options the roles that the file's format knows.
 func (r *roles) takeFormatsRoles() {
 	o := r.options
 	if r.Format.ID == "" {
@@ -92,6 +92,9 @@ func (r *roles) takeFormatsRoles() {
 	case r.lacks(label) || hasName(o.Ignore, label) || !r.lacks(o.Label):
 	case o.Schema == nil && o.Label == "" && o.Targets == nil, o.Schema != nil && o.Label != "":
 		o.Label = label
+	}
+	if o.Schema == nil && o.Columns == nil && o.Drivers == nil { // no channel is a clock or a counter
+		o.Columns = []string{"*"}
 	}
 }
 

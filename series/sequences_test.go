@@ -59,6 +59,10 @@ func TestLaterRowsMayBeLongerAndUnlabelled(t *testing.T) {
 	got, _, err := sequencesOf(t, "t1,t2,t3,t4\n1,2,3,4\n", series.Options{Schema: schema})
 	require.NoError(t, err)
 	require.Equal(t, "1  [1 2 3 4]", got)
+
+	got, _, err = sequencesOf(t, tsHeader+"1,2:B", series.Options{Schema: schema})
+	require.NoError(t, err)
+	require.Equal(t, "1 B [1 2]", got)
 }
 
 func TestBadFilesOfSequences(t *testing.T) {
