@@ -79,7 +79,7 @@ func C(m *pipeline.Model, o Options) (*Source, error) {
 	if len(rules.Start) > 0 {
 		u.Primes = u.table(rules.Start).pointer()
 	}
-	if err := errors.Join(u.failure, templates.ExecuteTemplate(&code, "model.c.tmpl", u), templates.ExecuteTemplate(&header, "model.h.tmpl", u)); err != nil {
+	if err := errors.Join(templates.ExecuteTemplate(&code, "model.c.tmpl", u), templates.ExecuteTemplate(&header, "model.h.tmpl", u)); err != nil {
 		return nil, fmt.Errorf("export: %w", err)
 	}
 	state := u.realBytes() * (u.StateValues + 2*rules.Graph.InputWidth() + len(rules.Outputs))

@@ -204,6 +204,17 @@ func TestSinglePrecisionIsRefusedWhereItDoesHarm(t *testing.T) {
 	}
 }
 
+func TestATunedModelOfNoisyDataWorksInSinglePrecision(t *testing.T) {
+	needCompiler(t)
+	table := readTable(t, "y", 60, series.Options{}, func(i int) []any { return []any{wave(i) + 0.3*noise[i]} })
+	m, err := pipeline.Fit(t.Context(), table, pipeline.Options{Effort: "quick"})
+	require.NoError(t, err)
+	source, err := C(m, Options{Float32: true})
+	require.NoError(t, err)
+	_, err = source.Check(t.Context(), table)
+	assert.NoError(t, err)
+}
+
 func TestOtherNodesAreRefusedByName(t *testing.T) {
 	m, err := pipeline.Fit(t.Context(), waves(t), named("continuous_esn", "reservoir_size=5"))
 	require.NoError(t, err)

@@ -22,7 +22,6 @@ type program struct {
 	names               map[string]string
 	taken               []vector // of the scratch, in order
 	weightBytes, tables int
-	failure             error
 }
 
 func newProgram(float32 bool) *program {
@@ -120,15 +119,18 @@ func (p *program) call(primitive string, args ...any) {
 	p.line("%s(%s);", primitive, strings.Join(texts, ", "))
 }
 
-// Number spells a constant of the program's precision. The largest ones stand for no limit.
+// Number spells a constant of the program's precision. One beyond its range is infinite:
+// as a limit it then never acts, and as a weight it makes each step fail.
 func (p *program) Number(v float64) string {
+	largest := math.MaxFloat64
+	if p.Float32 {
+		largest = math.MaxFloat32
+	}
 	switch {
-	case v >= math.MaxFloat64:
+	case v >= largest:
 		return "INFINITY"
-	case v <= -math.MaxFloat64:
+	case v <= -largest:
 		return "-INFINITY"
-	case math.IsNaN(v) || p.Float32 && math.Abs(v) > math.MaxFloat32:
-		p.failure = fmt.Errorf("the model holds %g, which its C numbers cannot", v)
 	case p.Float32:
 		return strconv.FormatFloat(float64(float32(v)), 'e', -1, 32) + "f"
 	}
