@@ -6,15 +6,15 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-// Lesson is what a [Learner] learns from.
+// Lesson says which rows a [Learner] is fitted to.
 type Lesson int
 
 const (
 	// FromInputs learns from the rows that reach the node, as a scaler does.
 	FromInputs Lesson = iota
-	// FromTargets learns from the rows wanted of the node, to undo a scale.
+	// FromTargets learns from the node's targets, as a node that undoes a scaling does.
 	FromTargets
-	// Supervised learns to turn the one into the other. It marks a readout.
+	// Supervised learns to map its inputs to its targets. It marks a readout.
 	Supervised
 )
 
@@ -50,8 +50,9 @@ type Inverter interface {
 }
 
 // Monotone is an [Inverter] without memory that keeps the order of each
-// column's values. After a readout it gets that readout's [Guard], in its own
-// units: ten ranges of a logarithm are many powers of ten of the data.
+// column's values. After a readout it gets a [Guard] of its own, from the readout's
+// target range converted to its units. The readout's alone would be too loose, because
+// ten ranges of a logarithm are many powers of ten of the data.
 type Monotone interface {
 	Inverter
 	Monotone()

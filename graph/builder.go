@@ -27,22 +27,22 @@ type Graph struct {
 
 // declaration is a name in a graph, and what it reads.
 type declaration struct {
-	name  string
-	kind  kind
-	node  Node
-	in    []Ref
-	given []Ref // what a part reads
-	inner bool  // it came with a part
-	err   error // a mistake for Compile to report
+	name       string
+	kind       kind
+	node       Node
+	in         []Ref
+	partInputs []Ref // what a part reads
+	inPart     bool  // it is one of a part's nodes
+	err        error // a mistake for Compile to report
 }
 
 type kind int
 
 const (
 	nodeKind kind = iota
-	// The name of a part stands for the part's outputs, which are its in.
+	// partKind is the name of a part. It stands for the part's outputs, listed in in.
 	partKind
-	// An Input of a part stands for the node that the part is given, which is its in.
+	// inletKind is an Input of a part. It stands for the outer node in in.
 	inletKind
 )
 
@@ -63,7 +63,7 @@ func (g *Graph) Add(name string, node Node, in ...Ref) Ref {
 const gatherSuffix = "_inputs"
 
 func copyNode(node Node) Node {
-	if c, ok := node.(carrier); ok && !settings.IsNil(c) {
+	if c, ok := node.(prebuilt); ok && !settings.IsNil(c) {
 		return c.clone()
 	}
 	return settings.Copy(node)
@@ -71,7 +71,7 @@ func copyNode(node Node) Node {
 
 // settingsOf returns a node without the weights that it may bring, or nil.
 func settingsOf(node Node) Node {
-	if c, ok := node.(carrier); ok && !settings.IsNil(c) {
+	if c, ok := node.(prebuilt); ok && !settings.IsNil(c) {
 		node = c.saved().Settings
 	}
 	if settings.IsNil(node) {
@@ -121,7 +121,7 @@ func (g *Graph) Set(key, value string) error {
 		if d.kind != nodeKind || ties.first(Ref(d.name)) != ties.first(Ref(owner)) {
 			continue
 		}
-		if _, built := d.node.(carrier); built {
+		if _, built := d.node.(prebuilt); built {
 			return &NodeError{d.name, errors.New("brings its weights from a model, so its settings cannot change")}
 		}
 		var err error
@@ -160,13 +160,13 @@ func (g *Graph) results() (refs []Ref) {
 	}
 	read := map[Ref]bool{}
 	for _, d := range g.nodes {
-		if d.name == "" || d.inner {
+		if d.name == "" || d.inPart {
 			continue
 		}
 		refs = append(refs, expand(Ref(d.name))...)
 		sources := d.in
 		if d.kind == partKind {
-			sources = d.given
+			sources = d.partInputs
 		}
 		for _, source := range sources {
 			for _, ref := range expand(source) {

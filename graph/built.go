@@ -76,8 +76,8 @@ func (v *Vertex) Weights() Weights {
 	return weights
 }
 
-// carrier is a node that brings its weights: a [Built] or a [Saved].
-type carrier interface {
+// prebuilt is a node that brings its weights: a [Built] or a [Saved].
+type prebuilt interface {
 	Node
 	clone() Node
 	saved() Saved

@@ -69,7 +69,8 @@ func (c *compiler) checkNames() {
 	}
 }
 
-// find is visit for a reference that user makes, which may be misspelt.
+// find is visit for a name that may be misspelt. user says who refers to it, for the
+// error.
 func (c *compiler) find(ref Ref, user string) int {
 	switch d := c.declared[ref]; {
 	case d == nil:
@@ -118,7 +119,7 @@ func (c *compiler) visit(ref Ref) int {
 
 	c.built[ref] = failed
 	if d.kind != nodeKind {
-		c.built[ref] = c.standFor(d, in)
+		c.built[ref] = c.resolveAlias(d, in)
 	} else if v, err := c.build(d, in); err != nil {
 		c.fail(d.name, err)
 	} else if v.Op != nil {
@@ -151,10 +152,10 @@ func (c *compiler) build(d *declaration, in []int) (v Vertex, err error) {
 	v = Vertex{Name: d.name, ID: uuid.NewSHA1(idSpace, []byte(d.name)), In: in}
 	first := c.declared[c.ties.first(Ref(d.name))] // d itself, unless it is tied
 	v.Settings, v.Seed = first.node, Seed(c.plan.Seed).Derive(first.name)
-	maker, carries := first.node.(carrier)
+	source, hasWeights := first.node.(prebuilt)
 	var digest []byte
-	if carries && !settings.IsNil(maker) {
-		saved := maker.saved()
+	if hasWeights && !settings.IsNil(source) {
+		saved := source.saved()
 		v.Settings, v.Seed, digest = saved.Settings, saved.Seed, saved.Digest
 	}
 	if v.Settings == nil || d.node == nil {
@@ -176,10 +177,10 @@ func (c *compiler) build(d *declaration, in []int) (v Vertex, err error) {
 		return v, c.plan.typeCheck(&v)
 	}
 	build := v.Settings.Build
-	if carries {
-		build = maker.Build
+	if hasWeights {
+		build = source.Build
 	}
-	if w := lent(&v); w != nil && !carries {
+	if w := findLent(&v); w != nil && !hasWeights {
 		v.Op, v.Traits, v.digest, v.drawn = w.Op, w.Traits, w.digest, true
 		return v, c.plan.typeCheck(&v)
 	}
@@ -189,22 +190,23 @@ func (c *compiler) build(d *declaration, in []int) (v Vertex, err error) {
 	if v.Op == nil {
 		return v, errors.New("its Build method returned neither an Op nor an error")
 	}
-	if carries {
-		if v.Guard, err = maker.guard(v.Op.Port().Width); err != nil {
+	if hasWeights {
+		if v.Guard, err = source.guard(v.Op.Port().Width); err != nil {
 			return v, err
 		}
 	}
 	if err := v.readOp(); err != nil {
 		return v, err
 	}
-	v.drawn = !carries && v.Traits.Weighted != nil && v.Traits.Learner == nil
+	v.drawn = !hasWeights && v.Traits.Weighted != nil && v.Traits.Learner == nil
 	if len(digest) > 0 {
 		v.digest = func() []byte { return digest }
 	}
 	return v, c.plan.typeCheck(&v)
 }
 
-// ports returns what a node reads. For a delay that closes a loop, that is foreseen.
+// ports returns the ports that a node reads. A delay that closes a loop is built before
+// its sources, so their widths are inferred.
 func (c *compiler) ports(d *declaration, in []int) (ports []Port, err error) {
 	for _, i := range in {
 		ports = append(ports, c.plan.Nodes[i].Port)
@@ -213,7 +215,7 @@ func (c *compiler) ports(d *declaration, in []int) (ports []Port, err error) {
 		return ports, nil
 	}
 	for _, source := range d.in {
-		width := c.foresee(source, map[Ref]int{})
+		width := c.inferWidth(source, map[Ref]int{})
 		if width < 1 || width > maxWidth {
 			return nil, fmt.Errorf("closes a loop from %q, whose width cannot be worked out; check the settings of the nodes on the loop, one of which must fix a width, as a reservoir does", source)
 		}

@@ -13,22 +13,23 @@ import (
 // decides the order in which a trainer sees the rows.
 const cpuLanes = 64
 
-// cpu is the default [Executor]. It spreads lanes over the cores; a runner
-// spreads branches; and a large node spreads its own units.
+// cpu is the default [Executor]. It uses the cores in three ways: it spreads the lanes
+// over them, a runner spreads the branches of a level, and a large node spreads its own
+// units.
 type cpu struct {
-	task     *Task
-	taps     int // how many of task.Taps the caller asked for; the rest are resident
-	schedule *schedule
-	job      *parallel.Job
-	ctx      context.Context // of the Advance in hand
-	lanes    []*Lane
-	size     int // of a team
+	task      *Task
+	taps      int // how many of task.Taps the caller asked for; the rest are resident
+	schedule  *schedule
+	job       *parallel.Job
+	ctx       context.Context // of the current call of Advance
+	lanes     []*Lane
+	batchSize int // lanes in a batch
 
 	mu   sync.Mutex
-	idle []*team
+	idle []*laneBatch
 }
 
-func newCPU(task *Task, joined *joints) (*cpu, error) {
+func newCPU(task *Task, joined *joinCache) (*cpu, error) {
 	schedule, err := newSchedule(task, joined)
 	if err != nil {
 		return nil, err
@@ -36,18 +37,19 @@ func newCPU(task *Task, joined *joints) (*cpu, error) {
 	own := *task
 	own.Taps = slices.Concat(task.Taps, task.Resident)
 	c := &cpu{task: &own, taps: len(task.Taps), schedule: schedule}
-	c.job = parallel.NewJob(func(k int) { c.advance(c.lanes[k*c.size : min((k+1)*c.size, len(c.lanes))]) })
+	c.job = parallel.NewJob(func(k int) { c.advance(c.lanes[k*c.batchSize : min((k+1)*c.batchSize, len(c.lanes))]) })
 	lanes, runners := min(task.Sequences, cpuLanes), runtime.GOMAXPROCS(0)
-	if c.schedule.teams {
+	if c.schedule.batched {
 		runners *= MaxCalls
 	}
 	return c, c.schedule.checkMemory(task, lanes, min(runners, lanes))
 }
 
-// suits reports whether it has room for a task of another size, and would cut
-// that into the same tiles and teams as an executor made for it.
-func (c *cpu) suits(sequences, rows int) bool {
-	return min(sequences, cpuLanes) <= c.task.Sequences && (sequences >= teamLanes) == (c.task.Sequences >= teamLanes) &&
+// canRun reports whether the executor can be reused for a task of another size. It must
+// have room for it, and cut it into the same tiles and batches as a new one would, so
+// that reuse never changes a result.
+func (c *cpu) canRun(sequences, rows int) bool {
+	return min(sequences, cpuLanes) <= c.task.Sequences && (sequences >= minBatchedLanes) == (c.task.Sequences >= minBatchedLanes) &&
 		(sequences == 1) == (c.task.Sequences == 1) && (rows <= c.task.Rows || c.schedule.rows < c.task.Rows)
 }
 
@@ -55,11 +57,11 @@ func (c *cpu) Capacity() (lanes, rows int) { return cpuLanes, c.schedule.rows }
 
 func (c *cpu) Advance(ctx context.Context, lanes []*Lane) error {
 	c.ctx = ctx
-	c.lanes, c.size = lanes, 1
-	if c.schedule.teams && len(lanes) >= teamLanes {
-		c.size = MaxCalls
+	c.lanes, c.batchSize = lanes, 1
+	if c.schedule.batched && len(lanes) >= minBatchedLanes {
+		c.batchSize = MaxCalls
 	}
-	c.job.Run((len(lanes) + c.size - 1) / c.size)
+	c.job.Run((len(lanes) + c.batchSize - 1) / c.batchSize)
 	return ctx.Err()
 }
 
@@ -75,10 +77,10 @@ func (c *cpu) advance(lanes []*Lane) {
 			lane.Taps = append(lane.Taps, NewBlock(c.schedule.rows, c.task.Plan.Width(i)))
 		}
 	}
-	t := c.borrow()
-	t.advance(c.ctx, lanes)
+	b := c.borrow()
+	b.advance(c.ctx, lanes)
 	c.mu.Lock()
-	c.idle = append(c.idle, t)
+	c.idle = append(c.idle, b)
 	c.mu.Unlock()
 	for _, lane := range lanes {
 		for k, block := range lane.Taps[c.taps:] {
@@ -87,13 +89,13 @@ func (c *cpu) advance(lanes []*Lane) {
 	}
 }
 
-func (c *cpu) borrow() *team {
+func (c *cpu) borrow() *laneBatch {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if len(c.idle) == 0 {
-		return &team{task: c.task, schedule: c.schedule, kernels: map[int]BatchKernel{}}
+		return &laneBatch{task: c.task, schedule: c.schedule, kernels: map[int]BatchKernel{}}
 	}
-	t := c.idle[len(c.idle)-1]
+	b := c.idle[len(c.idle)-1]
 	c.idle = c.idle[:len(c.idle)-1]
-	return t
+	return b
 }

@@ -32,9 +32,9 @@ func newCursor(plan *Plan, pass *Pass, rows int) *cursor {
 	for _, i := range plan.Inputs {
 		span := plan.Nodes[i].Columns
 		if pass.Aligned && plan.isFed(i) {
-			c.delayed, c.fed = extend(c.delayed, span), c.fed+span.Len()
+			c.delayed, c.fed = appendSpan(c.delayed, span), c.fed+span.Len()
 		} else {
-			c.current = extend(c.current, span)
+			c.current = appendSpan(c.current, span)
 		}
 	}
 	c.Inputs, c.Next = NewBlock(rows, plan.InputWidth), make([]float64, plan.InputWidth)
@@ -45,8 +45,8 @@ func newCursor(plan *Plan, pass *Pass, rows int) *cursor {
 	return c
 }
 
-// extend adds a span to a list, as part of the last if they touch.
-func extend(list []Span, span Span) []Span {
+// appendSpan adds a span to a list, as part of the last if they touch.
+func appendSpan(list []Span, span Span) []Span {
 	if last := len(list) - 1; last >= 0 && list[last].End == span.Start {
 		list[last].End = span.End
 		return list
@@ -74,9 +74,10 @@ func (c *cursor) row(r int) []float64 { return c.table.Data[r*c.table.Stride:][:
 // closed. Rows that come before every column has had a value make no step.
 func (c *cursor) load() error {
 	s, steps, primed := c.State, 0, false
-	for c.Closed = false; steps < len(c.filled) && c.next < c.table.Rows; {
+	c.Closed = false
+	for steps < len(c.filled) && c.next < c.table.Rows {
 		row := c.row(c.next)
-		missing, err := c.gaps(row, c.delayed)
+		missing, err := c.countGaps(row, c.delayed)
 		if err != nil {
 			return err
 		}
@@ -84,35 +85,36 @@ func (c *cursor) load() error {
 		if steps > 0 && closed != c.Closed {
 			break
 		}
-		carried, err := c.gaps(row, c.current)
+		carried, err := c.countGaps(row, c.current)
 		if err != nil {
 			return err
 		}
-		hold(s.Held, row, c.current)
+		copyObserved(s.Held, row, c.current)
 		if primed = primed || simd.NonFinite(s.Held) < 0; primed {
 			copy(c.Inputs.Data[steps*len(row):(steps+1)*len(row)], s.Held)
 			c.filled[steps], c.Closed = carried > 0 || (s.Filled && c.fed > 0), closed
 			steps++
 		}
-		hold(s.Held, row, c.delayed)
-		hold(c.Observed, row, c.delayed)
+		copyObserved(s.Held, row, c.delayed)
+		copyObserved(c.Observed, row, c.delayed)
 		s.Filled = missing > 0
 		c.next++
 		if c.Closed && missing < c.fed {
 			break // the next step reads both estimates and observations
 		}
 		if missing+carried == 0 {
-			steps += c.loadWhole(steps)
+			steps += c.loadGapless(steps)
 		}
 	}
 	c.first, c.Inputs = c.next-steps, c.Inputs.Resized(steps)
 	return nil
 }
 
-// loadWhole follows a row without gaps by all such rows that the lane has room
-// for after some steps, and returns their number.
-func (c *cursor) loadWhole(steps int) int {
-	rows, width := c.wholeRows(min(len(c.filled)-steps, c.table.Rows-c.next)), c.table.Cols
+// loadGapless is the fast path of load. After a row without gaps, it appends to the lane's
+// first steps all the following rows that have none, as far as there is room. It returns
+// their number.
+func (c *cursor) loadGapless(steps int) int {
+	rows, width := c.countGapless(min(len(c.filled)-steps, c.table.Rows-c.next)), c.table.Cols
 	if rows == 0 {
 		return 0
 	}
@@ -129,9 +131,9 @@ func (c *cursor) loadWhole(steps int) int {
 	return rows
 }
 
-// wholeRows counts the next rows, up to some number, that are all finite. It
-// looks ever further ahead, so that a gap close by is cheap to find.
-func (c *cursor) wholeRows(most int) int {
+// countGapless counts the next rows that are all finite, up to most. It checks blocks of
+// growing size, so that a gap close by is cheap to find.
+func (c *cursor) countGapless(most int) int {
 	width, rows := c.table.Cols, 0
 	for rows < most {
 		more := 1
@@ -146,8 +148,8 @@ func (c *cursor) wholeRows(most int) int {
 	return rows
 }
 
-// gaps counts the missing values among some columns of the next row.
-func (c *cursor) gaps(row []float64, columns []Span) (int, error) {
+// countGaps counts the missing values among some columns of the next row.
+func (c *cursor) countGaps(row []float64, columns []Span) (int, error) {
 	missing := 0
 	for _, span := range columns {
 		for k, v := range span.Of(row) {
@@ -162,7 +164,8 @@ func (c *cursor) gaps(row []float64, columns []Span) (int, error) {
 	return missing, nil
 }
 
-func hold(held, row []float64, columns []Span) {
+// copyObserved copies some columns of a row to held, except those that are missing.
+func copyObserved(held, row []float64, columns []Span) {
 	for _, span := range columns {
 		for k, v := range span.Of(row) {
 			if !math.IsNaN(v) {
@@ -172,8 +175,9 @@ func hold(held, row []float64, columns []Span) {
 	}
 }
 
-// settle updates the state after the lane has run.
-func (c *cursor) settle() {
+// updateState counts the steps that the lane took. After a closed loop it also stores the
+// estimates that the next step will read.
+func (c *cursor) updateState() {
 	c.State.Step += int64(c.Good)
 	if !c.Closed {
 		return
@@ -181,5 +185,14 @@ func (c *cursor) settle() {
 	for _, span := range c.delayed {
 		copy(span.Of(c.State.Held), span.Of(c.Next))
 	}
-	hold(c.State.Held, c.row(c.next-1), c.delayed)
+	copyObserved(c.State.Held, c.row(c.next-1), c.delayed)
+}
+
+func (c *cursor) fillTile(tile *Tile) {
+	tile.Sequence, tile.Row, tile.Step = c.sequence, c.first, c.State.Step
+	tile.Filled, tile.Resident, tile.Err = c.filled[:c.Good], c.Resident, c.Err
+	tile.Taps = tile.Taps[:0]
+	for k := range c.pass.Taps {
+		tile.Taps = append(tile.Taps, c.Taps[k].Resized(c.Good))
+	}
 }

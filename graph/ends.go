@@ -27,7 +27,7 @@ func (m *Model) streamEnds(ctx context.Context, pass Pass, sequences []Sequence,
 			return inSequence(i, len(tables), err)
 		}
 	}
-	leading := Pass{Aligned: pass.Aligned, Bridge: pass.Bridge, Training: pass.Training, advance: slices.Concat(pass.Taps, pass.Resident)}
+	leading := Pass{Aligned: pass.Aligned, Bridge: pass.Bridge, Training: pass.Training, untapped: slices.Concat(pass.Taps, pass.Resident)}
 	fresh, own := m.plan.blankState(), make([]State, min(cpuLanes, len(sequences)))
 	fresh.Values = m.plan.Initial
 	for first := 0; first < len(sequences); first += cpuLanes {
@@ -72,7 +72,7 @@ func (m *Model) streamEnds(ctx context.Context, pass Pass, sequences []Sequence,
 func checkInputs(table blas64.General, bridge bool) error {
 	c := cursor{pass: &Pass{Bridge: bridge}, table: table}
 	for columns := []Span{{0, table.Cols}}; c.next < table.Rows; c.next++ {
-		if _, err := c.gaps(c.row(c.next), columns); err != nil {
+		if _, err := c.countGaps(c.row(c.next), columns); err != nil {
 			return err
 		}
 	}

@@ -43,7 +43,8 @@ func (p *Plan) fingerprint() uuid.UUID {
 func (v *Vertex) Digest() []byte { return slices.Clone(v.digest()) }
 
 // newDigest returns the hash of a node, which is computed at most once however
-// many models share the node. It owes nothing to what the defaults are.
+// many models share the node. It covers every setting, so a change of default does not
+// alter it.
 func newDigest(node Built, weighted Weighted) func() []byte {
 	return sync.OnceValue(func() []byte {
 		hash := sha256.New()

@@ -22,7 +22,7 @@ import (
 // If the loop runs away, the rows before that come back with a
 // [*DivergenceError].
 func (m *Model) Forecast(ctx context.Context, history mat.Matrix, horizon int, opts ...Option) (*mat.Dense, error) {
-	return only(m.ForecastBatch(ctx, []mat.Matrix{history}, horizon, opts...))
+	return firstResult(m.ForecastBatch(ctx, []mat.Matrix{history}, horizon, opts...))
 }
 
 // ForecastBatch is [Model.Forecast] for many sequences in parallel. One that

@@ -12,7 +12,7 @@ type Joiner interface {
 	Op
 	// Joins reports whether it gains from being joined to an Op, which may be itself.
 	Joins(other Op, training bool) bool
-	// Join returns an Op that reads so many columns, from any number of nodes,
+	// Join returns an Op that reads the given number of columns, from any number of nodes,
 	// and whose output and state are the members' side by side.
 	Join(members []Member, inputs int) (Op, error)
 }
@@ -44,13 +44,13 @@ func joinable(nodes []Vertex, level []int, training bool) (groups [][]int) {
 	return slices.DeleteFunc(groups, func(group []int) bool { return len(group) == 1 })
 }
 
-// joints holds a model's joined nodes, each made when it is first needed.
-type joints struct {
+// joinCache holds a model's joined nodes (see [Joiner]), each made when it is first needed.
+type joinCache struct {
 	mu   sync.Mutex
 	made map[[2]int]Vertex // by the first and last of the group
 }
 
-func (j *joints) of(nodes []Vertex, group []int) (v Vertex, err error) {
+func (j *joinCache) get(nodes []Vertex, group []int) (v Vertex, err error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	ends := [2]int{group[0], group[len(group)-1]}

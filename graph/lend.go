@@ -19,8 +19,8 @@ func (m *Model) Lend() (stop func()) {
 	return func() { lenders.Delete(plan) }
 }
 
-// lent returns the node of a lending model that v would be built as, or nil.
-func lent(v *Vertex) *Vertex {
+// findLent returns the node of a lending model that v would be built as, or nil.
+func findLent(v *Vertex) *Vertex {
 	for key := range lenders.Range {
 		plan, _ := key.(*Plan)
 		for i := range plan.Nodes {

@@ -88,7 +88,7 @@ func (c *compiler) findLateNodes() {
 }
 
 // closeLoops gives each delay on a loop its sources, now that they are built, and
-// checks that they have the widths that were foreseen.
+// checks that they have the widths that were inferred.
 func (c *compiler) closeLoops() {
 	for _, d := range c.graph.nodes {
 		if !c.late[Ref(d.name)] {

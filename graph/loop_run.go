@@ -6,36 +6,36 @@ import "slices"
 // as any branch does, and goes down it a row at a time: the delays recall their
 // rows, the other nodes follow in order, and the delays then store the new rows.
 type loop struct {
-	stages []*stage
-	delays []*stage
+	nodes  []*boundNode
+	delays []*boundNode
 	levels []*level // the delays are the last
-	// views are the stages' inputs and outputs, which point at the current row, and
-	// blocks are what they were before.
+	// views are the nodes' inputs and outputs. During a run they point at the current
+	// row, and blocks keeps the whole blocks that they held before.
 	views  []*Block
 	blocks []Block
 }
 
-// newLoop takes a loop's stages in the order of the plan.
-func newLoop(stages []*stage) *loop {
-	l, depths := &loop{stages: stages}, map[int]int{}
-	var levels [][]*stage
-	for _, st := range stages {
-		l.views = append(l.views, &st.out)
-		for k := range st.in {
-			l.views = append(l.views, &st.in[k])
+// newLoop takes a loop's nodes in the order of the plan.
+func newLoop(nodes []*boundNode) *loop {
+	l, depths := &loop{nodes: nodes}, map[int]int{}
+	var levels [][]*boundNode
+	for _, n := range nodes {
+		l.views = append(l.views, &n.out)
+		for k := range n.in {
+			l.views = append(l.views, &n.in[k])
 		}
-		if len(st.vertex.Late) > 0 {
-			l.delays = append(l.delays, st)
+		if len(n.vertex.Late) > 0 {
+			l.delays = append(l.delays, n)
 			continue
 		}
 		depth := 0
-		for _, source := range st.sources {
+		for _, source := range n.sources {
 			depth = max(depth, depths[source])
 		}
 		if depth == len(levels) {
 			levels = append(levels, nil)
 		}
-		levels[depth], depths[st.index] = append(levels[depth], st), depth+1
+		levels[depth], depths[n.index] = append(levels[depth], n), depth+1
 	}
 	for _, members := range append(levels, l.delays) {
 		l.levels = append(l.levels, newLevel(members, branchesOf(members)))
@@ -45,8 +45,8 @@ func newLoop(stages []*stage) *loop {
 }
 
 func (l *loop) cost() (total int) {
-	for _, st := range l.stages {
-		total += st.cost()
+	for _, n := range l.nodes {
+		total += n.cost()
 	}
 	return total
 }
@@ -55,15 +55,15 @@ func (l *loop) run() {
 	for k, view := range l.views {
 		l.blocks[k] = *view
 	}
-	for _, st := range l.stages {
-		st.err = nil
+	for _, n := range l.nodes {
+		n.err = nil
 	}
 	for r := range l.blocks[0].Rows {
 		for k, view := range l.views {
 			view.Rows, view.Data = 1, l.blocks[k].Row(r)
 		}
 		if failed := l.step(); failed != nil {
-			failed.good = r
+			failed.goodRows = r
 			break
 		}
 	}
@@ -72,22 +72,22 @@ func (l *loop) run() {
 	}
 }
 
-// step takes one row round the loop. It returns the first stage that failed, or nil.
-func (l *loop) step() *stage {
-	for _, st := range l.delays {
-		st.vertex.Traits.Recaller.Recall(&st.state, st.out.Data)
+// step takes one row round the loop. It returns the first node that failed, or nil.
+func (l *loop) step() *boundNode {
+	for _, n := range l.delays {
+		n.vertex.Traits.Recaller.Recall(&n.state, n.out.Data)
 	}
 	for _, level := range l.levels {
 		level.run(1)
-		if k := slices.IndexFunc(level.stages, func(st *stage) bool { return st.err != nil }); k >= 0 {
-			for _, st := range level.stages[k+1:] {
-				st.err = nil
+		if k := slices.IndexFunc(level.nodes, func(n *boundNode) bool { return n.err != nil }); k >= 0 {
+			for _, n := range level.nodes[k+1:] {
+				n.err = nil
 			}
-			return level.stages[k]
+			return level.nodes[k]
 		}
 	}
-	for _, st := range l.stages {
-		st.state.Step++
+	for _, n := range l.nodes {
+		n.state.Step++
 	}
 	return nil
 }

@@ -18,12 +18,12 @@ type Model struct {
 	plan        Plan
 	backend     Backend // nil for the CPU
 	fingerprint func() uuid.UUID
-	joints      *joints
-	shelf       *shelf
+	joined      *joinCache
+	streams     *streamPool
 }
 
 func newModel(plan Plan, backend Backend) *Model {
-	m := &Model{plan: plan, backend: backend, joints: &joints{made: map[[2]int]Vertex{}}, shelf: &shelf{}}
+	m := &Model{plan: plan, backend: backend, joined: &joinCache{made: map[[2]int]Vertex{}}, streams: &streamPool{}}
 	m.fingerprint = sync.OnceValue(m.plan.fingerprint)
 	return m
 }
@@ -112,15 +112,15 @@ func (m *Model) Replace(nodes map[string]Built) (*Model, error) {
 // that readout's targets.
 func (p *Plan) affected(changed []int) []int {
 	changed = p.Tied(changed...)
-	var taught []int
+	var teacherForced []int
 	for _, loop := range p.Loops() {
 		if slices.ContainsFunc(loop, func(i int) bool { return p.Nodes[i].Learns(Supervised) && slices.Contains(changed, i) }) {
-			taught = append(taught, loop...)
+			teacherForced = append(teacherForced, loop...)
 		}
 	}
 	for {
 		learners := slices.DeleteFunc(p.Downstream(changed...), func(i int) bool {
-			return !p.Nodes[i].Learns(Supervised) && (!p.Nodes[i].Learns(FromInputs) || slices.Contains(taught, i))
+			return !p.Nodes[i].Learns(Supervised) && (!p.Nodes[i].Learns(FromInputs) || slices.Contains(teacherForced, i))
 		})
 		all := p.Tied(append(learners, changed...)...)
 		if len(all) == len(changed) {

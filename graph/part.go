@@ -32,7 +32,7 @@ type Factory interface {
 // A model keeps its weights. The nodes of a graph draw theirs from g's seed and
 // their scoped names, so two copies differ unless [Graph.Tie] joins them.
 func (g *Graph) AddPart(name string, part Subgraph, in ...Ref) Ref {
-	whole := declaration{name: name, kind: partKind, given: slices.Clone(in)}
+	whole := declaration{name: name, kind: partKind, partInputs: slices.Clone(in)}
 	if settings.IsNil(part) {
 		whole.err = errors.New("the part is nil")
 		g.nodes = append(g.nodes, whole)
@@ -52,7 +52,7 @@ func (g *Graph) AddPart(name string, part Subgraph, in ...Ref) Ref {
 		if d.name != "" {
 			d.name = name + separator + d.name
 		}
-		d.in, d.inner = scoped(d.in), true
+		d.in, d.inPart = scoped(d.in), true
 		if _, isInput := settingsOf(d.node).(Inlet); isInput && d.kind == nodeKind && len(d.in) == 0 {
 			d.kind = inletKind
 			if k := len(inlets); k < len(in) {
@@ -117,9 +117,9 @@ func (p *Plan) Within(part string) []int {
 	return p.Where(func(v *Vertex) bool { return strings.HasPrefix(v.Name, part+separator) })
 }
 
-// standFor returns the node that a part's name, or one of its inputs, stands for.
-// in holds the plan's indices of the declaration's in.
-func (c *compiler) standFor(d *declaration, in []int) int {
+// resolveAlias returns the plan's index of the node that a part's name, or one of its Input
+// nodes, stands for. in holds the indices of the nodes in d.in.
+func (c *compiler) resolveAlias(d *declaration, in []int) int {
 	if d.err != nil {
 		c.fail(d.name, d.err)
 		return failed

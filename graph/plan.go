@@ -41,10 +41,10 @@ type Vertex struct {
 	// Observer is set by [Graph.Observer].
 	Observer bool
 
-	given  bool   // see [Plan.Cut]
-	noise  uint64 // sets a tied site's noise apart from the first one's
-	digest func() []byte
-	drawn  bool // its weights are those that its settings and seed give; see [Model.Lend]
+	given       bool   // see [Plan.Cut]
+	noiseOffset uint64 // sets a tied site's noise apart from the first one's
+	digest      func() []byte
+	drawn       bool // its weights are those that its settings and seed give; see [Model.Lend]
 }
 
 // Feed is a one-step delay from a node to an input.
@@ -192,6 +192,7 @@ func (p *Plan) isFed(input int) bool {
 	return slices.ContainsFunc(p.Feeds, func(f Feed) bool { return f.To == input })
 }
 
+// mark returns, for each node of the plan, whether it is in the list.
 func (p *Plan) mark(nodes []int) []bool {
 	marked := make([]bool, len(p.Nodes))
 	for _, i := range nodes {

@@ -14,7 +14,7 @@ import (
 // fresh state unless an option gives one. Every value must be finite. If a
 // node diverges or fails, the rows before that come back with the error.
 func (m *Model) Run(ctx context.Context, rows mat.Matrix, opts ...Option) (*mat.Dense, error) {
-	return only(m.RunBatch(ctx, []mat.Matrix{rows}, opts...))
+	return firstResult(m.RunBatch(ctx, []mat.Matrix{rows}, opts...))
 }
 
 // RunBatch is [Model.Run] for many sequences, of any lengths, in parallel.
@@ -27,7 +27,7 @@ func (m *Model) RunBatch(ctx context.Context, tables []mat.Matrix, opts ...Optio
 // marks a gap. Rows that only prime the loop, and leading gaps, have no
 // estimate, so a result of n rows is for the last n rows of the table.
 func (m *Model) Observe(ctx context.Context, table mat.Matrix, opts ...Option) (*mat.Dense, error) {
-	return only(m.ObserveBatch(ctx, []mat.Matrix{table}, opts...))
+	return firstResult(m.ObserveBatch(ctx, []mat.Matrix{table}, opts...))
 }
 
 // ObserveBatch is [Model.Observe] for many sequences.
@@ -35,7 +35,8 @@ func (m *Model) ObserveBatch(ctx context.Context, tables []mat.Matrix, opts ...O
 	return m.runTables(ctx, Pass{Taps: m.plan.Outputs, Aligned: true, Bridge: true}, tables, opts)
 }
 
-func only(results []*mat.Dense, err error) (*mat.Dense, error) {
+// firstResult turns the results of a batch of one sequence into that sequence's result.
+func firstResult(results []*mat.Dense, err error) (*mat.Dense, error) {
 	if len(results) == 0 {
 		return nil, err
 	}

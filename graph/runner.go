@@ -10,16 +10,16 @@ import (
 // runner holds the scratch for running one lane at a time on the CPU.
 type runner struct {
 	task   *Task
-	stages []*stage // by index in the schedule; nil for nodes that are not run
+	nodes  []*boundNode // by index in the schedule; nil for nodes that are not run
 	levels []*level
-	inputs []*stage
+	inputs []*boundNode
 	lane   *Lane
 	rows   int  // that the blocks are sized to
-	inTaps bool // the tapped stages write to the lane's taps
+	inTaps bool // the tapped nodes write to the lane's taps
 }
 
 func newRunner(task *Task, s *schedule) *runner {
-	r := &runner{task: task, stages: make([]*stage, len(s.nodes))}
+	r := &runner{task: task, nodes: make([]*boundNode, len(s.nodes))}
 	buffers := make([]Block, len(s.buffers))
 	for b, width := range s.buffers {
 		buffers[b] = Block{Rows: s.rows, Cols: width}
@@ -27,72 +27,76 @@ func newRunner(task *Task, s *schedule) *runner {
 	for _, nodes := range s.levels {
 		for _, i := range nodes {
 			v := &s.nodes[i]
-			r.stages[i] = &stage{index: i, vertex: v, sources: v.Sources(), in: make([]Block, len(v.Sources())), buffer: &buffers[s.buffer[i]], always: s.always[i], absorbs: s.absorbs[i], limits: s.limits[i]}
+			r.nodes[i] = &boundNode{index: i, vertex: v, sources: v.Sources(), in: make([]Block, len(v.Sources())), buffer: &buffers[s.buffer[i]], inOpenLoop: s.inOpenLoop[i], stateOnly: s.stateOnly[i], limits: s.limits[i]}
 			for _, member := range s.members[i] {
-				r.stages[i].adopt(r.stages[member])
+				r.nodes[i].addMember(r.nodes[member])
 			}
 		}
 		r.addLevel(s, nodes)
 	}
 	for _, feed := range task.Plan.Feeds {
-		if st := r.stages[feed.To]; st != nil {
-			st.fed = true
+		if n := r.nodes[feed.To]; n != nil {
+			n.fed = true
 		}
 	}
 	return r
 }
 
+// addLevel groups the nodes of one level of the schedule into branches.
 func (r *runner) addLevel(s *schedule, nodes []int) {
-	var stages, free []*stage
-	var loops [][]*stage
+	var bound, offLoop []*boundNode
+	var loops [][]*boundNode
 	for _, i := range nodes {
-		st := r.stages[i]
-		if st.vertex.IsInput() {
-			r.inputs = append(r.inputs, st)
+		n := r.nodes[i]
+		if n.vertex.IsInput() {
+			r.inputs = append(r.inputs, n)
 		}
-		if st.vertex.IsInput() || st.joined {
+		if n.vertex.IsInput() || n.joined {
 			continue
 		}
-		stages = append(stages, st)
-		st.looped = s.onLoop(i)
-		switch k := slices.IndexFunc(loops, func(loop []*stage) bool { return s.shareLoop(i, loop[0].index) }); {
-		case !st.looped:
-			free = append(free, st)
+		bound = append(bound, n)
+		n.onLoop = s.onLoop(i)
+		switch k := slices.IndexFunc(loops, func(loop []*boundNode) bool { return s.shareLoop(i, loop[0].index) }); {
+		case !n.onLoop:
+			offLoop = append(offLoop, n)
 		case k < 0:
-			loops = append(loops, []*stage{st})
+			loops = append(loops, []*boundNode{n})
 		default:
-			loops[k] = append(loops[k], st)
+			loops[k] = append(loops[k], n)
 		}
 	}
-	branches := branchesOf(free)
+	branches := branchesOf(offLoop)
 	for _, members := range loops {
 		branches = append(branches, newLoop(members))
 	}
-	if len(stages) > 0 {
-		r.levels = append(r.levels, newLevel(stages, branches))
+	if len(bound) > 0 {
+		r.levels = append(r.levels, newLevel(bound, branches))
 	}
 }
 
 // advance runs a lane: as one block, or in closed loop as blocks of one row.
 func (r *runner) advance(ctx context.Context, lane *Lane) {
-	for r.bind(ctx, lane); r.load(); r.store() {
+	r.bind(ctx, lane)
+	for r.load() {
 		for k := range r.levels {
 			r.runLevel(k)
 		}
+		r.store()
 	}
 }
 
+// bind points the nodes at a lane's state, and starts at its first row.
 func (r *runner) bind(ctx context.Context, lane *Lane) {
 	state := lane.State
 	if state.Values == nil {
 		state.Values = slices.Clone(r.task.Plan.Initial)
 	}
 	for _, l := range r.levels {
-		for _, st := range l.stages {
-			st.state = NodeState{Values: st.vertex.State.Of(state.Values), Sequence: state.Sequence + st.vertex.noise, Training: r.task.Training, ctx: ctx}
-			st.closed = lane.Closed || st.looped
+		for _, n := range l.nodes {
+			n.state = NodeState{Values: n.vertex.State.Of(state.Values), Sequence: state.Sequence + n.vertex.noiseOffset, Training: r.task.Training, ctx: ctx}
+			n.closed = lane.Closed || n.onLoop
 			if lane.Closed {
-				st.limits.Follow(lane.Observed)
+				n.limits.Follow(lane.Observed)
 			}
 		}
 	}
@@ -109,9 +113,9 @@ func (r *runner) placeTaps() {
 		return
 	}
 	for k, i := range r.task.Taps {
-		r.stages[i].tap = Block{}
+		r.nodes[i].tap = Block{}
 		if inTaps {
-			r.stages[i].tap = r.lane.Taps[k]
+			r.nodes[i].tap = r.lane.Taps[k]
 		}
 	}
 	r.inTaps, r.rows = inTaps, -1
@@ -129,16 +133,16 @@ func (r *runner) load() bool {
 		rows = 1
 	}
 	r.resize(rows)
-	for _, st := range r.inputs {
-		if lane.Closed && st.fed {
-			copy(st.out.Data, st.vertex.Columns.Of(lane.Next))
+	for _, n := range r.inputs {
+		if lane.Closed && n.fed {
+			copy(n.out.Data, n.vertex.Columns.Of(lane.Next))
 			continue
 		}
 		data, stride := lane.Inputs.Data, lane.Inputs.Cols
-		if st.vertex.given {
+		if n.vertex.given {
 			data, stride = lane.given.Data, lane.given.Stride
 		}
-		linalg.CopyRows(st.out.Data, st.out.Cols, data[lane.Good*stride+st.vertex.Columns.Start:], stride, rows, st.out.Cols)
+		linalg.CopyRows(n.out.Data, n.out.Cols, data[lane.Good*stride+n.vertex.Columns.Start:], stride, rows, n.out.Cols)
 	}
 	return true
 }
@@ -147,12 +151,12 @@ func (r *runner) load() bool {
 func (r *runner) store() {
 	lane, plan := r.lane, r.task.Plan
 	for k, i := range r.task.Taps {
-		copy(lane.Taps[k].Data[lane.Good*lane.Taps[k].Cols:], r.stages[i].out.Data)
+		copy(lane.Taps[k].Data[lane.Good*lane.Taps[k].Cols:], r.nodes[i].out.Data)
 	}
 	lane.Good += r.rows
 	if lane.Closed {
 		for _, feed := range plan.Feeds {
-			copy(plan.Nodes[feed.To].Columns.Of(lane.Next), r.stages[feed.From].out.Data)
+			copy(plan.Nodes[feed.To].Columns.Of(lane.Next), r.nodes[feed.From].out.Data)
 		}
 	}
 }
@@ -162,16 +166,16 @@ func (r *runner) resize(rows int) {
 		return
 	}
 	r.rows = rows
-	for _, st := range r.inputs {
-		st.resize(rows)
+	for _, n := range r.inputs {
+		n.resize(rows)
 	}
 	for _, l := range r.levels {
-		for _, st := range l.stages {
-			st.resize(rows)
+		for _, n := range l.nodes {
+			n.resize(rows)
 		}
-		for _, st := range l.stages {
-			for k, source := range st.sources {
-				st.in[k] = r.stages[source].out
+		for _, n := range l.nodes {
+			for k, source := range n.sources {
+				n.in[k] = r.nodes[source].out
 			}
 		}
 	}
@@ -184,14 +188,14 @@ func (r *runner) runLevel(k int) {
 		return
 	}
 	l := r.levels[k]
-	for _, st := range l.stages {
-		st.state.Step = r.step()
+	for _, n := range l.nodes {
+		n.state.Step = r.step()
 	}
 	l.run(r.rows)
-	for _, st := range l.stages {
-		if st.err != nil && st.good < r.rows {
-			r.lane.Err = st.err
-			r.resize(st.good)
+	for _, n := range l.nodes {
+		if n.err != nil && n.goodRows < r.rows {
+			r.lane.Err = n.err
+			r.resize(n.goodRows)
 		}
 	}
 }

@@ -15,8 +15,8 @@ const (
 	// longTileValues bounds all the buffers of a tile that is lengthened for a [LongRunner].
 	longTileValues = 1 << 24
 
-	// teamLanes is the fewest lanes that are run in teams.
-	teamLanes = 2 * MaxCalls
+	// minBatchedLanes is the fewest lanes that are run in batches; see [laneBatch].
+	minBatchedLanes = 2 * MaxCalls
 
 	// branchWork is the least work, in values passed through a stateless node,
 	// that pays for handing a branch to another core.
@@ -27,21 +27,21 @@ const (
 
 // schedule says when each node of a task runs and where its rows go.
 type schedule struct {
-	nodes   []Vertex      // the plan's, then the joined ones
-	members map[int][]int // of each joined node; they have buffers, but do not run
-	rows    int           // of a tile
-	teams   bool          // some node gains from running lanes together
-	levels  [][]int       // nodes of one level do not depend on each other, unless they share a loop
-	buffer  []int         // for each node, its buffer
-	buffers []int         // widths
-	always  []bool        // for each node, whether an open loop needs it too
-	limits  []Limits      // for each node, in closed loop
-	absorbs []bool        // for each node, whether it is an Absorber that nothing reads
-	loopOf  map[int]int   // for each node on a loop, the first node of that loop
+	nodes      []Vertex      // the plan's, then the joined ones
+	members    map[int][]int // of each joined node; they have buffers, but do not run
+	rows       int           // of a tile
+	batched    bool          // some node gains from running lanes together
+	levels     [][]int       // nodes of one level do not depend on each other, unless they share a loop
+	buffer     []int         // for each node, its buffer
+	buffers    []int         // widths
+	inOpenLoop []bool        // for each node, whether an open loop needs it too
+	limits     []Limits      // for each node, in closed loop
+	stateOnly  []bool        // for each node, whether it is an Absorber that nothing reads
+	loopOf     map[int]int   // for each node on a loop, the first node of that loop
 }
 
-func newSchedule(task *Task, joined *joints) (*schedule, error) {
-	s := &schedule{nodes: slices.Clip(task.Plan.Nodes), members: map[int][]int{}, always: neededInOpenLoop(task), limits: task.Limits()}
+func newSchedule(task *Task, joined *joinCache) (*schedule, error) {
+	s := &schedule{nodes: slices.Clip(task.Plan.Nodes), members: map[int][]int{}, inOpenLoop: neededInOpenLoop(task), limits: task.Limits()}
 	s.loopOf = map[int]int{}
 	for _, loop := range task.Plan.Loops() {
 		for _, i := range loop {
@@ -51,21 +51,21 @@ func newSchedule(task *Task, joined *joints) (*schedule, error) {
 	lastRead := s.assignLevels(task)
 	for level, nodes := range s.levels {
 		for _, group := range joinable(s.nodes, slices.DeleteFunc(slices.Clone(nodes), s.onLoop), task.Training) {
-			v, err := joined.of(s.nodes, group)
+			v, err := joined.get(s.nodes, group)
 			if err != nil {
 				return nil, err
 			}
 			last := slices.MaxFunc(group, func(a, b int) int { return lastRead[a] - lastRead[b] })
 			s.members[len(s.nodes)], s.levels[level] = group, append(s.levels[level], len(s.nodes))
 			s.nodes, lastRead = append(s.nodes, v), append(lastRead, lastRead[last])
-			s.always, s.limits = append(s.always, true), append(s.limits, Limits{})
+			s.inOpenLoop, s.limits = append(s.inOpenLoop, true), append(s.limits, Limits{})
 		}
 	}
-	s.absorbs = make([]bool, len(s.nodes))
+	s.stateOnly = make([]bool, len(s.nodes))
 	for level, nodes := range s.levels {
 		for _, i := range nodes {
 			traits := &s.nodes[i].Traits
-			s.absorbs[i] = traits.Absorber != nil && lastRead[i] == level && !s.onLoop(i) && traits.Batcher == nil && traits.Joiner == nil
+			s.stateOnly[i] = traits.Absorber != nil && lastRead[i] == level && !s.onLoop(i) && traits.Batcher == nil && traits.Joiner == nil
 		}
 	}
 	s.assignBuffers(lastRead)
@@ -74,8 +74,8 @@ func newSchedule(task *Task, joined *joints) (*schedule, error) {
 	for _, width := range s.buffers {
 		widest = max(widest, width)
 	}
-	s.teams = task.Sequences >= teamLanes && slices.ContainsFunc(task.Nodes, func(i int) bool { return s.nodes[i].Traits.Batcher != nil })
-	if s.teams {
+	s.batched = task.Sequences >= minBatchedLanes && slices.ContainsFunc(task.Nodes, func(i int) bool { return s.nodes[i].Traits.Batcher != nil })
+	if s.batched {
 		widest *= MaxCalls / 2 // their tiles share the cache
 	}
 	s.rows = max(1, min(task.Rows, maxTile, max(minTile, tileValues/widest)), min(task.Rows, s.longTile(task)))
@@ -181,7 +181,7 @@ func (s *schedule) assignBuffers(lastRead []int) {
 	for level, members := range s.levels {
 		for _, i := range members {
 			width := s.nodes[i].Port.Width
-			if s.absorbs[i] {
+			if s.stateOnly[i] {
 				width = 0
 			}
 			if len(free[width]) == 0 {

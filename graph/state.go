@@ -59,8 +59,8 @@ func (s *State) CopyFrom(source *State) {
 	s.Values, s.Held = values, held
 }
 
-// mostSteps leaves a count of steps room to grow without overflowing.
-const mostSteps = 1 << 62
+// maxSteps leaves a count of steps room to grow without overflowing.
+const maxSteps = 1 << 62
 
 // CheckState returns an error unless the model can use s: [ErrForeignState] if
 // it belongs to another.
@@ -70,7 +70,7 @@ func (m *Model) CheckState(s *State) error {
 		return errors.New("graph: the state is nil; make one with NewState")
 	case s.Model != m.fingerprint() || len(s.Values) != len(m.plan.Initial) || len(s.Held) != m.plan.InputWidth:
 		return ErrForeignState
-	case s.Step < 0 || s.Step > mostSteps:
+	case s.Step < 0 || s.Step > maxSteps:
 		return fmt.Errorf("graph: the state is damaged: it counts %d steps", s.Step)
 	case slices.ContainsFunc(s.Held, func(v float64) bool { return math.IsInf(v, 0) }):
 		return errors.New("graph: the state is damaged: it holds an infinite input")

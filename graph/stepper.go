@@ -13,12 +13,13 @@ import (
 // goroutine. A call that fails leaves the state unchanged.
 type Stepper struct {
 	model         *Model
-	open, aligned stepping
+	open, aligned stepMode
 	width         int
 	backup        State
 }
 
-type stepping struct {
+// stepMode is what a [Stepper] needs for one kind of step: open loop, or aligned.
+type stepMode struct {
 	cursor *cursor
 	runner *runner
 	err    error // why this kind of step cannot be taken
@@ -30,28 +31,28 @@ func (m *Model) NewStepper() (*Stepper, error) {
 		return nil, errors.New("graph: single steps run on the CPU; call NewStepper on model.On(nil)")
 	}
 	s := &Stepper{model: m, width: m.OutputWidth(), backup: *m.NewState()}
-	s.open = m.stepping(&Pass{Taps: m.plan.Outputs})
-	s.aligned = m.stepping(&Pass{Taps: m.plan.Outputs, Aligned: true, Bridge: true})
+	s.open = m.newStepMode(&Pass{Taps: m.plan.Outputs})
+	s.aligned = m.newStepMode(&Pass{Taps: m.plan.Outputs, Aligned: true, Bridge: true})
 	if s.open.err != nil {
 		return nil, s.open.err
 	}
 	return s, nil
 }
 
-func (m *Model) stepping(pass *Pass) stepping {
+func (m *Model) newStepMode(pass *Pass) stepMode {
 	task, err := m.task(pass)
 	if err != nil {
-		return stepping{err: err}
+		return stepMode{err: err}
 	}
 	task.Sequences, task.Rows = 1, 1
-	schedule, err := newSchedule(task, m.joints)
+	schedule, err := newSchedule(task, m.joined)
 	if err == nil {
 		err = schedule.checkMemory(task, 1, 1)
 	}
 	if err != nil {
-		return stepping{err: err}
+		return stepMode{err: err}
 	}
-	return stepping{cursor: newCursor(&m.plan, pass, 1), runner: newRunner(task, schedule)}
+	return stepMode{cursor: newCursor(&m.plan, pass, 1), runner: newRunner(task, schedule)}
 }
 
 // Step is [Model.Run] for one row: it reads in and writes out.
@@ -67,9 +68,9 @@ func (s *Stepper) Observe(state *State, row, out []float64) (bool, error) {
 	return s.step(&s.aligned, state, row, out)
 }
 
-func (s *Stepper) step(how *stepping, state *State, in, out []float64) (bool, error) {
-	if how.err != nil {
-		return false, how.err
+func (s *Stepper) step(mode *stepMode, state *State, in, out []float64) (bool, error) {
+	if mode.err != nil {
+		return false, mode.err
 	}
 	if len(in) != s.model.InputWidth() || len(out) != s.width {
 		return false, fmt.Errorf("graph: a step reads %d values and writes %d, and got room for %d and %d", s.model.InputWidth(), s.width, len(in), len(out))
@@ -78,11 +79,11 @@ func (s *Stepper) step(how *stepping, state *State, in, out []float64) (bool, er
 		return false, err
 	}
 	s.backup.CopyFrom(state)
-	c := how.cursor
+	c := mode.cursor
 	c.begin(blas64.General{Rows: 1, Cols: len(in), Stride: len(in), Data: in}, state)
 	err := c.load()
 	if err == nil && c.Inputs.Rows > 0 {
-		how.runner.advance(context.Background(), &c.Lane)
+		mode.runner.advance(context.Background(), &c.Lane)
 		err = c.Err
 	}
 	if err != nil {
@@ -92,7 +93,7 @@ func (s *Stepper) step(how *stepping, state *State, in, out []float64) (bool, er
 	if c.Inputs.Rows == 0 {
 		return false, nil
 	}
-	c.settle()
+	c.updateState()
 	for _, tap := range c.Taps {
 		out = out[copy(out, tap.Data):]
 	}

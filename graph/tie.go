@@ -18,8 +18,8 @@ import (
 // The sites must have the same settings, and inputs of the same widths.
 func (g *Graph) Tie(sites ...Ref) { g.ties = append(g.ties, slices.Clone(sites)) }
 
-// tieGroups maps each tied node to one nearer to the first of its group, and
-// that one to itself.
+// tieGroups is a union-find forest. It maps each tied node to its parent, and the first
+// node of each group to itself.
 type tieGroups map[Ref]Ref
 
 // first returns the node whose weights a node has.
@@ -67,13 +67,14 @@ func (g *Graph) tieGroups() (groups tieGroups, errs []error) {
 	return groups, errs
 }
 
-// members returns, in order, what to add to a site's name to name each of its nodes.
+// members returns the sorted suffixes that turn a site's name into the names of its
+// nodes. For a single node, that is one empty suffix.
 func (g *Graph) members(site *declaration) (suffixes []Ref) {
 	if site.kind == nodeKind {
 		return []Ref{""}
 	}
 	for _, d := range g.nodes {
-		if d.kind == nodeKind && d.inner && strings.HasPrefix(d.name, site.name+separator) {
+		if d.kind == nodeKind && d.inPart && strings.HasPrefix(d.name, site.name+separator) {
 			suffixes = append(suffixes, Ref(d.name[len(site.name):]))
 		}
 	}
@@ -107,7 +108,8 @@ func (v *Vertex) share(site *Vertex) error {
 	return nil
 }
 
-// siteBits places a site's number above any sequence's, in the key of its noise.
+// siteBits shifts a site's number past the bits of any sequence's number. Their sum keys
+// the noise, so no two sites or sequences get the same.
 const siteBits = 40
 
 // listSites tells each tied node of its group.
@@ -120,7 +122,7 @@ func (c *compiler) listSites() {
 				c.fail(v.Name, errors.New("is an Input, which has no weights to tie"))
 			}
 			v.Sites = sites
-			v.noise = uint64(k) << siteBits
+			v.noiseOffset = uint64(k) << siteBits
 		}
 	}
 }

@@ -7,10 +7,10 @@ import (
 	"github.com/tarn-rc/tarn/internal/settings"
 )
 
-// foresee returns the width that a node on a loop will have, before the nodes that
+// inferWidth returns the width that a node on a loop will have, before the nodes that
 // it reads are built. It returns 0 if that cannot be told. known holds the widths
 // that this search has found, and 0 for the nodes that it is working on.
-func (c *compiler) foresee(ref Ref, known map[Ref]int) int {
+func (c *compiler) inferWidth(ref Ref, known map[Ref]int) int {
 	if i, built := c.built[ref]; built && i != failed {
 		return c.plan.Nodes[i].Port.Width
 	}
@@ -28,7 +28,7 @@ func (c *compiler) foresee(ref Ref, known map[Ref]int) int {
 	}
 	in, widest := make([]int, len(d.in)), 0
 	for k, source := range d.in {
-		in[k] = c.foresee(source, known)
+		in[k] = c.inferWidth(source, known)
 		widest = max(widest, in[k])
 	}
 	if d.kind != nodeKind || widest == 0 && len(in) > 0 {

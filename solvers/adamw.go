@@ -41,18 +41,18 @@ const (
 
 // Begin implements [Objective].
 func (a AdamW) Begin(p Problem) (Accumulator, error) {
-	return &adamFit{store{problem: p}, a}, p.onCPU("adamw")
+	return &adamFit{rowStore{problem: p}, a}, p.onCPU("adamw")
 }
 
 type adamFit struct {
-	store
+	rowStore
 	settings AdamW
 }
 
 // standardised returns the columns of m with a mean square of 1 about their
 // mean, that mean, and what each was multiplied by.
 func (f *adamFit) standardised(m linalg.Matrix) (z linalg.Matrix, mean, gains []float64) {
-	z, mean = f.about(m, *f.settings.Intercept)
+	z, mean = f.centre(m, *f.settings.Intercept)
 	gains, square := make([]float64, m.Cols), make([]float64, m.Cols)
 	for r, w := range f.weights {
 		simd.Mul(square, linalg.Row(z, r), linalg.Row(z, r))
@@ -79,16 +79,16 @@ func (f *adamFit) Solve(ctx context.Context) (Predictor, Report, error) {
 	}
 	x, mean, gains := f.standardised(f.features())
 	y, targetMean, targetGains := f.standardised(f.targets())
-	d := newDescent(f, x, y)
+	d := newAdamDescent(f, x, y)
 	for t, gain := range targetGains {
 		if gain > 0 {
-			d.units[t] = 1 / gain
+			d.deviations[t] = 1 / gain
 		}
 	}
 	if err := d.run(ctx, &report); err != nil {
 		return nil, report, err
 	}
-	for t, unit := range d.units {
+	for t, unit := range d.deviations {
 		for j, gain := range gains {
 			linalg.Row(d.w, t)[j] *= unit * gain
 		}
@@ -96,35 +96,35 @@ func (f *adamFit) Solve(ctx context.Context) (Predictor, Report, error) {
 	return finishLinear(d.w, append(mean, targetMean...), report)
 }
 
-// descent is AdamW on standardised rows. Those are centred, so whatever the
+// adamDescent is AdamW on standardised rows. Those are centred, so whatever the
 // weights, the best intercept is zero and needs no steps.
-type descent struct {
-	settings AdamW
-	x, y     linalg.Matrix // y has a row for each target
-	shares   []float64     // the rows' weights, with a mean of 1
-	units    []float64     // the targets' deviations
-	steps    int
-	// w, and the running means of its gradient and of that squared. They start at
-	// zero, so they are only these shares of true means.
-	w, first, second        linalg.Matrix
-	firstShare, secondShare float64
+type adamDescent struct {
+	settings   AdamW
+	x, y       linalg.Matrix // y has a row for each target
+	rowWeights []float64     // the rows' weights, with a mean of 1
+	deviations []float64     // the targets' deviations
+	steps      int
+	// w, and the running means of its gradient and of that squared. The means start at
+	// zero, so they are divided by the bias corrections 1 - βᵗ.
+	w, first, second                  linalg.Matrix
+	firstCorrection, secondCorrection float64
 
-	batch                      linalg.Matrix // scratch, like the rest
-	gradient, misses, weighted []float64
+	batch                         linalg.Matrix // scratch, like the rest
+	gradient, residuals, weighted []float64
 }
 
-func newDescent(f *adamFit, x, y linalg.Matrix) *descent {
+func newAdamDescent(f *adamFit, x, y linalg.Matrix) *adamDescent {
 	zeros, size := func() linalg.Matrix { return linalg.New(y.Cols, x.Cols) }, min(f.settings.BatchSize, x.Rows)
-	d := &descent{settings: f.settings, x: x, y: linalg.Transpose(y), w: zeros(), first: zeros(), second: zeros(), units: make([]float64, y.Cols)}
+	d := &adamDescent{settings: f.settings, x: x, y: linalg.Transpose(y), w: zeros(), first: zeros(), second: zeros(), deviations: make([]float64, y.Cols)}
 	d.batch, d.gradient = linalg.New(size, x.Cols), linalg.Aligned(x.Cols)
-	d.misses, d.weighted = linalg.Aligned(max(size, lossRows)), linalg.Aligned(lossRows)
+	d.residuals, d.weighted = linalg.Aligned(max(size, lossRows)), linalg.Aligned(lossRows)
 	for _, w := range f.weights {
-		d.shares = append(d.shares, w/f.weight*float64(x.Rows))
+		d.rowWeights = append(d.rowWeights, w/f.weight*float64(x.Rows))
 	}
 	return d
 }
 
-func (d *descent) run(ctx context.Context, report *Report) error {
+func (d *adamDescent) run(ctx context.Context, report *Report) error {
 	rng := rand.New(rand.NewPCG(uint64(d.settings.Seed), 0))
 	order, rate, tolerance := rng.Perm(d.x.Rows), d.settings.LearningRate, *d.settings.Tolerance
 	epochs := cmp.Or(d.settings.Epochs, max(1000, 200_000/(1+(d.x.Rows-1)/d.settings.BatchSize)))
@@ -159,20 +159,21 @@ func (d *descent) run(ctx context.Context, report *Report) error {
 	return nil
 }
 
-// lossRows is how many rows serve every target while the cache holds them.
+// lossRows is how many rows the loss takes at a time, so that they stay in the cache for
+// every target.
 const lossRows = 64
 
 // loss returns the mean squared error, standardised and in the targets' units.
-func (d *descent) loss() (standardised, original float64) {
+func (d *adamDescent) loss() (standardised, original float64) {
 	for top := 0; top < d.x.Rows; top += lossRows {
 		rows := min(lossRows, d.x.Rows-top)
-		misses, weighted := d.misses[:rows], d.weighted[:rows]
-		for t, unit := range d.units {
-			clear(misses)
-			simd.AddDots(misses, d.x.Data[top*d.x.Stride:], d.x.Stride, linalg.Row(d.w, t))
-			simd.Axpy(misses, -1, linalg.Row(d.y, t)[top:])
-			simd.Mul(weighted, misses, d.shares[top:])
-			sum := simd.Dot(weighted, misses)
+		residuals, weighted := d.residuals[:rows], d.weighted[:rows]
+		for t, unit := range d.deviations {
+			clear(residuals)
+			simd.AddDots(residuals, d.x.Data[top*d.x.Stride:], d.x.Stride, linalg.Row(d.w, t))
+			simd.Axpy(residuals, -1, linalg.Row(d.y, t)[top:])
+			simd.Mul(weighted, residuals, d.rowWeights[top:])
+			sum := simd.Dot(weighted, residuals)
 			standardised, original = standardised+sum, original+sum*unit*unit
 		}
 	}
@@ -180,27 +181,27 @@ func (d *descent) loss() (standardised, original float64) {
 	return standardised / count, original / count
 }
 
-func (d *descent) step(batch []int, rate float64) {
+func (d *adamDescent) step(batch []int, rate float64) {
 	d.steps++
-	d.firstShare += (1 - adamBeta1) * (1 - d.firstShare)
-	d.secondShare += (1 - adamBeta2) * (1 - d.secondShare)
-	root := math.Sqrt(d.secondShare)
+	d.firstCorrection += (1 - adamBeta1) * (1 - d.firstCorrection)
+	d.secondCorrection += (1 - adamBeta2) * (1 - d.secondCorrection)
+	root := math.Sqrt(d.secondCorrection)
 	rates := simd.AdamRates{First: 1 - adamBeta1, Second: 1 - adamBeta2,
-		Kept: 1 - rate**d.settings.WeightDecay, Size: rate * root / d.firstShare, Floor: adamFloor * root}
+		Kept: 1 - rate**d.settings.WeightDecay, Size: rate * root / d.firstCorrection, Floor: adamFloor * root}
 	for a, r := range batch {
 		copy(linalg.Row(d.batch, a), linalg.Row(d.x, r))
 	}
 	// A short last batch counts for less, so that every row counts the same.
-	factor, misses := 2/float64(d.batch.Rows), d.misses[:len(batch)]
-	for t := range d.units {
+	factor, residuals := 2/float64(d.batch.Rows), d.residuals[:len(batch)]
+	for t := range d.deviations {
 		w, y := linalg.Row(d.w, t), linalg.Row(d.y, t)
-		clear(misses)
-		simd.AddDots(misses, d.batch.Data, d.batch.Stride, w)
+		clear(residuals)
+		simd.AddDots(residuals, d.batch.Data, d.batch.Stride, w)
 		for a, r := range batch {
-			misses[a] = factor * d.shares[r] * (misses[a] - y[r])
+			residuals[a] = factor * d.rowWeights[r] * (residuals[a] - y[r])
 		}
 		clear(d.gradient)
-		simd.Combine(d.gradient, d.gradient, d.batch.Data, d.batch.Stride, misses)
+		simd.Combine(d.gradient, d.gradient, d.batch.Data, d.batch.Stride, residuals)
 		simd.Adam(w, linalg.Row(d.first, t), linalg.Row(d.second, t), d.gradient, &rates)
 	}
 }

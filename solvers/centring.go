@@ -100,7 +100,7 @@ func (c *centring) pack(tile *linalg.Panels) {
 	}
 }
 
-// total returns the mean, and what rounding took from it (Knuth's two-sum).
+// total returns the mean of all the rows, and its rounding error (Knuth's two-sum).
 func (c *centring) total() (mean, remainder []float64) {
 	mean, remainder = make([]float64, c.width), make([]float64, c.width)
 	for j, a := range c.origin {
@@ -111,7 +111,8 @@ func (c *centring) total() (mean, remainder []float64) {
 	return mean, remainder
 }
 
-// merge counts in rows that were centred elsewhere, and returns their extra row.
+// merge adds the mean and weight of rows that were centred elsewhere. It returns the
+// extra row that accounts for the distance between the two means.
 func (c *centring) merge(mean, remainder []float64, weight float64) []float64 {
 	if c.origin == nil {
 		c.origin = slices.Clone(mean)
@@ -124,7 +125,7 @@ func (c *centring) merge(mean, remainder []float64, weight float64) []float64 {
 	return extra
 }
 
-// join counts a group of rows in, and returns the factors for [blend].
+// join adds the weight of a group of rows, and returns the factors for [blend].
 func (c *centring) join(weight float64) (pull, between float64) {
 	pull = weight / (c.weight + weight)
 	between = math.Sqrt(c.weight * pull)
@@ -132,7 +133,8 @@ func (c *centring) join(weight float64) (pull, between float64) {
 	return pull, between
 }
 
-// blend moves the mean towards a group's, which it turns into the extra row.
+// blend moves the mean towards the mean of a group. It then overwrites the group's mean
+// with the extra row; see [centring].
 func blend(mean, group []float64, pull, between float64) {
 	for j, v := range group {
 		shift := v - mean[j]

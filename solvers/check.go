@@ -18,8 +18,8 @@ var (
 	errNotFinite = errors.New("solvers: the rows hold NaN, an infinity or numbers too large to square")
 )
 
-// tally counts the rows of positive weight.
-type tally struct {
+// rowCount counts the rows of positive weight.
+type rowCount struct {
 	rows   int
 	weight float64
 	ones   []float64
@@ -27,7 +27,7 @@ type tally struct {
 
 // checkRows checks the arguments of [Accumulator.Add], but for the values of x
 // and y. It returns a weight for each row, and the tally with those rows added.
-func (p Problem) checkRows(x, y mat.Matrix, weights []float64, t tally) ([]float64, tally, error) {
+func (p Problem) checkRows(x, y mat.Matrix, weights []float64, t rowCount) ([]float64, rowCount, error) {
 	rows := linalg.Rows(x)
 	if weights == nil {
 		if len(t.ones) < rows {

@@ -14,15 +14,15 @@ type conjugateGradients struct {
 	multiply func(dst, x []float64) // dst = A·x
 	// precondition applies a cheap approximation M⁻¹ of A⁻¹.
 	precondition func(dst, x []float64)
-	// remember keeps the residuals, and each new one orthogonal to them. Without
+	// reorthogonalise keeps the residuals, and each new one orthogonal to them. Without
 	// it, rounding makes an ill-conditioned A take many times len(b) iterations.
 	// It needs M to be the identity.
-	remember bool
+	reorthogonalise bool
 }
 
 // solve sets x, and stops when the residual is within tolerance of b in the
 // norm of M⁻¹. It returns the ratio that it reached.
-func (c conjugateGradients) solve(ctx context.Context, x, b []float64, tolerance float64, limit int) (iterations int, left float64) {
+func (c conjugateGradients) solve(ctx context.Context, x, b []float64, tolerance float64, limit int) (iterations int, relativeError float64) {
 	residual, z, image := slices.Clone(b), make([]float64, len(b)), make([]float64, len(b))
 	clear(x)
 	c.precondition(z, residual)
@@ -32,7 +32,7 @@ func (c conjugateGradients) solve(ctx context.Context, x, b []float64, tolerance
 	}
 	size, past := first, []float64(nil)
 	for ; size > tolerance*tolerance*first && iterations < limit && ctx.Err() == nil; iterations++ {
-		if c.remember && iterations < len(b) {
+		if c.reorthogonalise && iterations < len(b) {
 			past = append(past, make([]float64, len(b))...)
 			simd.Axpy(past[iterations*len(b):], 1/math.Sqrt(size), residual)
 		}

@@ -51,7 +51,7 @@ func (k KernelRidge) WithPenalty(penalty float64) Objective {
 
 // Begin implements [Objective]. The accumulator is [Penalised].
 func (k KernelRidge) Begin(p Problem) (Accumulator, error) {
-	return &kernelRidgeFit{store: store{problem: p}, settings: k}, p.onCPU("kernel_ridge")
+	return &kernelRidgeFit{rowStore: rowStore{problem: p}, settings: k}, p.onCPU("kernel_ridge")
 }
 
 // Restore implements [Restorer].
@@ -60,7 +60,7 @@ func (KernelRidge) Restore(features, targets int, weights map[string]mat.Matrix)
 }
 
 type kernelRidgeFit struct {
-	store
+	rowStore
 	settings KernelRidge
 
 	// What every penalty shares, until more rows arrive.
@@ -71,7 +71,7 @@ type kernelRidgeFit struct {
 
 func (f *kernelRidgeFit) Add(x, y mat.Matrix, weights []float64) error {
 	f.expansion = nil
-	return f.store.Add(x, y, weights)
+	return f.rowStore.Add(x, y, weights)
 }
 
 func (f *kernelRidgeFit) Solve(ctx context.Context) (Predictor, Report, error) {
@@ -151,8 +151,8 @@ func (f *kernelRidgeFit) prepare() error {
 	if err := memory.Check(fmt.Sprintf("solvers: kernel_ridge on %d rows", n), float64(n)*float64(n+f.problem.Targets)); err != nil {
 		return err
 	}
-	centred, _ := f.about(f.features(), true)
-	k := kernel{shape: matern, gamma: f.inverseSquare(centred) / f.settings.Length / f.settings.Length}
+	centred, _ := f.centre(f.features(), true)
+	k := kernel{shape: matern, gamma: f.inverseMeanSquare(centred) / f.settings.Length / f.settings.Length}
 	if !(k.gamma > 0 && k.gamma <= math.MaxFloat64) {
 		return fmt.Errorf("solvers: a length of %g is out of range for these rows", f.settings.Length)
 	}

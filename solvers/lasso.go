@@ -62,23 +62,23 @@ func (e ElasticNet) Begin(p Problem) (Accumulator, error) {
 	if err := p.onCPU("lasso or elastic net"); err != nil {
 		return nil, err
 	}
-	f := &netFit{stream{problem: p, centred: *e.Intercept}, e}
+	f := &elasticNetFit{rowSums{problem: p, centred: *e.Intercept}, e}
 	return f, f.restart(false)
 }
 
-type netFit struct {
-	stream
+type elasticNetFit struct {
+	rowSums
 	settings ElasticNet // without a ratio for Lasso
 }
 
-func (f *netFit) ratio() float64 { return *cmp.Or(f.settings.L1Ratio, new(1.0)) }
+func (f *elasticNetFit) ratio() float64 { return *cmp.Or(f.settings.L1Ratio, new(1.0)) }
 
-func (f *netFit) Solve(ctx context.Context) (Predictor, Report, error) {
+func (f *elasticNetFit) Solve(ctx context.Context) (Predictor, Report, error) {
 	return f.SolveWith(ctx, *f.settings.Alpha)
 }
 
 // Penalties ends where every weight is zero, or shrunk to almost nothing.
-func (f *netFit) Penalties() (low, high float64, err error) {
+func (f *elasticNetFit) Penalties() (low, high float64, err error) {
 	_, trace, err := f.moments()
 	if err != nil {
 		return 0, 0, err
@@ -86,26 +86,26 @@ func (f *netFit) Penalties() (low, high float64, err error) {
 	high = trace
 	if f.ratio() > 0 {
 		high = 0
-		linalg.DoNonZero(linalg.Dense(f.scatter.(*scatter).normal().cross), func(_, _ int, v float64) { high = max(high, math.Abs(v)/f.ratio()) })
+		linalg.DoNonZero(linalg.Dense(f.scatter.(*scatter).normalEquations().cross), func(_, _ int, v float64) { high = max(high, math.Abs(v)/f.ratio()) })
 	}
 	return 1e-8 * high / f.weight, high / f.weight, nil
 }
 
-func (f *netFit) SolveWith(ctx context.Context, alpha float64) (Predictor, Report, error) {
+func (f *elasticNetFit) SolveWith(ctx context.Context, alpha float64) (Predictor, Report, error) {
 	report := Report{Solver: CoordinateDescent, Rows: f.rows, Features: f.layout.Features, Alpha: alpha}
-	solve, tolerance, limit := (*netProblem).descend, 1e-12, 5000
+	solve, tolerance, limit := (*elasticNetProblem).coordinateDescent, 1e-12, 5000
 	if f.settings.Solver == ProximalGradient {
-		report.Solver, solve, tolerance, limit = ProximalGradient, (*netProblem).accelerate, 1e-9, 1000000
+		report.Solver, solve, tolerance, limit = ProximalGradient, (*elasticNetProblem).proximalGradient, 1e-9, 1000000
 	}
 	mean, _, err := f.moments()
 	if err := cmp.Or(checkPenalty(alpha), err); err != nil {
 		return nil, report, err
 	}
-	equations := f.scatter.(*scatter).normal()
+	equations := f.scatter.(*scatter).normalEquations()
 	w := linalg.New(f.layout.Targets, f.layout.Features)
 	iterations, errs := make([]int, w.Rows), make([]error, w.Rows)
 	parallel.For(w.Rows, func(t int) {
-		p := newNetProblem(equations, t, alpha*f.ratio()*f.weight, alpha*(1-f.ratio())*f.weight)
+		p := newElasticNetProblem(equations, t, alpha*f.ratio()*f.weight, alpha*(1-f.ratio())*f.weight)
 		iterations[t], errs[t] = solve(p, ctx, linalg.Row(w, t), cmp.Or(f.settings.Tolerance, tolerance), cmp.Or(f.settings.MaxIterations, limit))
 	})
 	for _, count := range iterations {
@@ -117,9 +117,9 @@ func (f *netFit) SolveWith(ctx context.Context, alpha float64) (Predictor, Repor
 	return finishLinear(w, mean, report)
 }
 
-// netProblem is ½wᵀGw - c·w + l1·|w|₁ + ½·l2·|w|², for one target.
-type netProblem struct {
-	*normal
+// elasticNetProblem is ½wᵀGw - c·w + l1·|w|₁ + ½·l2·|w|², for one target.
+type elasticNetProblem struct {
+	*normalEquations
 	c, y    []float64 // y is set if the rows are
 	l1, l2  float64
 	lengths []float64 // √(G[j][j] + l2)
@@ -130,8 +130,8 @@ type netProblem struct {
 	rounding float64   // in the slope, for each unit of length
 }
 
-func newNetProblem(equations *normal, target int, l1, l2 float64) *netProblem {
-	p := &netProblem{normal: equations, c: linalg.Row(equations.cross, target), l1: l1, l2: l2}
+func newElasticNetProblem(equations *normalEquations, target int, l1, l2 float64) *elasticNetProblem {
+	p := &elasticNetProblem{normalEquations: equations, c: linalg.Row(equations.cross, target), l1: l1, l2: l2}
 	if p.targets.Data != nil {
 		p.y = linalg.Row(p.targets, target)
 	}
@@ -146,19 +146,19 @@ func newNetProblem(equations *normal, target int, l1, l2 float64) *netProblem {
 
 // violation is how far weight j is from optimal: slope = l1·sign(w) where w is
 // not zero, and |slope| <= l1 where it is.
-func (p *netProblem) violation(w []float64, j int) float64 {
-	miss := math.Abs(p.slope[j]) - p.l1
+func (p *elasticNetProblem) violation(w []float64, j int) float64 {
+	excess := math.Abs(p.slope[j]) - p.l1
 	if w[j] != 0 {
-		miss = math.Abs(p.slope[j] - math.Copysign(p.l1, w[j]))
+		excess = math.Abs(p.slope[j] - math.Copysign(p.l1, w[j]))
 	}
-	if miss -= p.rounding * p.lengths[j]; miss <= 0 || p.lengths[j] == 0 {
+	if excess -= p.rounding * p.lengths[j]; excess <= 0 || p.lengths[j] == 0 {
 		return 0
 	}
-	return miss / p.lengths[j] / p.scale
+	return excess / p.lengths[j] / p.scale
 }
 
-// measure sets the slope at w, and returns the worst violation.
-func (p *netProblem) measure(w []float64) (worst float64) {
+// updateSlope sets the slope at w, and returns the worst violation.
+func (p *elasticNetProblem) updateSlope(w []float64) (worst float64) {
 	p.multiply(p.slope, w)
 	p.rounding = 0
 	for j, c := range p.c {
@@ -171,8 +171,8 @@ func (p *netProblem) measure(w []float64) (worst float64) {
 	return worst
 }
 
-// shrink moves v towards zero by the threshold, and stops there.
-func shrink(v, threshold float64) float64 {
+// softThreshold moves v towards zero by the threshold, but not past zero.
+func softThreshold(v, threshold float64) float64 {
 	switch {
 	case v > threshold:
 		return v - threshold

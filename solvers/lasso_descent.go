@@ -15,24 +15,24 @@ import (
 	"github.com/tarn-rc/tarn/internal/simd"
 )
 
-// descend is coordinate descent on a working set: the nonzero weights and the
+// coordinateDescent is coordinate descent on a working set: the nonzero weights and the
 // zeros that most want to move. Among features as collinear as a reservoir's,
 // sweeps soon find the signs but take 1e5 more to settle the values, so each
 // iteration ends by solving for those values outright. Where they come to
-// outnumber the rows by half, a [netDual] does that for far less.
-func (p *netProblem) descend(ctx context.Context, w []float64, tolerance float64, limit int) (iterations int, err error) {
+// outnumber the rows by half, a [elasticNetDual] does that for far less.
+func (p *elasticNetProblem) coordinateDescent(ctx context.Context, w []float64, tolerance float64, limit int) (iterations int, err error) {
 	dual := p.y != nil && p.l2 > 0 // is yet to be tried
 	for ; ctx.Err() == nil; iterations++ {
-		left := p.measure(w)
-		if left <= tolerance {
+		violation := p.updateSlope(w)
+		if violation <= tolerance {
 			return iterations, nil
 		}
-		if iterations == limit || math.IsNaN(left) {
-			return iterations, notConverged(CoordinateDescent, iterations, left, tolerance)
+		if iterations == limit || math.IsNaN(violation) {
+			return iterations, notConverged(CoordinateDescent, iterations, violation, tolerance)
 		}
 		set := p.workingSet(w, tolerance)
 		if dual && 2*floats.Count(func(v float64) bool { return v != 0 }, w) > 3*len(p.y) {
-			p.throughRows(ctx, w)
+			p.solveDual(ctx, w)
 			dual = false
 			continue
 		}
@@ -49,7 +49,7 @@ func (p *netProblem) descend(ctx context.Context, w []float64, tolerance float64
 		for range 1 + len(set)/64 { // about as dear as the factorisation
 			part.sweep()
 		}
-		part.settle(ctx)
+		part.solveActive(ctx)
 		for a, j := range set {
 			w[j] = part.w[a]
 		}
@@ -57,7 +57,7 @@ func (p *netProblem) descend(ctx context.Context, w []float64, tolerance float64
 	return iterations, ctx.Err()
 }
 
-func (p *netProblem) workingSet(w []float64, tolerance float64) (set []int) {
+func (p *elasticNetProblem) workingSet(w []float64, tolerance float64) (set []int) {
 	var waiting []int
 	violations := make([]float64, len(w))
 	for j := range w {
@@ -71,7 +71,7 @@ func (p *netProblem) workingSet(w []float64, tolerance float64) (set []int) {
 	return append(set, waiting[:min(len(waiting), 8+len(set)/2)]...)
 }
 
-// subproblem is a netProblem on a working set, with l2 taken into its matrix.
+// subproblem is a elasticNetProblem on a working set, with l2 taken into its matrix.
 type subproblem struct {
 	gram     linalg.Matrix
 	l1       float64
@@ -82,16 +82,16 @@ type subproblem struct {
 func (s *subproblem) sweep() {
 	for j, old := range s.w {
 		row := linalg.Row(s.gram, j)
-		if s.w[j] = shrink(s.slope[j]+row[j]*old, s.l1) / row[j]; s.w[j] != old {
+		if s.w[j] = softThreshold(s.slope[j]+row[j]*old, s.l1) / row[j]; s.w[j] != old {
 			simd.Axpy(s.slope, old-s.w[j], row)
 		}
 	}
 }
 
-// settle minimises over the nonzero weights with their signs held, where the
+// solveActive minimises over the nonzero weights with their signs held, where the
 // objective is quadratic. A weight that reaches zero on the way stays there,
 // and the others go on. It leaves the slope out of date.
-func (s *subproblem) settle(ctx context.Context) {
+func (s *subproblem) solveActive(ctx context.Context) {
 	var active []int
 	for j, w := range s.w {
 		if w != 0 {

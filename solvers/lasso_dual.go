@@ -11,10 +11,10 @@ import (
 	"github.com/tarn-rc/tarn/internal/simd"
 )
 
-// netDual restates an elastic net of few rows in its residuals r = y - X·w. They
+// elasticNetDual restates an elastic net of few rows in its residuals r = y - X·w. They
 // minimise ½|r|² - y·r + ½·l2·|w|², where w = shrink(Xᵀr, l1)/l2. That is
 // quadratic by pieces, and a Newton step costs rows² for each nonzero weight.
-type netDual struct {
+type elasticNetDual struct {
 	columns linalg.Matrix // Xᵀ
 	y, w    []float64
 	l1, l2  float64
@@ -22,17 +22,17 @@ type netDual struct {
 	packed  linalg.Panels
 }
 
-// throughRows sets w to the minimum if it finds that, which a tiny l2 can
+// solveDual sets w to the minimum if it finds that, which a tiny l2 can
 // prevent. As in [logLoss.minimise], the penalty starts large.
-func (p *netProblem) throughRows(ctx context.Context, w []float64) {
+func (p *elasticNetProblem) solveDual(ctx context.Context, w []float64) {
 	const mostSteps, fall = 200, 0.25
-	d := netDual{columns: p.columns, y: p.y, w: make([]float64, len(w))}
+	d := elasticNetDual{columns: p.columns, y: p.y, w: make([]float64, len(w))}
 	r, trial := make([]float64, len(p.y)), make([]float64, len(p.y))
 	boost := max(1, 1e-4*floats.Sum(p.diagonal)/p.l2)
 	for range mostSteps {
 		d.l1, d.l2 = boost*p.l1, boost*p.l2
 		value := d.evaluate(r)
-		step, slope, err := d.direct(ctx, r)
+		step, slope, err := d.newtonStep(ctx, r)
 		if err != nil || ctx.Err() != nil {
 			return
 		}
@@ -62,17 +62,17 @@ func (p *netProblem) throughRows(ctx context.Context, w []float64) {
 }
 
 // evaluate sets w from r, and returns the objective.
-func (d *netDual) evaluate(r []float64) float64 {
+func (d *elasticNetDual) evaluate(r []float64) float64 {
 	clear(d.w)
 	simd.AddDots(d.w, d.columns.Data, d.columns.Stride, r)
 	for j, z := range d.w {
-		d.w[j] = shrink(z, d.l1) / d.l2
+		d.w[j] = softThreshold(z, d.l1) / d.l2
 	}
 	return simd.Dot(r, r)/2 - simd.Dot(d.y, r) + d.l2*simd.Dot(d.w, d.w)/2
 }
 
-// direct returns the Newton step at the latest evaluation, and gradient·step.
-func (d *netDual) direct(ctx context.Context, r []float64) (step []float64, slope float64, err error) {
+// newtonStep returns the Newton step at the latest evaluation, and gradient·step.
+func (d *elasticNetDual) newtonStep(ctx context.Context, r []float64) (step []float64, slope float64, err error) {
 	n := len(r)
 	gradient, hessian := floats.SubTo(make([]float64, n), r, d.y), linalg.New(n, n)
 	addCombination(gradient, d.columns, d.w)

@@ -6,20 +6,20 @@ import (
 	"slices"
 )
 
-// accelerate is the accelerated proximal gradient method (FISTA), on features
+// proximalGradient is the accelerated proximal gradient method (FISTA), on features
 // scaled to unit length. The momentum starts again whenever it points uphill.
-func (p *netProblem) accelerate(ctx context.Context, w []float64, tolerance float64, limit int) (iterations int, err error) {
-	left := p.measure(w)
+func (p *elasticNetProblem) proximalGradient(ctx context.Context, w []float64, tolerance float64, limit int) (iterations int, err error) {
+	violation := p.updateSlope(w)
 	// The slope is linear in w, so that at the extrapolated point costs nothing.
 	before, slopeBefore, slopeAhead := slices.Clone(w), slices.Clone(p.slope), make([]float64, len(w))
 	ahead := make([]float64, len(w))
 	curvature, pace := 1.0, 1.0
-	for ; !(left <= tolerance); iterations++ {
+	for ; !(violation <= tolerance); iterations++ {
 		if err := ctx.Err(); err != nil {
 			return iterations, err
 		}
-		if iterations == limit || math.IsNaN(left) {
-			return iterations, notConverged(ProximalGradient, iterations, left, tolerance)
+		if iterations == limit || math.IsNaN(violation) {
+			return iterations, notConverged(ProximalGradient, iterations, violation, tolerance)
 		}
 		next := (1 + math.Sqrt(1+4*pace*pace)) / 2
 		momentum := (pace - 1) / next
@@ -32,10 +32,10 @@ func (p *netProblem) accelerate(ctx context.Context, w []float64, tolerance floa
 			for j, length := range p.lengths {
 				if length > 0 {
 					step := 1 / (curvature * length * length)
-					w[j] = shrink(ahead[j]+step*slopeAhead[j], step*p.l1)
+					w[j] = softThreshold(ahead[j]+step*slopeAhead[j], step*p.l1)
 				}
 			}
-			left = p.measure(w)
+			violation = p.updateSlope(w)
 			bend, moved, uphill := 0.0, 0.0, 0.0
 			for j, length := range p.lengths {
 				d := w[j] - ahead[j]

@@ -71,9 +71,9 @@ func (l *Linear) Kernel() func(y, x []float64) {
 	return func(y, x []float64) { batch.Apply(y, l.b, x) }
 }
 
-// throughMean gives weights fitted to centred rows the intercept that carries
+// withIntercept gives weights fitted to centred rows the intercept that carries
 // the mean of X to that of Y.
-func throughMean(w linalg.Matrix, mean []float64) (*Linear, error) {
+func withIntercept(w linalg.Matrix, mean []float64) (*Linear, error) {
 	intercept := linalg.Aligned(w.Rows)
 	for t := range intercept {
 		intercept[t] = mean[w.Cols+t] - simd.Dot(linalg.Row(w, t), mean[:w.Cols])
@@ -86,7 +86,7 @@ func throughMean(w linalg.Matrix, mean []float64) (*Linear, error) {
 
 // finishLinear is the last step of a Solve whose predictor is linear.
 func finishLinear(w linalg.Matrix, mean []float64, report Report) (Predictor, Report, error) {
-	linear, err := throughMean(w, mean)
+	linear, err := withIntercept(w, mean)
 	if err != nil {
 		return nil, report, err
 	}

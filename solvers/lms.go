@@ -43,7 +43,7 @@ func (r LMS) Continue(from *Linear) (Learner, error) {
 	learner, err := Start(r, from.features, len(from.b))
 	if l, ok := learner.(*lms); ok {
 		linalg.Dense(l.w).Copy(from.Coefficients())
-		copy(l.level, from.b)
+		copy(l.offset, from.b)
 	}
 	return learner, err
 }
@@ -55,7 +55,7 @@ type lms struct {
 }
 
 func (l *lms) Update(x, y []float64, weight float64) error {
-	if err := l.compare(x, y, weight); err != nil || weight == 0 {
+	if err := l.setResidual(x, y, weight); err != nil || weight == 0 {
 		return err
 	}
 	size, rate := simd.Dot(x, x)+1, weight
@@ -69,17 +69,17 @@ func (l *lms) Update(x, y []float64, weight float64) error {
 	for _, target := range y {
 		scale = max(scale, math.Abs(target))
 	}
-	if rate*size > 2 && (rate*size-1)*floats.Norm(l.miss, math.Inf(1)) > 1000*scale {
+	if rate*size > 2 && (rate*size-1)*floats.Norm(l.residual, math.Inf(1)) > 1000*scale {
 		return fmt.Errorf("%w: its learning rate is %.3g, and this row needs less than %.3g", ErrDiverged, rate, 2/size)
 	}
 	l.scale[0] = scale
 	l.correct(rate, x)
 	if *l.rule.Intercept {
-		simd.Axpy(l.level, rate, l.miss)
+		simd.Axpy(l.offset, rate, l.residual)
 	}
 	return nil
 }
 
 func (l *lms) Memory() map[string]*mat.Dense {
-	return map[string]*mat.Dense{"weights": linalg.Dense(l.w), "level": rowOf(l.level), "scale": rowOf(l.scale[:])}
+	return map[string]*mat.Dense{"weights": linalg.Dense(l.w), "level": rowOf(l.offset), "scale": rowOf(l.scale[:])}
 }

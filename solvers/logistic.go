@@ -46,7 +46,7 @@ func (l Logistic) WithPenalty(penalty float64) Objective {
 
 // Begin implements [Objective]. The accumulator is [Penalised], by 1/C.
 func (l Logistic) Begin(p Problem) (Accumulator, error) {
-	return &logisticFit{store{problem: p}, l}, p.onCPU("logistic regression")
+	return &logisticFit{rowStore{problem: p}, l}, p.onCPU("logistic regression")
 }
 
 // Restore implements [Restorer].
@@ -66,64 +66,13 @@ func freeScores(targets int) int {
 	return targets
 }
 
-// Softmax is the predictor of [Logistic].
-type Softmax struct {
-	scores  *Linear
-	targets int
-}
-
-// Scores returns W and b. With two classes they have one row, the log odds of
-// the second. With more they have a row for each, and b sums to zero.
-func (s *Softmax) Scores() *Linear { return s.scores }
-
-// Dims implements [Predictor].
-func (s *Softmax) Dims() (features, targets int) { return s.scores.features, s.targets }
-
-// Weights implements [Predictor].
-func (s *Softmax) Weights() map[string]mat.Matrix { return s.scores.Weights() }
-
-// Kernel implements [Predictor].
-func (s *Softmax) Kernel() func(y, x []float64) {
-	score := s.scores.Kernel()
-	return func(y, x []float64) {
-		rows := len(y) / s.targets
-		score(y[:rows*freeScores(s.targets)], x)
-		// Backwards, because two probabilities take the room of one score.
-		for r := rows - 1; r >= 0; r-- {
-			row := y[r*s.targets:][:s.targets]
-			if s.targets > 2 {
-				softmax(row)
-			} else {
-				pair := [2]float64{0, y[r]}
-				softmax(pair[:])
-				copy(row, pair[2-s.targets:])
-			}
-		}
-	}
-}
-
-// softmax turns scores z into probabilities.
-func softmax(z []float64) {
-	top := floats.MaxIdx(z)
-	most, others := z[top], 0.0
-	for k, v := range z {
-		z[k] = math.Exp(v - most)
-		if k != top {
-			others += z[k]
-		}
-	}
-	for k := range z {
-		z[k] /= 1 + others
-	}
-}
-
 type logisticFit struct {
-	store
+	rowStore
 	settings Logistic
 }
 
 func (f *logisticFit) Add(x, y mat.Matrix, weights []float64) error {
-	weights, _, err := f.problem.checkRows(x, y, weights, f.tally)
+	weights, _, err := f.problem.checkRows(x, y, weights, f.rowCount)
 	if err != nil {
 		return err
 	}
@@ -134,7 +83,7 @@ func (f *logisticFit) Add(x, y mat.Matrix, weights []float64) error {
 			return fmt.Errorf("solvers: row %d has the targets %.4g; logistic regression wants a probability for each class, such as a 1 among zeros", r, row)
 		}
 	}
-	return f.store.Add(x, y, weights)
+	return f.rowStore.Add(x, y, weights)
 }
 
 // classes returns the targets with a row for each class, and columns that sum to 1.
@@ -165,7 +114,7 @@ func (f *logisticFit) Penalties() (low, high float64, err error) {
 	if f.rows == 0 {
 		return 0, 0, errNoRows
 	}
-	x, _ := f.about(f.features(), *f.settings.Intercept)
+	x, _ := f.centre(f.features(), *f.settings.Intercept)
 	high = weightedSquares(x, f.weights)
 	return 1e-10 * high, high, nil
 }
@@ -182,10 +131,10 @@ func (f *logisticFit) SolveWith(ctx context.Context, alpha float64) (Predictor, 
 	if err != nil {
 		return nil, report, err
 	}
-	x, mean := f.about(f.features(), *f.settings.Intercept)
-	var turned *linalg.LQ
+	x, mean := f.centre(f.features(), *f.settings.Intercept)
+	var rotation *linalg.LQ
 	if x.Rows < x.Cols {
-		if x, turned, err = rotate(ctx, x); err != nil {
+		if x, rotation, err = factorLQ(ctx, x); err != nil {
 			return nil, report, err
 		}
 	}
@@ -196,15 +145,15 @@ func (f *logisticFit) SolveWith(ctx context.Context, alpha float64) (Predictor, 
 	}
 	w, whole := loss.split(v)
 	b := mat.Col(nil, w.Cols, linalg.Dense(whole))
-	if turned != nil {
-		w = turned.Expand(w)
+	if rotation != nil {
+		w = rotation.Expand(w)
 	}
 	if len(zeroRows(w)) == w.Rows {
 		for t := range f.problem.Targets {
 			report.Degenerate = append(report.Degenerate, t)
 		}
 	}
-	scores, err := throughMean(w, append(mean, b...))
+	scores, err := withIntercept(w, append(mean, b...))
 	if err != nil {
 		return nil, report, err
 	}

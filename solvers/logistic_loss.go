@@ -16,7 +16,7 @@ import (
 type logLoss struct {
 	x        linalg.Matrix
 	weights  []float64
-	wanted   linalg.Matrix // weight·target
+	targets  linalg.Matrix // weight·target
 	alpha    float64
 	constant float64 // the feature that b multiplies: 1, or 0 for no intercept
 	free     int     // the rows of W, which score the last classes
@@ -25,18 +25,20 @@ type logLoss struct {
 	p         linalg.Matrix
 	likeliest []int
 
-	bands []band
-	ones  []float64
+	shards []shard
+	ones   []float64
 }
 
-// band is a fixed share of the samples, with its own sums and scratch.
-type band struct {
+// shard is a fixed range of the samples, with its own sums and scratch. Shards run in
+// parallel, and their sums are added in order.
+type shard struct {
 	sums          []float64
 	loss          float64
 	scores, spare linalg.Matrix
 }
 
-// block is the samples that are used twice while the cache holds them.
+// block is a few samples of a shard: as many as stay in the cache between the product
+// that scores them and the one that sums their responses.
 type block struct {
 	first, count  int
 	scores, spare linalg.Matrix
@@ -48,7 +50,7 @@ func (b block) of(m linalg.Matrix, class int) []float64 {
 
 // newLogLoss takes targets with a row for each class, and overwrites them.
 func newLogLoss(x, y linalg.Matrix, weights []float64, intercept bool) *logLoss {
-	l := &logLoss{x: x, wanted: y, weights: weights, free: freeScores(y.Rows), p: linalg.New(y.Rows, x.Rows), likeliest: make([]int, x.Rows)}
+	l := &logLoss{x: x, targets: y, weights: weights, free: freeScores(y.Rows), p: linalg.New(y.Rows, x.Rows), likeliest: make([]int, x.Rows)}
 	if intercept {
 		l.constant = 1
 	}
@@ -57,9 +59,9 @@ func newLogLoss(x, y linalg.Matrix, weights []float64, intercept bool) *logLoss 
 	}
 	size, samples := l.free*(x.Cols+1), 8*min(max(2048/x.Cols, 2), 16)
 	l.ones = slices.Repeat([]float64{1}, max(samples, y.Rows))
-	l.bands = make([]band, max(1, min(32, x.Rows/128, x.Rows*size>>16)))
-	for i := range l.bands {
-		l.bands[i] = band{sums: linalg.Aligned(size), scores: linalg.New(y.Rows, samples), spare: linalg.New(3, samples)}
+	l.shards = make([]shard, max(1, min(32, x.Rows/128, x.Rows*size>>16)))
+	for i := range l.shards {
+		l.shards[i] = shard{sums: linalg.Aligned(size), scores: linalg.New(y.Rows, samples), spare: linalg.New(3, samples)}
 	}
 	return l
 }
@@ -76,7 +78,7 @@ func (l *logLoss) penalise(dst, v []float64, alpha float64) float64 {
 	for k := range w.Rows {
 		simd.Axpy(dst[k*w.Stride:][:w.Cols], alpha, linalg.Row(w, k))
 	}
-	return alpha / 2 * squares(w)
+	return alpha / 2 * sumOfSquares(w)
 }
 
 // sweep scores the samples under v, lets respond overwrite the scores, and sets
@@ -84,13 +86,13 @@ func (l *logLoss) penalise(dst, v []float64, alpha float64) float64 {
 func (l *logLoss) sweep(dst, v []float64, respond func(block) float64) (loss float64) {
 	_, w := l.split(v)
 	features, fixed := l.x.Cols, l.p.Rows-l.free
-	parallel.For(len(l.bands), func(i int) {
-		band, end := &l.bands[i], (i+1)*l.x.Rows/len(l.bands)
-		_, sums := l.split(band.sums)
-		clear(band.sums)
-		band.loss = 0
-		for first := i * l.x.Rows / len(l.bands); first < end; first += band.scores.Cols {
-			b := block{first, min(band.scores.Cols, end-first), band.scores, band.spare}
+	parallel.For(len(l.shards), func(i int) {
+		part, end := &l.shards[i], (i+1)*l.x.Rows/len(l.shards)
+		_, sums := l.split(part.sums)
+		clear(part.sums)
+		part.loss = 0
+		for first := i * l.x.Rows / len(l.shards); first < end; first += part.scores.Cols {
+			b := block{first, min(part.scores.Cols, end-first), part.scores, part.spare}
 			b.scores.Cols, b.spare.Cols = b.count, b.count
 			x := l.x.Data[first*l.x.Stride:]
 			clear(b.scores.Data)
@@ -99,7 +101,7 @@ func (l *logLoss) sweep(dst, v []float64, respond func(block) float64) (loss flo
 				simd.Axpy(scores, row[features], l.ones)
 				simd.AddDots(scores, x, l.x.Stride, row[:features])
 			}
-			band.loss += respond(b)
+			part.loss += respond(b)
 			for k := range l.free {
 				responses, sum := linalg.Row(b.scores, fixed+k), linalg.Row(sums, k)
 				simd.Combine(sum[:features], sum, x, l.x.Stride, responses)
@@ -108,16 +110,16 @@ func (l *logLoss) sweep(dst, v []float64, respond func(block) float64) (loss flo
 		}
 	})
 	clear(dst)
-	for _, band := range l.bands {
-		simd.Axpy(dst, 1, band.sums)
-		loss += band.loss
+	for _, part := range l.shards {
+		simd.Axpy(dst, 1, part.sums)
+		loss += part.loss
 	}
 	return loss
 }
 
-// level takes the score of each sample's likeliest class from all of its scores.
+// subtractLikeliest subtracts the score of each sample's likeliest class from all of its scores.
 // That class's probability may round to 1, so nothing below depends on 1 - P.
-func (l *logLoss) level(b block) {
+func (l *logLoss) subtractLikeliest(b block) {
 	top := linalg.Row(b.spare, 0)
 	for r, k := range l.likeliest[b.first:][:b.count] {
 		top[r] = b.scores.Data[k*b.scores.Stride+r]
@@ -127,9 +129,9 @@ func (l *logLoss) level(b block) {
 	}
 }
 
-// others sets dst to each sample's sum over all but its likeliest class, whose
+// sumOthers sets dst to each sample's sum over all but its likeliest class, whose
 // own entry it clears.
-func (l *logLoss) others(dst []float64, b block) {
+func (l *logLoss) sumOthers(dst []float64, b block) {
 	for r, k := range l.likeliest[b.first:][:b.count] {
 		b.scores.Data[k*b.scores.Stride+r] = 0
 	}
@@ -149,13 +151,13 @@ func (l *logLoss) softmax(b block) (loss float64) {
 		}
 		likeliest[r] = best
 	}
-	l.level(b)
+	l.subtractLikeliest(b)
 	for k := range z.Rows {
-		loss -= simd.Dot(b.of(l.wanted, k), linalg.Row(z, k))
+		loss -= simd.Dot(b.of(l.targets, k), linalg.Row(z, k))
 		simd.Decay(linalg.Row(z, k))
 	}
 	others, total, share := linalg.Row(b.spare, 0), linalg.Row(b.spare, 1), linalg.Row(b.spare, 2)
-	l.others(others, b)
+	l.sumOthers(others, b)
 	for r, sum := range others {
 		total[r], share[r] = 1+sum, 1/(1+sum)
 		others[r] = (sum - (total[r] - 1)) * share[r] // what rounding takes from log(1 + sum)
@@ -175,9 +177,9 @@ func (l *logLoss) evaluate(gradient, v []float64) float64 {
 		loss, others := l.softmax(b), linalg.Row(b.spare, 0)
 		for k := range b.scores.Rows {
 			simd.Mul(linalg.Row(b.scores, k), b.of(l.p, k), l.weights[b.first:])
-			simd.Axpy(linalg.Row(b.scores, k), -1, b.of(l.wanted, k))
+			simd.Axpy(linalg.Row(b.scores, k), -1, b.of(l.targets, k))
 		}
-		l.others(others, b) // a sample's responses sum to zero
+		l.sumOthers(others, b) // a sample's responses sum to zero
 		for r, k := range l.likeliest[b.first:][:b.count] {
 			b.scores.Data[k*b.scores.Stride+r] = -others[r]
 		}
@@ -186,11 +188,11 @@ func (l *logLoss) evaluate(gradient, v []float64) float64 {
 	return loss + l.penalise(gradient, v, l.alpha)
 }
 
-// curve multiplies v by the Hessian at the latest evaluation. A sample's
+// hessianProduct multiplies v by the Hessian at the latest evaluation. A sample's
 // response is weight·P·(z - Σ P·z).
-func (l *logLoss) curve(dst, v []float64) {
+func (l *logLoss) hessianProduct(dst, v []float64) {
 	l.sweep(dst, v, func(b block) float64 {
-		l.level(b)
+		l.subtractLikeliest(b)
 		mean, term := linalg.Row(b.spare, 0), linalg.Row(b.spare, 1)
 		clear(mean)
 		for k := range b.scores.Rows {

@@ -27,35 +27,36 @@ func (l *logLoss) minimise(ctx context.Context, alpha float64, settings Logistic
 	if err != nil {
 		return nil, err
 	}
-	zeros := func() []float64 { return make([]float64, len(l.bands[0].sums)) }
+	zeros := func() []float64 { return make([]float64, len(l.shards[0].sums)) }
 	n := &newton{logLoss: l, sketch: sketch, v: zeros(), trial: zeros(), gradient: zeros(), step: zeros()}
 	l.alpha = max(alpha, 1e-5*weightedSquares(l.x, l.weights))
 	n.value = l.evaluate(n.gradient, n.v)
-	left := 1.0 // estimates the share of the objective that is above its minimum
+	gap := 1.0 // estimates the share of the objective that is above its minimum
 	for report.Iterations < settings.MaxIterations {
 		report.Iterations++
-		solved, err := n.direct(ctx, min(0.3, math.Cbrt(left)))
+		solved, err := n.findStep(ctx, min(0.3, math.Cbrt(gap)))
 		if err != nil {
 			return nil, err
 		}
 		slope := simd.Dot(n.gradient, n.step)
-		if left = math.Abs(slope) / 2 / n.value; left <= settings.Tolerance && solved && l.alpha == alpha {
+		if gap = math.Abs(slope) / 2 / n.value; gap <= settings.Tolerance && solved && l.alpha == alpha {
 			return floats.SubTo(n.v, n.v, n.step), nil
 		}
-		n.advance(slope)
-		if left < 0.1 && l.alpha > alpha {
-			lower := max(alpha, l.alpha*min(0.1, 10*math.Sqrt(left)))
-			l.alpha, left = lower, 1
+		n.lineSearch(slope)
+		if gap < 0.1 && l.alpha > alpha {
+			lower := max(alpha, l.alpha*min(0.1, 10*math.Sqrt(gap)))
+			l.alpha, gap = lower, 1
 			n.value = l.evaluate(n.gradient, n.v)
 		}
 	}
-	return nil, notConverged(Newton, report.Iterations, left, settings.Tolerance)
+	return nil, notConverged(Newton, report.Iterations, gap, settings.Tolerance)
 }
 
-// direct solves Hessian·step = gradient, or gives up to draw a better sketch.
-// It draws one when the old has cost as much in products as that will, and
-// from twice the rows if a single step spent so much.
-func (n *newton) direct(ctx context.Context, tolerance float64) (solved bool, err error) {
+// findStep solves Hessian·step = gradient by preconditioned conjugate gradients, and
+// reports false if they were cut short. It first draws a new sketch if the old one has
+// already cost as many Hessian products as a new one would. If a single step cost that
+// much, the new sketch takes twice the rows.
+func (n *newton) findStep(ctx context.Context, tolerance float64) (solved bool, err error) {
 	if s := n.sketch; float64(n.products) >= s.cost {
 		if n.steps == 1 {
 			s.draws = min(2*s.draws, 1/eps)
@@ -67,13 +68,13 @@ func (n *newton) direct(ctx context.Context, tolerance float64) (solved bool, er
 	}
 	most := 10 * len(n.step)
 	limit := int(min(n.sketch.draws/4, float64(most)))
-	products, _ := conjugateGradients{multiply: n.curve, precondition: n.sketch.solve}.solve(ctx, n.step, n.gradient, tolerance, limit)
+	products, _ := conjugateGradients{multiply: n.hessianProduct, precondition: n.sketch.solve}.solve(ctx, n.step, n.gradient, tolerance, limit)
 	n.steps, n.products = n.steps+1, n.products+max(products-1, 0)
 	return products < limit || limit == most, ctx.Err()
 }
 
-// advance backtracks until the objective falls, as far as its rounding can show.
-func (n *newton) advance(slope float64) {
+// lineSearch backtracks until the objective falls, as far as its rounding can show.
+func (n *newton) lineSearch(slope float64) {
 	length := 1.0
 	if slope > 0.1*n.value { // far from the minimum, the curvature fades along the step
 		length = 1.5

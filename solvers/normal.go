@@ -5,9 +5,9 @@ import (
 	"github.com/tarn-rc/tarn/internal/simd"
 )
 
-// normal is the normal equations G = XᵀX and XᵀY, for iterative solvers. It is
+// normalEquations is the normal equations G = XᵀX and XᵀY, for iterative solvers. It is
 // safe to share.
-type normal struct {
+type normalEquations struct {
 	diagonal []float64
 	cross    linalg.Matrix // YᵀX
 	// One of these is set: G whole, or Xᵀ when that is far smaller.
@@ -15,12 +15,12 @@ type normal struct {
 	targets       linalg.Matrix // Yᵀ, beside Xᵀ
 }
 
-// normal reads a Gram layout whose moments are up to date. It is valid until
+// normalEquations reads a Gram layout whose moments are up to date. It is valid until
 // more rows are added.
-func (s *scatter) normal() *normal {
+func (s *scatter) normalEquations() *normalEquations {
 	p, targets := s.layout.Features, s.layout.Targets
-	n := &normal{diagonal: make([]float64, p)}
-	if s.wide() {
+	n := &normalEquations{diagonal: make([]float64, p)}
+	if s.keepsRows() {
 		all := linalg.Transpose(s.keptMatrix())
 		n.columns, n.cross = linalg.View(all, 0, 0, p, all.Cols), linalg.New(targets, p)
 		n.targets = linalg.View(all, p, 0, targets, all.Cols)
@@ -45,7 +45,7 @@ func (s *scatter) normal() *normal {
 }
 
 // multiply sets dst = G·w, at a cost that follows the nonzero entries of w.
-func (n *normal) multiply(dst, w []float64) {
+func (n *normalEquations) multiply(dst, w []float64) {
 	clear(dst)
 	if n.gram.Data != nil {
 		addCombination(dst, n.gram, w)
@@ -72,7 +72,7 @@ func addCombination(dst []float64, m linalg.Matrix, w []float64) {
 }
 
 // block returns the rows and columns of G that the set lists.
-func (n *normal) block(set []int) linalg.Matrix {
+func (n *normalEquations) block(set []int) linalg.Matrix {
 	if n.gram.Data != nil {
 		return principal(n.gram, set, len(set))
 	}

@@ -54,11 +54,11 @@ func Start(rule Rule, features, targets int) (Learner, error) {
 	return rule.Start(features, targets)
 }
 
-// affine is the map y = level + W·(x - centre), which the rules move.
+// affine is the map y = offset + W·(x - centre), which the rules move.
 type affine struct {
-	w             linalg.Matrix
-	centre, level []float64
-	shifted, miss []float64 // scratch: x - centre, and y less its prediction
+	w                 linalg.Matrix
+	centre, offset    []float64
+	shifted, residual []float64 // scratch: x - centre, and y less its prediction
 }
 
 func newAffine(features, targets int) affine {
@@ -67,7 +67,7 @@ func newAffine(features, targets int) affine {
 
 func (a *affine) Predict(y, x []float64) {
 	simd.Combine(a.shifted, x, a.centre, 0, []float64{-1})
-	copy(y, a.level)
+	copy(y, a.offset)
 	simd.AddDots(y[:a.w.Rows], a.w.Data, a.w.Stride, a.shifted)
 }
 
@@ -75,8 +75,8 @@ func (a *affine) Predict(y, x []float64) {
 // them by a covariance.
 const maxOnlineSquares = 1e150
 
-// compare checks a row, and fills the scratch from it.
-func (a *affine) compare(x, y []float64, weight float64) error {
+// setResidual checks a row, and sets shifted and residual from it.
+func (a *affine) setResidual(x, y []float64, weight float64) error {
 	switch {
 	case len(x) != a.w.Cols || len(y) != a.w.Rows:
 		return fmt.Errorf("solvers: a row of %d features and %d targets; want %d and %d", len(x), len(y), a.w.Cols, a.w.Rows)
@@ -87,20 +87,20 @@ func (a *affine) compare(x, y []float64, weight float64) error {
 	case !(max(weight, 1)*(1+simd.Dot(x, x)+simd.Dot(y, y)) <= maxOnlineSquares):
 		return errors.New("solvers: the row holds NaN, an infinity or a number too large to learn from")
 	}
-	a.Predict(a.miss, x)
-	for t, predicted := range a.miss {
-		a.miss[t] = y[t] - predicted
+	a.Predict(a.residual, x)
+	for t, predicted := range a.residual {
+		a.residual[t] = y[t] - predicted
 	}
-	if simd.NonFinite(a.miss) >= 0 {
+	if simd.NonFinite(a.residual) >= 0 {
 		return ErrDiverged
 	}
 	return nil
 }
 
-// correct adds step·miss·directionᵀ to W.
+// correct adds step·residual·directionᵀ to W.
 func (a *affine) correct(step float64, direction []float64) {
-	for t, miss := range a.miss {
-		simd.Axpy(linalg.Row(a.w, t), step*miss, direction)
+	for t, residual := range a.residual {
+		simd.Axpy(linalg.Row(a.w, t), step*residual, direction)
 	}
 }
 

@@ -46,7 +46,8 @@ func (s *scatter) reduce(ctx context.Context) (*reduction, error) {
 	return r, err
 }
 
-// reverse turns the order of the rows of m, which are even in number, and of its first columns.
+// reverse reverses the order of the rows of m, which must be even in number, and the
+// order of its first cols columns.
 func reverse(m linalg.Matrix, cols int) {
 	spare := make([]float64, m.Cols)
 	for i := range m.Rows / 2 {
@@ -67,9 +68,9 @@ func (r *reduction) expand(z linalg.Matrix) linalg.Matrix {
 	return r.lq.Expand(z)
 }
 
-// rotate factors X = L·Qᵀ. Under any penalty on their squares, the weights for X
+// factorLQ factors X = L·Qᵀ. Under any penalty on their squares, the weights for X
 // are Q times those for L.
-func rotate(ctx context.Context, x linalg.Matrix) (l linalg.Matrix, q *linalg.LQ, err error) {
+func factorLQ(ctx context.Context, x linalg.Matrix) (l linalg.Matrix, q *linalg.LQ, err error) {
 	var rows linalg.Panels
 	rows.Pack(x)
 	l, q = linalg.New(x.Rows, x.Rows), &linalg.LQ{Cols: x.Cols}

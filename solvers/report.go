@@ -65,7 +65,7 @@ type Report struct {
 // short of its tolerance.
 var ErrNotConverged = errors.New("has not converged")
 
-func notConverged(solver Solver, iterations int, left, tolerance float64) error {
+func notConverged(solver Solver, iterations int, relativeError, tolerance float64) error {
 	return fmt.Errorf("solvers: %s %w after %d iterations: its error is %.3g and its tolerance %.3g; raise max_iterations or the tolerance, or penalise the weights more",
-		solver, ErrNotConverged, iterations, left, tolerance)
+		solver, ErrNotConverged, iterations, relativeError, tolerance)
 }

@@ -81,7 +81,7 @@ func (r Ridge) Begin(p Problem) (Accumulator, error) {
 	if err := p.onCPU("ridge by conjugate gradients"); err != nil && r.Solver == ConjugateGradient {
 		return nil, err
 	}
-	f := &ridgeFit{ridge: r, stream: r.stream(p)}
+	f := &ridgeFit{ridge: r, rowSums: r.newRowSums(p)}
 	gram := r.Solver == Cholesky || r.Solver == ConjugateGradient ||
 		(r.Solver == Auto && p.Repeatable && !p.AnyPenalty && *r.Alpha >= tinyPenalty)
 	if err := f.restart(!gram); err != nil {
@@ -90,13 +90,13 @@ func (r Ridge) Begin(p Problem) (Accumulator, error) {
 	return f, nil
 }
 
-func (r Ridge) stream(p Problem) stream {
-	return stream{problem: p, centred: *r.Intercept, reduces: r.Solver != ConjugateGradient}
+func (r Ridge) newRowSums(p Problem) rowSums {
+	return rowSums{problem: p, centred: *r.Intercept, reduces: r.Solver != ConjugateGradient}
 }
 
 // ridgeFit chooses among the solvers.
 type ridgeFit struct {
-	stream
+	rowSums
 	ridge Ridge
 }
 

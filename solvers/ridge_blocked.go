@@ -19,8 +19,8 @@ type blockedFit struct {
 	ridge  Ridge
 	folds  int
 	total  int // rows, once they have been counted
-	seen   tally
-	block  stream
+	seen   rowCount
+	block  rowSums
 	blocks []*Summary // the finished ones
 }
 
@@ -68,7 +68,7 @@ func (f *blockedFit) finishBlock() error {
 	return f.block.restart(true)
 }
 
-// count ends the first pass.
+// count ends the first pass, which only counts the rows, and asks for the second.
 func (f *blockedFit) count() error {
 	if f.seen.rows < f.folds {
 		return fmt.Errorf("solvers: %d rows cannot fill %d folds; give more rows or fewer folds", f.seen.rows, f.folds)
@@ -78,7 +78,7 @@ func (f *blockedFit) count() error {
 	if err := memory.Check(what, float64(4*f.folds+3)*width*min(width, 2*float64(f.seen.rows))); err != nil {
 		return err
 	}
-	f.total, f.seen = f.seen.rows, tally{}
+	f.total, f.seen = f.seen.rows, rowCount{}
 	return cmp.Or(f.block.restart(true), ErrAnotherPass)
 }
 
@@ -139,7 +139,7 @@ func withinSpan(ctx context.Context, blocks []*Summary) ([]*Summary, error) {
 		linalg.CopyRows(rows.Data[(top+1)*rows.Stride:], rows.Stride, sums.Data, sums.Stride, sums.Rows, width)
 		top += 1 + sums.Rows
 	}
-	l, _, err := rotate(ctx, linalg.View(rows, 0, 0, n, p))
+	l, _, err := factorLQ(ctx, linalg.View(rows, 0, 0, n, p))
 	var both mat.Dense
 	both.Augment(linalg.Dense(l), linalg.Dense(linalg.View(rows, 0, p, n, width-p)))
 	restated := make([]*Summary, len(blocks))
@@ -181,7 +181,7 @@ func (f *blockedFit) leaveOut(ctx context.Context, outside, blocks []*Summary) (
 
 // joined returns a fit, on the CPU, of the rows of some summaries.
 func (r Ridge) joined(summaries ...*Summary) (*ridgeFit, error) {
-	f := &ridgeFit{r.stream(Problem{Features: summaries[0].Features, Targets: summaries[0].Targets}), r}
+	f := &ridgeFit{r.newRowSums(Problem{Features: summaries[0].Features, Targets: summaries[0].Targets}), r}
 	for _, s := range summaries {
 		f.problem.Rows += linalg.Rows(s.Sums)
 	}
@@ -192,7 +192,7 @@ func (r Ridge) joined(summaries ...*Summary) (*ridgeFit, error) {
 	return f, err
 }
 
-// surveyed is joined, made ready for many penalties.
+// surveyed is like joined, and also prepares the fit for many penalties; see [Surveyor].
 func (r Ridge) surveyed(ctx context.Context, summaries ...*Summary) (*ridgeFit, error) {
 	f, err := r.joined(summaries...)
 	if err != nil {
@@ -205,14 +205,14 @@ func (r Ridge) surveyed(ctx context.Context, summaries ...*Summary) (*ridgeFit, 
 // orthogonal summary. Nothing large is subtracted after it is squared.
 func (s *Summary) squaredErrors(w linalg.Matrix, b []float64) []float64 {
 	z, p := s.Sums.RawMatrix(), s.Features
-	sums, misses := make([]float64, s.Targets), make([]float64, z.Rows)
+	sums, residuals := make([]float64, s.Targets), make([]float64, z.Rows)
 	for t := range sums {
-		for r := range misses {
-			misses[r] = -linalg.Row(z, r)[p+t]
+		for r := range residuals {
+			residuals[r] = -linalg.Row(z, r)[p+t]
 		}
-		simd.AddDots(misses, z.Data, z.Stride, linalg.Row(w, t))
+		simd.AddDots(residuals, z.Data, z.Stride, linalg.Row(w, t))
 		offset := simd.Dot(linalg.Row(w, t), s.Mean[:p]) + b[t] - s.Mean[p+t]
-		sums[t] = simd.Dot(misses, misses) + s.Weight*offset*offset
+		sums[t] = simd.Dot(residuals, residuals) + s.Weight*offset*offset
 	}
 	return sums
 }

@@ -48,7 +48,7 @@ func (r Ridge) beginChoosing(p Problem) (Accumulator, error) {
 	case r.Choose == BlockedCV && !p.Repeatable:
 		return nil, errors.New("solvers: choose=cv reads the rows twice, and these come only once; use choose=gcv")
 	}
-	rows := r.stream(p)
+	rows := r.newRowSums(p)
 	if r.Choose == BlockedCV {
 		return &blockedFit{ridge: r, folds: cmp.Or(r.Folds, 5), block: rows}, nil
 	}
@@ -72,7 +72,7 @@ func (f *ridgeFit) triangle(ctx context.Context) (linalg.Matrix, error) {
 
 // estimator returns each target's summed squared error on new rows, or nil for a
 // penalty that it cannot judge, and the condition as in [decades.Trial].
-type estimator func(alpha float64) (misses []float64, condition float64, err error)
+type estimator func(alpha float64) (residuals []float64, condition float64, err error)
 
 // choose solves with the best penalty.
 func (f *ridgeFit) choose(ctx context.Context, estimate estimator) (Predictor, Report, error) {
@@ -84,15 +84,15 @@ func (f *ridgeFit) choose(ctx context.Context, estimate estimator) (Predictor, R
 	if err != nil {
 		return nil, Report{}, err
 	}
-	spread := make([]float64, f.layout.Targets)
-	addSquares(spread, linalg.View(triangle, 0, triangle.Cols-len(spread), triangle.Rows, len(spread)))
+	variation := make([]float64, f.layout.Targets)
+	addSquares(variation, linalg.View(triangle, 0, triangle.Cols-len(variation), triangle.Rows, len(variation)))
 	choice := &Choice{Criterion: f.ridge.Choose}
 	try := func(alpha float64) (decades.Trial, error) {
-		misses, condition, err := estimate(alpha)
+		residuals, condition, err := estimate(alpha)
 		if errors.Is(err, errInaccurate) {
 			err = nil
 		}
-		return decades.Trial{Error: choice.add(alpha, misses, spread), Condition: condition}, err
+		return decades.Trial{Error: choice.add(alpha, residuals, variation), Condition: condition}, err
 	}
 	switch {
 	case len(f.ridge.Alphas) > 0:
@@ -119,14 +119,14 @@ func (f *ridgeFit) choose(ctx context.Context, estimate estimator) (Predictor, R
 }
 
 // add records a score, if there is one, and returns its error.
-func (c *Choice) add(alpha float64, misses, spread []float64) float64 {
+func (c *Choice) add(alpha float64, residuals, variation []float64) float64 {
 	score := Score{Alpha: alpha}
-	for t, miss := range misses {
-		if spread[t] > 0 { // a constant target says nothing about the penalty
-			score.Error += miss / spread[t] / float64(len(spread))
+	for t, squaredError := range residuals {
+		if variation[t] > 0 { // a constant target says nothing about the penalty
+			score.Error += squaredError / variation[t] / float64(len(variation))
 		}
 	}
-	if misses == nil || !(score.Error <= math.MaxFloat64) {
+	if residuals == nil || !(score.Error <= math.MaxFloat64) {
 		return math.NaN()
 	}
 	c.Scores = append(c.Scores, score)

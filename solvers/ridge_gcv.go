@@ -8,12 +8,12 @@ import (
 
 // gcvFit is ridge under [GCV]. It is a [Merger].
 type gcvFit struct {
-	stream
+	rowSums
 	ridge Ridge
 }
 
 func (f *gcvFit) Solve(ctx context.Context) (Predictor, Report, error) {
-	whole := &ridgeFit{f.stream, f.ridge}
+	whole := &ridgeFit{f.rowSums, f.ridge}
 	triangle, err := whole.triangle(ctx)
 	if err != nil {
 		return nil, Report{}, err
@@ -27,7 +27,7 @@ func (f *gcvFit) Solve(ctx context.Context) (Predictor, Report, error) {
 	unexplained := make([]float64, f.layout.Targets)
 	addSquares(unexplained, linalg.View(triangle, n, n, triangle.Rows-n, f.layout.Targets))
 	return whole.choose(ctx, func(alpha float64) ([]float64, float64, error) {
-		misses, used := form.Leftover(alpha)
+		residuals, used := form.Leftover(alpha)
 		if f.centred {
 			used++
 		}
@@ -35,9 +35,9 @@ func (f *gcvFit) Solve(ctx context.Context) (Predictor, Report, error) {
 		if !(spare > 1e-6) { // the fit interpolates, and the ratio is 0/0
 			return nil, 0, nil
 		}
-		for t := range misses {
-			misses[t] = (misses[t] + unexplained[t]) / (spare * spare)
+		for t := range residuals {
+			residuals[t] = (residuals[t] + unexplained[t]) / (spare * spare)
 		}
-		return misses, 0, ctx.Err()
+		return residuals, 0, ctx.Err()
 	})
 }

@@ -36,8 +36,8 @@ func resolution(layout Layout) float64 {
 // completes the report.
 func (r Ridge) solve(ctx context.Context, s Scatter, layout Layout, trace float64, report *Report) (linalg.Matrix, error) {
 	cpu, onCPU := s.(*scatter)
-	if onCPU && cpu.wide() {
-		return r.solveWide(ctx, cpu, trace, report)
+	if onCPU && cpu.keepsRows() {
+		return r.solveKept(ctx, cpu, trace, report)
 	}
 	report.Solver = Cholesky
 	if layout.Orthogonal {
@@ -84,8 +84,8 @@ func (r Ridge) solve(ctx context.Context, s Scatter, layout Layout, trace float6
 	return linalg.Matrix{}, fmt.Errorf("solvers: %s %w", report.Solver, errInaccurate)
 }
 
-// solveWide is solve for rows that were only kept, by the cheapest way that is accurate.
-func (r Ridge) solveWide(ctx context.Context, s *scatter, trace float64, report *Report) (linalg.Matrix, error) {
+// solveKept is solve for rows that were only kept, by the cheapest way that is accurate.
+func (r Ridge) solveKept(ctx context.Context, s *scatter, trace float64, report *Report) (linalg.Matrix, error) {
 	if !s.layout.Orthogonal && r.Solver != ConjugateGradient {
 		if w, ok := s.solveDual(ctx, report.Alpha, trace); ok {
 			report.Solver, report.Condition = Cholesky, math.Sqrt((trace+report.Alpha)/report.Alpha)

@@ -71,12 +71,12 @@ type rls struct {
 }
 
 func (l *rls) Memory() map[string]*mat.Dense {
-	return map[string]*mat.Dense{"weights": linalg.Dense(l.w), "centre": rowOf(l.centre), "level": rowOf(l.level),
+	return map[string]*mat.Dense{"weights": linalg.Dense(l.w), "centre": rowOf(l.centre), "level": rowOf(l.offset),
 		"factor": linalg.Dense(l.ut), "diagonal": rowOf(l.d), "energy": rowOf(l.energy), "total": rowOf(l.total[:])}
 }
 
 func (l *rls) Update(x, y []float64, weight float64) error {
-	if err := l.compare(x, y, weight); err != nil || weight == 0 {
+	if err := l.setResidual(x, y, weight); err != nil || weight == 0 {
 		return err
 	}
 	before := l.rule.Forgetting * l.total[0]
@@ -84,13 +84,13 @@ func (l *rls) Update(x, y []float64, weight float64) error {
 	pull := weight / l.total[0]
 	switch {
 	case l.rule.LaggingIntercept:
-		simd.Axpy(l.level, pull, l.miss)
+		simd.Axpy(l.offset, pull, l.residual)
 	case *l.rule.Intercept:
 		// The free intercept is a fit about the running means. A row adds to the
 		// scatter about them with less than its whole weight (Welford).
 		simd.Axpy(l.centre, pull, l.shifted)
 		for t, v := range y {
-			l.level[t] += pull * (v - l.level[t])
+			l.offset[t] += pull * (v - l.offset[t])
 		}
 		weight = pull * before
 	}
@@ -98,7 +98,7 @@ func (l *rls) Update(x, y []float64, weight float64) error {
 	for j := range l.shifted {
 		l.shifted[j] *= root
 	}
-	variance := l.absorb(l.shifted)
+	variance := l.updateCovariance(l.shifted)
 	if simd.NonFinite(l.gain) >= 0 || !(variance > 0) {
 		return ErrDiverged
 	}
@@ -106,13 +106,13 @@ func (l *rls) Update(x, y []float64, weight float64) error {
 	return nil
 }
 
-// resolvable is the share of a feature's energy below which what is left of it,
-// after the features before it, is too near rounding to learn from.
+// resolvable guards against rounding. If the earlier features explain all but this share
+// of a feature's energy, forgetting stops inflating its entry of D.
 const resolvable = 1e-14
 
-// absorb replaces P with (P - g·gᵀ/s)/λ. It leaves g = P·x in gain, and returns
+// updateCovariance replaces P with (P - g·gᵀ/s)/λ. It leaves g = P·x in gain, and returns
 // s = λ + x·g.
-func (l *rls) absorb(x []float64) float64 {
+func (l *rls) updateCovariance(x []float64) float64 {
 	const band = 8 // rows of Uᵀ, which are read twice while the cache holds them
 	forgetting, floor := l.rule.Forgetting, *l.rule.Alpha*l.rule.AlphaFloor
 	s, stride := forgetting, l.ut.Stride

@@ -41,7 +41,7 @@ func (r RLS) Continue(ctx context.Context, from *Summary) (Learner, error) {
 	l.total[0] = from.Weight
 	if from.Rows > 0 {
 		copy(l.centre, from.Mean)
-		copy(l.level, from.Mean[n:])
+		copy(l.offset, from.Mean[n:])
 	}
 	linalg.Dense(l.w).Copy(factor.Slice(0, n, n, triangle.Cols).T())
 	linalg.SolveUpper(triangle, l.w)

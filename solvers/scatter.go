@@ -18,18 +18,19 @@ type scatter struct {
 	layout   Layout
 	centring *centring
 
-	// Fewer rows than room are only kept, and solved through their reduction.
-	room     int
-	kept     []*linalg.Panels
-	keptRows int
-	trace    float64 // of the kept rows
-	reduced  reduction
-	outer    linalg.Matrix // their products with each other, for solveDual
+	// While there are fewer rows than this, they are kept as they are, and solved
+	// through their reduction.
+	keepBelow int
+	kept      []*linalg.Panels
+	keptRows  int
+	trace     float64 // of the kept rows
+	reduced   reduction
+	outer     linalg.Matrix // their products with each other, for solveDual
 
 	queued []float64 // rows from merged summaries, until they fill a tile
 
-	spare    linalg.Matrix // the last solve's factor, as room for the next
-	surveyed *survey       // R, if it has been made ready for many penalties
+	factorScratch linalg.Matrix // the last solve's factor, as room for the next
+	surveyed      *survey       // R, if it has been made ready for many penalties
 
 	// sums is the upper triangle of the Gram matrix, or else [R QᵀY] and a last row
 	// that has the length of what the features leave of each target.
@@ -40,12 +41,13 @@ type scatter struct {
 }
 
 func newScatter(layout Layout) *scatter {
-	return &scatter{layout: layout, room: (layout.Features + 1) / 2}
+	return &scatter{layout: layout, keepBelow: (layout.Features + 1) / 2}
 }
 
 func (s *scatter) width() int { return s.layout.Features + s.layout.Targets }
 
-// prepare sets up the staging area, which a fit that is never fed goes without.
+// prepare allocates the staging area on first use, so that a fit without rows costs no
+// memory.
 func (s *scatter) prepare() error {
 	if s.centring != nil {
 		return nil
@@ -66,9 +68,9 @@ func (s *scatter) Add(x, y mat.Matrix, weights []float64) error {
 	if err := cmp.Or(checkValues(features, targets, weights), s.prepare()); err != nil {
 		return err
 	}
-	if s.wide() && len(weights) >= s.centring.room() { // refused now, they leave no trace
+	if s.keepsRows() && len(weights) >= s.centring.room() { // refuse them before anything has changed
 		rows := floats.Count(func(w float64) bool { return w > 0 }, weights)
-		if err := s.check(s.keptRows + s.queuedRows() + len(s.centring.weights) + rows); err != nil {
+		if err := s.checkMemory(s.keptRows + s.queuedRows() + len(s.centring.weights) + rows); err != nil {
 			return err
 		}
 	}
@@ -91,30 +93,31 @@ func (s *scatter) Add(x, y mat.Matrix, weights []float64) error {
 	return nil
 }
 
-// flush sends the queued and the staged rows on.
+// flush passes the queued and the staged rows to addTile.
 func (s *scatter) flush() error {
 	if err := s.sendQueued(); err != nil {
 		return err
 	}
 	if rows := len(s.centring.weights); rows > 0 {
-		return s.take(rows+simd.TileRows, s.centring.pack)
+		return s.addTile(rows+simd.TileRows, s.centring.pack)
 	}
 	return nil
 }
 
-// take keeps or absorbs a tile of at most that many rows. The Gram update runs
-// on idle cores while the caller computes the next rows.
-func (s *scatter) take(rows int, pack func(*linalg.Panels)) error {
+// addTile has pack fill a tile of at most that many rows, and then keeps the tile or adds
+// it to the sums. The Gram update runs on idle cores while the caller computes the next
+// rows.
+func (s *scatter) addTile(rows int, pack func(*linalg.Panels)) error {
 	s.surveyed = nil
-	if s.staysWide(rows) {
-		if err := s.check(s.keptRows + rows); err != nil {
+	if s.canKeep(rows) {
+		if err := s.checkMemory(s.keptRows + rows); err != nil {
 			return err
 		}
 		tile := &linalg.Panels{}
 		pack(tile)
 		s.kept, s.keptRows = append(s.kept, tile), s.keptRows+tile.Rows
 		for q, p := 0, s.layout.Features; q*simd.PanelWidth < p; q++ {
-			s.trace += squares(linalg.View(tile.Panel(q), 0, 0, tile.Rows, min(simd.PanelWidth, p-q*simd.PanelWidth)))
+			s.trace += sumOfSquares(linalg.View(tile.Panel(q), 0, 0, tile.Rows, min(simd.PanelWidth, p-q*simd.PanelWidth)))
 		}
 		return nil
 	}
@@ -126,16 +129,16 @@ func (s *scatter) take(rows int, pack func(*linalg.Panels)) error {
 		tile = &s.otherTile
 	}
 	pack(tile)
-	s.absorb(tile)
+	s.addToSums(tile)
 	return nil
 }
 
 // allocate makes room for the sums, and adds the kept tiles to them.
 func (s *scatter) allocate() error {
-	if !s.wide() {
+	if !s.keepsRows() {
 		return nil
 	}
-	if err := s.check(s.layout.Features); err != nil {
+	if err := s.checkMemory(s.layout.Features); err != nil {
 		return err
 	}
 	rows := s.layout.Features
@@ -149,15 +152,15 @@ func (s *scatter) allocate() error {
 		clear(linalg.Row(s.sums, j)[j:])
 	}
 	for _, tile := range s.kept {
-		s.absorb(tile)
+		s.addToSums(tile)
 	}
 	s.kept, s.keptRows, s.reduced, s.outer = nil, 0, reduction{}, linalg.Matrix{}
 	return nil
 }
 
-// absorb adds a tile to the sums. An orthogonal layout also takes a narrower
+// addToSums adds a tile to the sums. An orthogonal layout also takes a narrower
 // one, which stands for rows that begin with zeros.
-func (s *scatter) absorb(tile *linalg.Panels) {
+func (s *scatter) addToSums(tile *linalg.Panels) {
 	if !s.layout.Orthogonal {
 		s.gram.Wait()
 		s.gram.C, s.gram.Alpha, s.gram.A, s.gram.B, s.gram.Upper = s.sums, 1, tile, tile, true
@@ -196,7 +199,7 @@ func (s *scatter) Moments() (mean []float64, trace float64, err error) {
 	s.gram.Wait()
 	p := s.layout.Features
 	switch {
-	case s.wide():
+	case s.keepsRows():
 		trace = s.trace
 	case s.layout.Orthogonal:
 		for j := range p {
@@ -212,7 +215,7 @@ func (s *scatter) Moments() (mean []float64, trace float64, err error) {
 	return mean, trace, nil
 }
 
-func squares(m linalg.Matrix) (sum float64) {
+func sumOfSquares(m linalg.Matrix) (sum float64) {
 	if m.Stride == m.Cols {
 		m.Rows, m.Cols = 1, m.Rows*m.Cols
 	}

@@ -7,31 +7,34 @@ import (
 	"github.com/tarn-rc/tarn/internal/memory"
 )
 
-// wide reports whether the rows are so few that they are kept, and there are no sums.
-func (s *scatter) wide() bool { return s.sums.Data == nil }
+// keepsRows reports whether there are still so few rows that they are kept as they are, and
+// not summed.
+func (s *scatter) keepsRows() bool { return s.sums.Data == nil }
 
-func (s *scatter) staysWide(rows int) bool {
-	return s.wide() && s.keptRows+rows < s.room
+// canKeep reports whether the rows would still be kept after that many more.
+func (s *scatter) canKeep(rows int) bool {
+	return s.keepsRows() && s.keptRows+rows < s.keepBelow
 }
 
-// expect prepares for about that many rows. Keeping more than half as many as the
-// features is a waste if they go on to outnumber them.
+// expect says how many rows will come. By default, rows are kept until they number half
+// the features, since keeping more is wasted if they go on to outnumber the features. If
+// they will not, all are kept.
 func (s *scatter) expect(rows int) {
-	if rows >= s.room && rows < s.layout.Features && s.checkKept(s.layout.Features) == nil {
-		s.room = s.layout.Features
+	if rows >= s.keepBelow && rows < s.layout.Features && s.checkKeptMemory(s.layout.Features) == nil {
+		s.keepBelow = s.layout.Features
 	}
 }
 
-// check refuses that many rows if they, or their sums, would not fit in memory.
-func (s *scatter) check(rows int) error {
-	if rows < s.room {
-		return s.checkKept(rows)
+// checkMemory refuses that many rows if they, or their sums, would not fit in memory.
+func (s *scatter) checkMemory(rows int) error {
+	if rows < s.keepBelow {
+		return s.checkKeptMemory(rows)
 	}
 	return memory.Check(fmt.Sprintf("solvers: fitting %d features and a target of width %d", s.layout.Features, s.layout.Targets),
 		2*float64(s.layout.Features)*float64(s.width()))
 }
 
-func (s *scatter) checkKept(rows int) error {
+func (s *scatter) checkKeptMemory(rows int) error {
 	n := float64(rows)
 	return memory.Check(fmt.Sprintf("solvers: fitting %d rows of %d features", rows, s.layout.Features), n*(2*float64(s.width())+4*n))
 }

@@ -15,10 +15,10 @@ func (s *scatter) merge(other *Summary) error {
 	}
 	defer s.gram.Wait()
 	sums := other.Sums.RawMatrix()
-	empty := s.wide() && s.keptRows == 0
+	empty := s.keepsRows() && s.keptRows == 0
 	// Whatever can be refused for its size comes before the first change.
 	s.gram.Wait()
-	if !other.Orthogonal || !s.staysWide(s.queuedRows()+sums.Rows+2*simd.TileRows) {
+	if !other.Orthogonal || !s.canKeep(s.queuedRows()+sums.Rows+2*simd.TileRows) {
 		if err := s.allocate(); err != nil {
 			return err
 		}
@@ -54,10 +54,10 @@ func (s *scatter) addRows(z linalg.Matrix) error {
 	for top := 0; top < z.Rows; top += linalg.Depth {
 		rows := min(linalg.Depth, z.Rows-top)
 		block, left := linalg.View(z, top, 0, rows, z.Cols), 0
-		if s.layout.Orthogonal && !s.wide() {
+		if s.layout.Orthogonal && !s.keepsRows() {
 			left = firstColumn(block) // a triangle costs a third of a square
 		}
-		if err := s.take(linalg.WholeStrips(rows), func(tile *linalg.Panels) {
+		if err := s.addTile(linalg.WholeStrips(rows), func(tile *linalg.Panels) {
 			tile.PackPadded(linalg.View(block, 0, left, rows, z.Cols-left), linalg.WholeStrips(rows))
 		}); err != nil {
 			return err

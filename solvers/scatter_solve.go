@@ -15,8 +15,8 @@ import (
 // below the diagonal has no meaning.
 func (s *scatter) factor(ctx context.Context, alpha float64, probe []float64) (linalg.Matrix, error) {
 	p, width := s.layout.Features, s.width()
-	u := s.spare
-	s.spare = (linalg.Matrix{})
+	u := s.factorScratch
+	s.factorScratch = (linalg.Matrix{})
 	if u.Data == nil {
 		u = linalg.New(p, width+1)
 	}
@@ -44,7 +44,7 @@ func (s *scatter) Solve(ctx context.Context, alpha float64, probe []float64) (*m
 	}
 	solutions := linalg.Transpose(linalg.View(u, 0, u.Rows, u.Rows, s.layout.Targets+1))
 	linalg.SolveUpper(u, solutions)
-	s.spare = u
+	s.factorScratch = u
 	return linalg.Dense(solutions), nil
 }
 

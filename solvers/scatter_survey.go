@@ -10,8 +10,8 @@ import (
 	"github.com/tarn-rc/tarn/internal/simd"
 )
 
-// survey is a triangle in the form that solves for any penalty in features² steps
-// for each target.
+// survey is the triangle R in banded form, which solves for any penalty in features²
+// steps for each target.
 type survey struct {
 	*linalg.Band
 	least float64 // an estimate of the least eigenvalue that is more than rounding
@@ -62,7 +62,7 @@ func leastEigenvalue(r linalg.Matrix, norm float64) (least float64) {
 
 // compact returns the sums that are solved: for a few kept rows, their reduction.
 func (s *scatter) compact(ctx context.Context) (*scatter, error) {
-	if !s.wide() {
+	if !s.keepsRows() {
 		return s, nil
 	}
 	reduced, err := s.reduce(ctx)

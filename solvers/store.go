@@ -11,17 +11,18 @@ import (
 	"github.com/tarn-rc/tarn/internal/simd"
 )
 
-// store is the part of an accumulator that checks rows and keeps those of
-// positive weight, for objectives that no sums can stand in for.
-type store struct {
+// rowStore is the part of an accumulator that checks rows and keeps those of positive
+// weight. It serves objectives that need the rows themselves; see [rowSums] for the
+// others.
+type rowStore struct {
 	problem Problem
 	x, y    []float64 // row after row
 	weights []float64
-	tally
+	rowCount
 }
 
-func (s *store) Add(x, y mat.Matrix, weights []float64) error {
-	weights, after, err := s.problem.checkRows(x, y, weights, s.tally)
+func (s *rowStore) Add(x, y mat.Matrix, weights []float64) error {
+	weights, after, err := s.problem.checkRows(x, y, weights, s.rowCount)
 	if err != nil {
 		return err
 	}
@@ -38,12 +39,12 @@ func (s *store) Add(x, y mat.Matrix, weights []float64) error {
 			s.weights = append(s.weights, w)
 		}
 	}
-	s.tally = after
+	s.rowCount = after
 	return nil
 }
 
 // reserve makes room for that many rows.
-func (s *store) reserve(rows int) error {
+func (s *rowStore) reserve(rows int) error {
 	// Growing the rows, and solving from them, each hold three copies at most.
 	what := fmt.Sprintf("solvers: keeping %d rows of %d features", rows, s.problem.Features)
 	if err := memory.Check(what, 3*float64(rows)*float64(s.problem.Features+s.problem.Targets)); err != nil {
@@ -56,17 +57,18 @@ func (s *store) reserve(rows int) error {
 	return nil
 }
 
-func (s *store) features() linalg.Matrix { return contiguous(s.x, s.problem.Features) }
+func (s *rowStore) features() linalg.Matrix { return contiguous(s.x, s.problem.Features) }
 
-func (s *store) targets() linalg.Matrix { return contiguous(s.y, s.problem.Targets) }
+func (s *rowStore) targets() linalg.Matrix { return contiguous(s.y, s.problem.Targets) }
 
 func contiguous(data []float64, cols int) linalg.Matrix {
 	return linalg.Matrix{Rows: len(data) / cols, Cols: cols, Stride: cols, Data: data}
 }
 
-// about returns a copy of the rows of m less their weighted mean, and that
-// mean, which is zero unless centred. A constant column gives exact zeros.
-func (s *store) about(m linalg.Matrix, centred bool) (linalg.Matrix, []float64) {
+// centre returns a copy of m with its weighted mean subtracted from each row, and that
+// mean. If centred is false, the mean is taken as zero. A constant column gives exact
+// zeros.
+func (s *rowStore) centre(m linalg.Matrix, centred bool) (linalg.Matrix, []float64) {
 	mean := make([]float64, m.Cols)
 	if !centred {
 		return linalg.Clone(m), mean
@@ -91,8 +93,8 @@ func weightedSquares(m linalg.Matrix, weights []float64) (sum float64) {
 	return sum
 }
 
-// inverseSquare returns one over the rows' mean squared length, or 1 for zeros.
-func (s *store) inverseSquare(m linalg.Matrix) float64 {
+// inverseMeanSquare returns one over the rows' mean squared length, or 1 for zeros.
+func (s *rowStore) inverseMeanSquare(m linalg.Matrix) float64 {
 	square := weightedSquares(m, s.weights) / s.weight
 	if square < 1e-300 {
 		return 1

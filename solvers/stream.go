@@ -6,31 +6,32 @@ import (
 	"github.com/tarn-rc/tarn/internal/simd"
 )
 
-// stream is the part of an accumulator that checks rows and sums them up in a
+// rowSums is the part of an accumulator that checks rows and sums them up in a
 // [Scatter], for objectives that need nothing else of them.
-type stream struct {
+type rowSums struct {
 	problem Problem
 	centred bool
-	// reduces says that the objective gains from any shortfall of rows against features.
+	// reduces says that the objective can use a [reduction], so it gains from keeping
+	// the rows whenever they are fewer than the features.
 	reduces bool
 	layout  Layout
 	scatter Scatter
-	tally
+	rowCount
 }
 
 // restart forgets the rows.
-func (s *stream) restart(orthogonal bool) error {
+func (s *rowSums) restart(orthogonal bool) error {
 	if err := s.Close(); err != nil {
 		return err
 	}
-	s.layout, s.tally = Layout{s.problem.Features, s.problem.Targets, s.centred, orthogonal}, tally{}
+	s.layout, s.rowCount = Layout{s.problem.Features, s.problem.Targets, s.centred, orthogonal}, rowCount{}
 	sums := newScatter(s.layout)
 	if s.reduces {
 		sums.expect(s.problem.Rows)
 	}
 	s.scatter = sums
 	if s.problem.Engine == nil {
-		return sums.check(s.problem.Rows)
+		return sums.checkMemory(s.problem.Rows)
 	}
 	scatter, err := s.problem.Engine.NewScatter(s.layout)
 	if err == nil {
@@ -39,26 +40,26 @@ func (s *stream) restart(orthogonal bool) error {
 	return err
 }
 
-func (s *stream) Close() error {
+func (s *rowSums) Close() error {
 	if s.scatter == nil {
 		return nil
 	}
 	return s.scatter.Close()
 }
 
-func (s *stream) Add(x, y mat.Matrix, weights []float64) error {
-	weights, after, err := s.problem.checkRows(x, y, weights, s.tally)
+func (s *rowSums) Add(x, y mat.Matrix, weights []float64) error {
+	weights, after, err := s.problem.checkRows(x, y, weights, s.rowCount)
 	if err == nil && after.rows > s.rows {
 		err = s.scatter.Add(x, y, weights)
 	}
 	if err == nil {
-		s.tally = after
+		s.rowCount = after
 	}
 	return err
 }
 
 // moments brings the sums up to date.
-func (s *stream) moments() (mean []float64, trace float64, err error) {
+func (s *rowSums) moments() (mean []float64, trace float64, err error) {
 	if s.rows == 0 {
 		return nil, 0, errNoRows
 	}

@@ -91,7 +91,7 @@ func (s *Summary) check() error {
 		linalg.Check("solvers: the summary's sums", s.Sums, rows, width))
 }
 
-func (s *stream) Summary() (*Summary, error) {
+func (s *rowSums) Summary() (*Summary, error) {
 	summary := &Summary{Layout: s.layout, Rows: s.rows, Weight: s.weight}
 	if s.rows == 0 {
 		return summary, nil
@@ -105,7 +105,7 @@ func (s *stream) Summary() (*Summary, error) {
 		_, summary.Remainder = cpu.centring.total()
 	}
 	switch {
-	case ok && cpu.wide():
+	case ok && cpu.keepsRows():
 		summary.Sums, summary.Orthogonal = linalg.Dense(cpu.keptMatrix()), true
 	case s.layout.Orthogonal:
 		triangle, err := s.scatter.Triangle()
@@ -124,7 +124,7 @@ func (s *stream) Summary() (*Summary, error) {
 	return summary, nil
 }
 
-func (s *stream) Merge(other *Summary) error {
+func (s *rowSums) Merge(other *Summary) error {
 	if err := other.check(); err != nil {
 		return err
 	}

@@ -40,7 +40,7 @@ func (s SVR) Begin(p Problem) (Accumulator, error) {
 	case s.Kernel == LinearKernel && s.Gamma != 0:
 		return nil, errors.New("solvers: gamma needs kernel=rbf or kernel=poly")
 	}
-	return &svrFit{store{problem: p}, s}, p.onCPU("svr")
+	return &svrFit{rowStore{problem: p}, s}, p.onCPU("svr")
 }
 
 func (s SVR) kernel(gamma float64) kernel {
@@ -62,7 +62,7 @@ func (s SVR) Restore(features, targets int, weights map[string]mat.Matrix) (Pred
 }
 
 type svrFit struct {
-	store
+	rowStore
 	settings SVR
 }
 
@@ -72,17 +72,17 @@ func (f *svrFit) Solve(ctx context.Context) (Predictor, Report, error) {
 		return nil, report, errNoRows
 	}
 	// Only the polynomial kernel depends on the origin, since Σβ = 0.
-	x, mean := f.about(f.features(), f.settings.Kernel != PolynomialKernel)
-	k := f.settings.kernel(cmp.Or(f.settings.Gamma, f.inverseSquare(x)))
+	x, mean := f.centre(f.features(), f.settings.Kernel != PolynomialKernel)
+	k := f.settings.kernel(cmp.Or(f.settings.Gamma, f.inverseMeanSquare(x)))
 	cache, err := newKernelCache(k, x, f.settings.CacheMB)
 	if err != nil {
 		return nil, report, err
 	}
-	y, intercept := f.about(f.targets(), true)
+	y, intercept := f.centre(f.targets(), true)
 	beta := linalg.New(y.Cols, y.Rows)
 	for t := range y.Cols {
-		tolerance := f.settings.Tolerance / math.Sqrt(f.inverseSquare(linalg.View(y, 0, t, y.Rows, 1)))
-		d := newDual(cache, linalg.Row(beta, t), mat.Col(nil, t, linalg.Dense(y)), f.weights, f.settings)
+		tolerance := f.settings.Tolerance / math.Sqrt(f.inverseMeanSquare(linalg.View(y, 0, t, y.Rows, 1)))
+		d := newSVRDual(cache, linalg.Row(beta, t), mat.Col(nil, t, linalg.Dense(y)), f.weights, f.settings)
 		offset, err := d.solve(ctx, tolerance, cmp.Or(f.settings.MaxIterations, 10_000_000+1000*f.rows))
 		report.Iterations = max(report.Iterations, d.iterations)
 		if err != nil {

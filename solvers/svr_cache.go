@@ -79,8 +79,8 @@ func (c *kernelCache) keysOf(rows []int) linalg.Matrix {
 	return contiguous(c.gathered, c.keys.Cols)
 }
 
-// among sets dst[a] = K(row, set[a]). keys returns the keys of the set.
-func (c *kernelCache) among(dst []float64, row int, set []int, keys func() linalg.Matrix) {
+// entries sets dst[a] = K(row, set[a]). keys returns the keys of the set.
+func (c *kernelCache) entries(dst []float64, row int, set []int, keys func() linalg.Matrix) {
 	if slot := c.slotOf[row]; slot >= 0 {
 		values := c.slots[slot].values
 		for a, i := range set {
@@ -105,7 +105,7 @@ type move struct {
 // subtract takes Σ amount·(column of the row) from dst.
 func (c *kernelCache) subtract(dst []float64, moves []move) {
 	for len(moves) > 0 {
-		// Columns that are already there ride along with a batch of new ones.
+		// Each round takes a batch of new columns, and the cached ones among them.
 		var held, missing []move
 		var rows []int
 		for c.clock++; len(moves) > 0 && len(held)+len(missing) < c.capacity && len(missing) < cacheBatch; moves = moves[1:] {

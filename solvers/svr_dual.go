@@ -10,21 +10,21 @@ import (
 	"github.com/tarn-rc/tarn/internal/simd"
 )
 
-// dual is one target's problem: minimise ½βᵀKβ - y·β + epsilon·|β|₁, where
+// svrDual is one target's problem: minimise ½βᵀKβ - y·β + epsilon·|β|₁, where
 // Σβ = 0 and |β| <= bound.
 //
 // It runs SMO on a working set of a few hundred rows, and only then brings the
 // other rows up to date. So a column of K is needed only for a row that really
 // moved, and many columns are computed as one product.
-type dual struct {
-	duals
+type svrDual struct {
+	dualVariables
 	cache      *kernelCache
 	iterations int
 	block      []float64 // room for K on a working set
 }
 
-// duals is β, and what says which way each entry wants to move.
-type duals struct {
+// dualVariables is β, and what says which way each entry wants to move.
+type dualVariables struct {
 	epsilon     float64
 	beta, bound []float64
 	residual    []float64 // y - Kβ
@@ -33,13 +33,13 @@ type duals struct {
 	rise, fall []float64
 }
 
-func (r *duals) add(beta, bound, residual float64) {
+func (r *dualVariables) add(beta, bound, residual float64) {
 	r.beta, r.bound, r.residual = append(r.beta, beta), append(r.bound, bound), append(r.residual, residual)
 	r.rise, r.fall = append(r.rise, 0), append(r.fall, 0)
 	r.set(len(r.beta)-1, beta)
 }
 
-func (r *duals) set(i int, beta float64) {
+func (r *dualVariables) set(i int, beta float64) {
 	r.beta[i], r.rise[i], r.fall[i] = beta, -r.epsilon, r.epsilon
 	switch {
 	case beta >= r.bound[i]:
@@ -53,11 +53,11 @@ func (r *duals) set(i int, beta float64) {
 	}
 }
 
-func (r *duals) free(i int) bool { return r.beta[i] != 0 && math.Abs(r.beta[i]) < r.bound[i] }
+func (r *dualVariables) free(i int) bool { return r.beta[i] != 0 && math.Abs(r.beta[i]) < r.bound[i] }
 
 // extremes finds the best row to raise and the best to lower, in a range. At
 // the minimum the gain is no more than the cost, and the intercept lies between.
-func (r *duals) extremes(from, to int) (up, down int, gain, cost float64) {
+func (r *dualVariables) extremes(from, to int) (up, down int, gain, cost float64) {
 	up, down, gain, cost = from, from, math.Inf(-1), math.Inf(1)
 	rise, fall := r.rise[from:to], r.fall[from:to]
 	for i, residual := range r.residual[from:to] {
@@ -71,9 +71,9 @@ func (r *duals) extremes(from, to int) (up, down int, gain, cost float64) {
 	return up, down, gain, cost
 }
 
-// newDual will leave its solution in beta.
-func newDual(cache *kernelCache, beta, y, weights []float64, settings SVR) *dual {
-	d := &dual{duals: duals{epsilon: *settings.Epsilon, beta: beta[:0]}, cache: cache}
+// newSVRDual will leave its solution in beta.
+func newSVRDual(cache *kernelCache, beta, y, weights []float64, settings SVR) *svrDual {
+	d := &svrDual{dualVariables: dualVariables{epsilon: *settings.Epsilon, beta: beta[:0]}, cache: cache}
 	most := min(len(y), 2*sectors+maxCarried)
 	d.block = make([]float64, most*most)
 	for i, weight := range weights {
@@ -83,9 +83,9 @@ func newDual(cache *kernelCache, beta, y, weights []float64, settings SVR) *dual
 }
 
 const (
-	// sectors is the number of stretches of rows that each offer their two
-	// extremes. Neighbours in a series are nearly alike, so the worst rows
-	// overall would make a poor set.
+	// sectors is the number of stretches into which the rows are cut. Each gives its two
+	// extremes to the working set. Neighbours in a series are nearly alike, so the worst
+	// rows overall would make a poor set.
 	sectors = 32
 	// maxCarried is the most free rows that stay in the working set.
 	maxCarried = 320
@@ -94,7 +94,7 @@ const (
 )
 
 // solve returns the intercept.
-func (d *dual) solve(ctx context.Context, tolerance float64, limit int) (float64, error) {
+func (d *svrDual) solve(ctx context.Context, tolerance float64, limit int) (float64, error) {
 	var set []int
 	for ctx.Err() == nil {
 		_, _, gain, cost := d.extremes(0, len(d.beta))
@@ -120,7 +120,7 @@ func (d *dual) solve(ctx context.Context, tolerance float64, limit int) (float64
 }
 
 // nextSet takes each sector's extremes, then the newest free rows of the last set.
-func (d *dual) nextSet(last []int, gain, cost float64) (set []int) {
+func (d *svrDual) nextSet(last []int, gain, cost float64) (set []int) {
 	n := len(d.beta)
 	count := min(sectors, n)
 	for s := range count {
@@ -144,8 +144,8 @@ func (d *dual) nextSet(last []int, gain, cost float64) (set []int) {
 // improve returns better β for a working set. Each step raises the row that
 // gains most, and lowers the one with which the objective then falls furthest
 // (the second-order rule of Fan, Chen and Lin).
-func (d *dual) improve(set []int, tolerance float64, limit int) []float64 {
-	part, diagonal := duals{epsilon: d.epsilon}, make([]float64, len(set))
+func (d *svrDual) improve(set []int, tolerance float64, limit int) []float64 {
+	part, diagonal := dualVariables{epsilon: d.epsilon}, make([]float64, len(set))
 	for a, i := range set {
 		part.add(d.beta[i], d.bound[i], d.residual[i])
 		diagonal[a] = d.cache.diagonal[i]
@@ -155,7 +155,7 @@ func (d *dual) improve(set []int, tolerance float64, limit int) []float64 {
 	column := func(a int) []float64 {
 		if columns[a] == nil {
 			columns[a] = d.block[a*len(set):][:len(set)]
-			d.cache.among(columns[a], set[a], set, keys)
+			d.cache.entries(columns[a], set[a], set, keys)
 		}
 		return columns[a]
 	}
@@ -191,15 +191,16 @@ func (d *dual) improve(set []int, tolerance float64, limit int) []float64 {
 }
 
 // move lands exactly on the corner if the step reaches it.
-func (r *duals) move(i int, step, corner float64) {
+func (r *dualVariables) move(i int, step, corner float64) {
 	if math.Abs(step) < math.Abs(corner-r.beta[i]) {
 		corner = r.beta[i] + step
 	}
 	r.set(i, corner)
 }
 
-// intercept averages what the free rows ask for.
-func (d *dual) intercept(gain, cost float64) float64 {
+// intercept is the mean of the intercepts that the free rows imply. Without free rows,
+// it is the middle of the range that the others allow.
+func (d *svrDual) intercept(gain, cost float64) float64 {
 	sum, count := 0.0, 0.0
 	for i, residual := range d.residual {
 		if d.free(i) {

@@ -32,8 +32,8 @@ func NewBand(ctx context.Context, system Matrix) (*Band, error) {
 		f reflector
 	)
 	r.PackPadded(View(system, 0, 0, n, n), count*panel)
-	// What remains has so many rows and columns of squares, which are so far apart.
-	rest, rows, cols, down, across := r.data, count, count, area, count*area
+	// What remains is rows × cols squares, with the strides down and across.
+	rest, rows, cols, down, across := r.data, count, count, panelArea, count*panelArea
 	job := parallel.NewJob(func(task int) {
 		if task < cols-1 {
 			f.applyAndTranspose(rest[(1+task)*across:], down)
@@ -42,8 +42,8 @@ func NewBand(ctx context.Context, system Matrix) (*Band, error) {
 		}
 	})
 	for step := 0; ctx.Err() == nil; step++ {
-		h, top, v, tasks := &block{at: (count - rows) * panel}, step/2*panel, New(rows*panel, panel), cols-1
-		CopyRows(v.Data, area, rest, down, rows, area)
+		h, top, v, tasks := &reflectorBlock{at: (count - rows) * panel}, step/2*panel, New(rows*panel, panel), cols-1
+		CopyRows(v.Data, panelArea, rest, down, rows, panelArea)
 		triangle := h.factorAlone(v)
 		if step%2 == 1 {
 			transposeTo(View(b.b, top, panel, panel, panel), triangle)
@@ -104,6 +104,6 @@ func (b *Band) Ridge(alpha float64) Matrix {
 
 // unrotate replaces each padded row y of m with V·y, and returns it unpadded.
 func (b *Band) unrotate(m Matrix) Matrix {
-	undoAll(b.rights, m, 0)
+	multiplyByQ(b.rights, m, 0)
 	return View(m, 0, 0, m.Rows, b.n)
 }

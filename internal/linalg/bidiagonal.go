@@ -38,7 +38,7 @@ func NewBidiagonal(ctx context.Context, system Matrix) (*Bidiagonal, error) {
 	for i := range n {
 		simd.Axpy(a.Data[i*stride+i:][:panel+1], 1/b.unit, Row(band.b, i)[i%panel:])
 	}
-	if err := b.chase(ctx, a); err != nil {
+	if err := b.chaseBulges(ctx, a); err != nil {
 		return nil, err
 	}
 	for k := range n {
@@ -80,9 +80,10 @@ func (h reflection) apply(m Matrix) {
 	}
 }
 
-// chase empties each row beyond its second entry. That makes a bulge, which
-// reflections from the right and the left by turns push down and off the end.
-func (b *Bidiagonal) chase(ctx context.Context, a Matrix) error {
+// chaseBulges reduces the band to two diagonals, a row at a time. Zeroing a row beyond its
+// second entry makes a bulge, which reflections from the right and the left in turn push
+// down and off the end.
+func (b *Bidiagonal) chaseBulges(ctx context.Context, a Matrix) error {
 	n := a.Rows
 	var column [panel]float64
 	var sums [2 * panel]float64
@@ -148,17 +149,17 @@ func (b *Bidiagonal) Leftover(alpha float64) (squares []float64, freedom float64
 		freedom += 1 - share
 	}
 	squares = make([]float64, b.c.Rows)
-	turned := make([]float64, n)
+	rotated := make([]float64, n)
 	for t := range squares {
 		c, carried, after := Row(b.c, t), 0.0, 0.0
 		for k := range c {
-			turned[k], carried = into[k].apply(c[k], carried)
+			rotated[k], carried = into[k].apply(c[k], carried)
 			carried *= onward[k].sin
 		}
 		for k := n - 1; k >= 0; k-- {
-			y := (turned[k] - e[k]*after) / d[k]
-			miss := b.d[k]*y + b.e[k]*after - c[k]
-			squares[t], after = squares[t]+miss*miss, y
+			y := (rotated[k] - e[k]*after) / d[k]
+			residual := b.d[k]*y + b.e[k]*after - c[k]
+			squares[t], after = squares[t]+residual*residual, y
 		}
 	}
 	return squares, freedom

@@ -8,15 +8,15 @@ import (
 	"github.com/tarn-rc/tarn/internal/simd"
 )
 
-// area is the size of a square of a panel.
-const area = panel * panel
+// panelArea is the number of values in a square block as wide as a panel.
+const panelArea = panel * panel
 
-// block is the Householder reflections that reduce one panel, as I - V·T·Vᵀ
+// reflectorBlock is the Householder reflections that reduce one panel, as I - V·T·Vᵀ
 // (Schreiber and Van Loan, 1989).
-type block struct {
+type reflectorBlock struct {
 	v  Matrix // overwrites the panel
 	at int    // the entry of a vector that meets row 0 of v
-	t  [area]float64
+	t  [panelArea]float64
 
 	// A panel that is stacked under a triangle gives V the identity above it, which
 	// meets count rows of that triangle from first onwards.
@@ -28,9 +28,9 @@ type block struct {
 const negligible = 1e-290
 
 // factorUnder reduces a panel into the triangle r that stands on it.
-func (h *block) factorUnder(r, v Matrix) {
+func (h *reflectorBlock) factorUnder(r, v Matrix) {
 	var step, dots [panel]float64
-	h.v, h.count, h.t = v, r.Rows, [area]float64{}
+	h.v, h.count, h.t = v, r.Rows, [panelArea]float64{}
 	simd.Reflect(v.Data, 0, 0, 1, &step, &dots)
 	for j := range r.Rows {
 		unit := h.eliminate(j, Row(r, j), nil, &step, &dots)
@@ -39,7 +39,7 @@ func (h *block) factorUnder(r, v Matrix) {
 }
 
 // factorAlone reduces a panel by itself, and returns its triangle.
-func (h *block) factorAlone(v Matrix) Matrix {
+func (h *reflectorBlock) factorAlone(v Matrix) Matrix {
 	var step, dots, unused [panel]float64
 	h.v = v
 	r := New(panel, panel)
@@ -57,11 +57,13 @@ func (h *block) factorAlone(v Matrix) Matrix {
 	return r
 }
 
-// eliminate finds reflection j, and applies it to a row of the triangle, in which
-// the earlier ones have the entries beside. It uses up dots, the products of column
-// j with each column below that row. It sets step, the multiples of column j to
-// add to them, and returns the factor that turns column j into that of V.
-func (h *block) eliminate(j int, row, beside []float64, step, dots *[panel]float64) (unit float64) {
+// eliminate finds Householder reflection j, and applies it to row j of the triangle.
+// beside holds the earlier reflections' entries in that row. dots holds the products of
+// column j with each column, below that row, and is cleared.
+//
+// It sets step to the multiples of column j to add to the other columns, and returns the
+// factor that turns column j into that of V.
+func (h *reflectorBlock) eliminate(j int, row, beside []float64, step, dots *[panel]float64) (unit float64) {
 	clear(step[:])
 	if dots[j] >= negligible {
 		beta := -math.Copysign(math.Sqrt(row[j]*row[j]+dots[j]), row[j])
@@ -86,28 +88,28 @@ func (h *block) eliminate(j int, row, beside []float64, step, dots *[panel]float
 
 // reflector is a block that is laid out for products with panels.
 type reflector struct {
-	*block
+	*reflectorBlock
 	vt    Panels
-	mixer [area]float64
+	mixer [panelArea]float64
 }
 
 // prepare makes apply multiply by Qᵀ, as the factorisation did, or else by Q.
-func (f *reflector) prepare(h *block, undo bool) {
-	f.block, f.mixer = h, h.t
+func (f *reflector) prepare(h *reflectorBlock, undo bool) {
+	f.reflectorBlock, f.mixer = h, h.t
 	f.vt.PackTransposed(h.v, panel)
 	if undo {
 		transposeTo(square(&f.mixer), square(&h.t))
 	}
 }
 
-func square(x *[area]float64) Matrix {
+func square(x *[panelArea]float64) Matrix {
 	return Matrix{Rows: panel, Cols: panel, Stride: panel, Data: x[:]}
 }
 
 // apply reflects the columns of top stacked on the panel b. top has the rows
 // of the triangle.
 func (f *reflector) apply(top, b Matrix) {
-	var sums, w, above [area]float64
+	var sums, w, above [panelArea]float64
 	CopyRows(above[:], panel, top.Data, top.Stride, top.Rows, top.Cols)
 	sums = above
 	addProduct(sums[:], 1, f.v.Data, b.Data, b.Rows)
@@ -115,35 +117,35 @@ func (f *reflector) apply(top, b Matrix) {
 	simd.Axpy(above[:top.Rows*panel], 1, w[:])
 	CopyRows(top.Data, top.Stride, above[:], panel, top.Rows, top.Cols)
 	for i := 0; i < b.Rows; i += simd.TileRows {
-		simd.Tile(b.Data[i*panel:], panel, 1, f.vt.data[i/panel*area+i%panel:], w[:], panel)
+		simd.Tile(b.Data[i*panel:], panel, 1, f.vt.data[i/panel*panelArea+i%panel:], w[:], panel)
 	}
 }
 
-// applyAndTranspose is apply for a panel of squares that are so far apart. It
+// applyAndTranspose is apply for a panel whose square blocks begin stride values apart. It
 // leaves each of them transposed.
-func (f *reflector) applyAndTranspose(b []float64, apart int) {
-	var sums, w [area]float64
+func (f *reflector) applyAndTranspose(b []float64, stride int) {
+	var sums, w [panelArea]float64
 	for k := range f.vt.Count() {
-		addProduct(sums[:], 1, f.v.Data[k*area:], b[k*apart:], panel)
+		addProduct(sums[:], 1, f.v.Data[k*panelArea:], b[k*stride:], panel)
 	}
 	addProduct(w[:], -1, f.mixer[:], sums[:], panel)
 	for k := range f.vt.Count() {
-		one := (*[area]float64)(b[k*apart:])
+		one := (*[panelArea]float64)(b[k*stride:])
 		transposeTo(square(&sums), square(one))
-		addProduct(sums[:], 1, w[:], f.vt.data[k*area:], panel)
+		addProduct(sums[:], 1, w[:], f.vt.data[k*panelArea:], panel)
 		*one = sums
 	}
 }
 
-// addProduct adds alpha·AᵀB to the square c, for two panels of so many rows.
+// addProduct adds alpha·AᵀB to the square c, for two panels with the given rows.
 func addProduct(c []float64, alpha float64, a, b []float64, rows int) {
 	for i := 0; i < panel; i += simd.TileRows {
 		simd.Tile(c[i*panel:], panel, alpha, a[i:], b, rows)
 	}
 }
 
-// undo multiplies one vector by Q. top is its part that meets the triangle.
-func (h *block) undo(top, x []float64) {
+// multiplyByQ multiplies one vector by Q. top is its part that meets the triangle.
+func (h *reflectorBlock) multiplyByQ(top, x []float64) {
 	var sums, w [panel]float64
 	top, x = top[h.first:][:h.count], x[h.at:][:h.v.Rows]
 	copy(sums[:], top)
@@ -154,13 +156,13 @@ func (h *block) undo(top, x []float64) {
 	simd.AddDots(x, h.v.Data, panel, w[:])
 }
 
-// undoAll multiplies each row of m by the product of some blocks. The entries
+// multiplyByQ multiplies each row of m by the product of some blocks. The entries
 // from split onwards meet their triangle.
-func undoAll(blocks []*block, m Matrix, split int) {
+func multiplyByQ(blocks []*reflectorBlock, m Matrix, split int) {
 	if m.Rows < simd.TileRows { // too few to fill a panel
 		for _, h := range slices.Backward(blocks) {
 			for r := range m.Rows {
-				h.undo(Row(m, r)[split:], Row(m, r))
+				h.multiplyByQ(Row(m, r)[split:], Row(m, r))
 			}
 		}
 		return

@@ -12,7 +12,7 @@ type Group struct {
 	sums     []float64
 }
 
-// fewVectors is the most that are faster one by one.
+// fewVectors is the most vectors that are faster to multiply one by one.
 const fewVectors = 2
 
 // NewGroup returns a Group for o.
@@ -22,7 +22,9 @@ func (o *Operator) NewGroup() *Group {
 	return g
 }
 
-func (g *Group) oneByOne() bool { return len(g.vectors) <= fewVectors || g.operator.cols <= narrow }
+func (g *Group) oneByOne() bool {
+	return len(g.vectors) <= fewVectors || g.operator.cols <= maxNarrowCols
+}
 
 // Load sets the vectors to multiply, of which there are at most [simd.GroupSize].
 // They must not change until their products have been taken.

@@ -64,6 +64,6 @@ func (f *LQ) Expand(m Matrix) Matrix {
 	split := WholeStrips(f.Cols)
 	x := New(m.Rows, split+m.Cols)
 	CopyRows(x.Data[split:], x.Stride, m.Data, m.Stride, m.Rows, m.Cols)
-	undoAll(slices.Concat(f.tiles...), x, split)
+	multiplyByQ(slices.Concat(f.tiles...), x, split)
 	return View(x, 0, 0, m.Rows, f.Cols)
 }

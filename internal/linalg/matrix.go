@@ -70,7 +70,7 @@ func View(m Matrix, top, left, rows, cols int) Matrix {
 	return Matrix{Rows: rows, Cols: cols, Stride: m.Stride, Data: m.Data[top*m.Stride+left:]}
 }
 
-// CopyRows copies rows × cols values between arrays whose rows are so far apart.
+// CopyRows copies rows × cols values between arrays with the given row strides.
 func CopyRows(dst []float64, dstStride int, src []float64, srcStride, rows, cols int) {
 	simd.CopyRows(dst, dstStride, src, srcStride, rows, cols)
 }

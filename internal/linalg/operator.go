@@ -15,7 +15,7 @@ type Operator struct {
 	rows, cols int
 	entries    int // that are not zero
 	// One of these holds the matrix. A small one may be held by column as well.
-	sparse   *sliced
+	sparse   *slicedSparse
 	byRow    Matrix
 	byColumn Matrix
 
@@ -25,12 +25,12 @@ type Operator struct {
 const (
 	// maxSparse is the density above which the dense kernels are faster.
 	maxSparse = 0.3
-	// narrow is the most columns for which it pays to add up whole columns.
-	narrow = 16
-	// Up to small rows, the sums of whole columns stay in registers, and a column
+	// maxNarrowCols is the most columns for which it pays to add up whole columns.
+	maxNarrowCols = 16
+	// Up to maxSmallRows rows, the sums of whole columns stay in registers, and a column
 	// takes as long as columnCost sparse entries, or one for each of its vectors.
-	small      = 64
-	columnCost = 6
+	maxSmallRows = 64
+	columnCost   = 6
 )
 
 // NewOperator copies m.
@@ -47,14 +47,14 @@ func newOperator(m mat.Matrix, density float64) *Operator {
 	for _, count := range counts {
 		o.entries += count
 	}
-	thin := o.cols <= narrow && o.rows > 1
-	if thin || max(o.rows, o.cols) <= small && o.entries >= o.cols*max(columnCost, o.rows/simd.Lanes()) {
+	thin := o.cols <= maxNarrowCols && o.rows > 1
+	if thin || max(o.rows, o.cols) <= maxSmallRows && o.entries >= o.cols*max(columnCost, o.rows/simd.Lanes()) {
 		o.byColumn = Transpose(denseCopy(m))
 	}
 	switch {
 	case thin:
 	case o.rows >= simd.SliceRows && float64(o.entries) <= density*float64(o.rows)*float64(o.cols):
-		o.sparse = newSliced(m, counts)
+		o.sparse = newSlicedSparse(m, counts)
 	default:
 		o.byRow = denseCopy(m)
 		o.packed = sync.OnceValue(func() *Panels {
@@ -123,7 +123,7 @@ func (o *Operator) NewBatch() *Batch { return &Batch{operator: o} }
 
 // Pays reports whether Apply beats multiplying that many vectors one by one.
 func (b *Batch) Pays(vectors int) bool {
-	return b.operator.packed != nil && b.operator.rows >= narrow && vectors >= simd.TileRows
+	return b.operator.packed != nil && b.operator.rows >= maxNarrowCols && vectors >= simd.TileRows
 }
 
 // Apply sets each row of dst to start + M·(that row of x). Rows are contiguous.

@@ -13,12 +13,12 @@ type QR struct {
 	kept    *Reflections
 	job     *parallel.Job
 	// These are for the current panel and the next, by turns.
-	blocks     *[2]block
+	blocks     *[2]reflectorBlock
 	reflectors *[2]reflector
 }
 
 // Reflections is an orthogonal factor.
-type Reflections []*block
+type Reflections []*reflectorBlock
 
 // Add replaces the upper triangle r with that of r stacked on tile, and
 // destroys tile, whose rows must be a multiple of [simd.TileRows]. If kept is
@@ -27,7 +27,7 @@ type Reflections []*block
 // the tile's later columns then hold what is left of them.
 func (q *QR) Add(r Matrix, tile *Panels, kept *Reflections) {
 	if q.job == nil {
-		q.job, q.blocks, q.reflectors = parallel.NewJob(q.trail), new([2]block), new([2]reflector)
+		q.job, q.blocks, q.reflectors = parallel.NewJob(q.updateTrailing), new([2]reflectorBlock), new([2]reflector)
 	}
 	q.r, q.tile, q.kept = r, tile, kept
 	q.factor(0)
@@ -38,14 +38,14 @@ func (q *QR) Add(r Matrix, tile *Panels, kept *Reflections) {
 			continue
 		}
 		for task := range later {
-			q.trail(task)
+			q.updateTrailing(task)
 		}
 	}
 }
 
-// trail applies the current reflections to a later panel. Whoever updates the
+// updateTrailing applies the current reflections to a later panel. Whoever updates the
 // very next one goes on to factor it, while the other cores update the rest.
-func (q *QR) trail(task int) {
+func (q *QR) updateTrailing(task int) {
 	target := q.current + 1 + task
 	q.reflectors[q.current%2].apply(q.part(q.current, target), q.tile.Panel(target))
 	if task == 0 && target*panel < q.r.Rows {
@@ -61,7 +61,7 @@ func (q *QR) part(i, j int) Matrix {
 func (q *QR) factor(index int) {
 	h := &q.blocks[index%2]
 	if q.kept != nil {
-		h = &block{first: index * panel}
+		h = &reflectorBlock{first: index * panel}
 		*q.kept = append(*q.kept, h)
 	}
 	h.factorUnder(q.part(index, index), q.tile.Panel(index))

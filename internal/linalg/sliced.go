@@ -10,9 +10,9 @@ import (
 
 const sliceRows = simd.SliceRows
 
-// sliced is a sparse matrix in the layout of [simd.Sparse]. Rows shorter than
+// slicedSparse is a sparse matrix in the layout of [simd.Sparse]. Rows shorter than
 // the longest of their slice are padded with zeros.
-type sliced struct {
+type slicedSparse struct {
 	rows, cols int
 	starts     []int // of each slice, in values and columns
 	widths     []uint32
@@ -20,9 +20,9 @@ type sliced struct {
 	columns    []uint32
 }
 
-// newSliced copies m, which has counts[i] entries in row i.
-func newSliced(m mat.Matrix, counts []int) *sliced {
-	s := &sliced{starts: []int{0}}
+// newSlicedSparse copies m, which has counts[i] entries in row i.
+func newSlicedSparse(m mat.Matrix, counts []int) *slicedSparse {
+	s := &slicedSparse{starts: []int{0}}
 	s.rows, s.cols = m.Dims()
 	total := 0
 	for rows := range slices.Chunk(counts, sliceRows) {
@@ -45,7 +45,7 @@ func newSliced(m mat.Matrix, counts []int) *sliced {
 }
 
 // addTo adds to dst the product's entries from row lo onwards.
-func (s *sliced) addTo(dst, x []float64, lo int) {
+func (s *slicedSparse) addTo(dst, x []float64, lo int) {
 	first, whole := lo/sliceRows, len(dst)/sliceRows
 	s.multiply(dst, x, first, whole)
 	if rest := dst[whole*sliceRows:]; len(rest) > 0 {
@@ -56,16 +56,16 @@ func (s *sliced) addTo(dst, x []float64, lo int) {
 	}
 }
 
-func (s *sliced) multiply(dst, x []float64, first, count int) {
+func (s *slicedSparse) multiply(dst, x []float64, first, count int) {
 	at := s.starts[first]
 	simd.Sparse(dst, x, s.values[at:], s.columns[at:], s.widths[first:first+count])
 }
 
-func (s *sliced) Dims() (rows, cols int) { return s.rows, s.cols }
+func (s *slicedSparse) Dims() (rows, cols int) { return s.rows, s.cols }
 
-func (s *sliced) T() mat.Matrix { return mat.Transpose{Matrix: s} }
+func (s *slicedSparse) T() mat.Matrix { return mat.Transpose{Matrix: s} }
 
-func (s *sliced) At(i, j int) (value float64) {
+func (s *slicedSparse) At(i, j int) (value float64) {
 	s.doRow(i, func(_, column int, v float64) {
 		if column == j {
 			value = v
@@ -75,13 +75,13 @@ func (s *sliced) At(i, j int) (value float64) {
 }
 
 // DoNonZero goes row by row.
-func (s *sliced) DoNonZero(visit func(i, j int, v float64)) {
+func (s *slicedSparse) DoNonZero(visit func(i, j int, v float64)) {
 	for i := range s.rows {
 		s.doRow(i, visit)
 	}
 }
 
-func (s *sliced) doRow(i int, visit func(i, j int, v float64)) {
+func (s *slicedSparse) doRow(i int, visit func(i, j int, v float64)) {
 	for at := s.starts[i/sliceRows] + i%sliceRows; at < s.starts[i/sliceRows+1] && s.values[at] != 0; at += sliceRows {
 		visit(i, int(s.columns[at]), s.values[at])
 	}

@@ -27,8 +27,8 @@ func (r rotation) apply(a, b float64) (float64, float64) {
 	return r.cos*a + r.sin*b, r.cos*b - r.sin*a
 }
 
-// turn is a rotation of entries i and j of a vector.
-type turn struct {
+// planeRotation is a rotation of entries i and j of a vector.
+type planeRotation struct {
 	rotation
 	i, j int32
 }
@@ -52,26 +52,26 @@ func (b *Bidiagonal) Filter(ctx context.Context, gain func(sigma float64) float6
 		part := View(s.c, 0, task*band, s.c.Rows, min(band, s.c.Cols-task*band))
 		for _, sweep := range slices.Backward(s.rights) {
 			for _, t := range slices.Backward(sweep) {
-				turnRows(part, int(t.i), int(t.j), rotation{t.cos, -t.sin})
+				rotateRows(part, int(t.i), int(t.j), rotation{t.cos, -t.sin})
 			}
 		}
 	})
 	return b.unrotate(Transpose(s.c)), nil
 }
 
-func turnRows(m Matrix, i, j int, r rotation) {
+func rotateRows(m Matrix, i, j int, r rotation) {
 	x, y := Row(m, i), Row(m, j)
 	for k := range x {
 		x[k], y[k] = r.apply(x[k], y[k])
 	}
 }
 
-// diagonaliser turns the rows of c along with those of a bidiagonal matrix whose
-// norm is about 1, and records how it turned the columns.
+// diagonaliser makes a bidiagonal matrix, whose norm is about 1, diagonal. It applies
+// the left rotations to the rows of c too, and records the right ones.
 type diagonaliser struct {
 	d, e   []float64
 	c      Matrix
-	rights [][]turn
+	rights [][]planeRotation
 }
 
 func (s *diagonaliser) run(ctx context.Context) error {
@@ -109,7 +109,7 @@ func (s *diagonaliser) split(k, last int) {
 		var r rotation
 		r, s.d[j] = givens(s.d[j], stray)
 		s.e[j], stray = r.apply(s.e[j], 0)
-		turnRows(s.c, j, k, r)
+		rotateRows(s.c, j, k, r)
 	}
 }
 
@@ -124,11 +124,11 @@ func (s *diagonaliser) sweep(first, last int) {
 	half := (upper - corner) / 2
 	shift := corner - across*across/(half+math.Copysign(math.Hypot(half, across), half))
 
-	turns := make([]turn, 0, last-first)
+	rotations := make([]planeRotation, 0, last-first)
 	kept, bulge := d[first]*d[first]-shift, d[first]*e[first]
 	for k := first; k < last; k++ {
 		r, length := givens(kept, bulge)
-		turns = append(turns, turn{r, int32(k), int32(k + 1)})
+		rotations = append(rotations, planeRotation{r, int32(k), int32(k + 1)})
 		if k > first {
 			e[k-1] = length
 		}
@@ -139,7 +139,7 @@ func (s *diagonaliser) sweep(first, last int) {
 		e[k], d[k+1] = r.apply(e[k], d[k+1])
 		bulge, e[k+1] = r.apply(0, e[k+1])
 		kept = e[k]
-		turnRows(s.c, k, k+1, r)
+		rotateRows(s.c, k, k+1, r)
 	}
-	s.rights = append(s.rights, turns)
+	s.rights = append(s.rights, rotations)
 }

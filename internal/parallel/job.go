@@ -1,11 +1,11 @@
 // Package parallel spreads numbered tasks over the cores, fast enough to split
 // a single time step of a few microseconds.
 //
-// The goroutine that owns a [Job] offers it to whichever helpers are idle and
-// then works on it too. Tasks are claimed one by one, so nobody waits for a
-// helper that is busy or has no core: at worst the owner does everything.
-// Callers fix the tasks without regard to the number of workers, which makes
-// results the same on any number of cores.
+// The goroutine that owns a [Job] offers it to whichever workers are idle and
+// then works on it too. Tasks are claimed one by one, so nobody waits for a worker that
+// is busy or has no core: at worst the owner does everything. Callers fix the tasks
+// without regard to the number of workers, which makes results the same on any number of
+// cores.
 package parallel
 
 import (
@@ -21,23 +21,24 @@ type Job struct {
 
 	task     func(i int)
 	backward bool
-	seats    []seat // seats[0] is the owner's
+	shares   []share // shares[0] is the owner's
 	used     int
 	panicked atomic.Pointer[any]
 }
 
-// seat is one worker's place in a job. Each worker begins with its own range
-// of tasks, which keeps the same data in the same cache from run to run.
-type seat struct {
+// share is one goroutine's range of a job's tasks. Each begins with its own range, which
+// keeps the same data in the same cache from run to run, and then steals from the
+// others.
+type share struct {
 	next   atomic.Int64
 	start  int64
 	end    int64
 	state  atomic.Int32
 	job    *Job
 	index  int
-	helper *helper // who was offered the seat
+	worker *worker // who was offered the share
 	done   chan struct{}
-	_      [64]byte // no two seats share a cache line
+	_      [64]byte // no two shares lie in a cache line
 }
 
 const (
@@ -48,9 +49,9 @@ const (
 
 // NewJob returns a job that calls task.
 func NewJob(task func(i int)) *Job {
-	j := &Job{task: task, seats: make([]seat, runtime.GOMAXPROCS(0))}
-	for i := range j.seats {
-		j.seats[i].job, j.seats[i].index, j.seats[i].done = j, i, make(chan struct{}, 1)
+	j := &Job{task: task, shares: make([]share, runtime.GOMAXPROCS(0))}
+	for i := range j.shares {
+		j.shares[i].job, j.shares[i].index, j.shares[i].done = j, i, make(chan struct{}, 1)
 	}
 	return j
 }
@@ -66,13 +67,13 @@ func For(n int, task func(i int)) {
 
 // Run does tasks 0 to n-1 and returns when all are done. It does not allocate.
 func (j *Job) Run(n int) {
-	j.start(n, min(n, len(j.seats)))
+	j.start(n, min(n, len(j.shares)))
 	j.finish()
 }
 
-// Start lets idle helpers begin tasks 0 to n-1 while the caller does
+// Start lets idle workers begin tasks 0 to n-1 while the caller does
 // something else. Wait must follow before the job is started again.
-func (j *Job) Start(n int) { j.start(n, min(n+1, len(j.seats))) }
+func (j *Job) Start(n int) { j.start(n, min(n+1, len(j.shares))) }
 
 // Wait does the tasks that remain and returns when all are done. A task's
 // panic is raised here. It returns at once if the job is not running.
@@ -81,27 +82,27 @@ func (j *Job) Wait() {
 	j.finish()
 }
 
-func (j *Job) start(n, workers int) {
-	j.used, j.backward = workers, j.Alternate && !j.backward
-	for i := range workers {
-		s := &j.seats[i]
-		s.start, s.end = int64(i*n/workers), int64((i+1)*n/workers)
+func (j *Job) start(n, count int) {
+	j.used, j.backward = count, j.Alternate && !j.backward
+	for i := range count {
+		s := &j.shares[i]
+		s.start, s.end = int64(i*n/count), int64((i+1)*n/count)
 		s.next.Store(s.start)
 	}
 	j.offer()
 }
 
-// offer hands the empty seats to idle helpers.
+// offer hands the unassigned shares to idle workers.
 func (j *Job) offer() {
 	if j.used < 2 {
 		return
 	}
-	candidates := helpers(len(j.seats) - 1)
+	candidates := workers(len(j.shares) - 1)
 	for i := 1; i < j.used; i++ {
-		s := &j.seats[i]
-		for ; s.helper == nil && len(candidates) > 0; candidates = candidates[1:] {
+		s := &j.shares[i]
+		for ; s.worker == nil && len(candidates) > 0; candidates = candidates[1:] {
 			if candidates[0].offer(s) {
-				s.helper = candidates[0]
+				s.worker = candidates[0]
 			}
 		}
 	}
@@ -110,11 +111,11 @@ func (j *Job) offer() {
 func (j *Job) finish() {
 	j.work(0)
 	for i := 1; i < j.used; i++ {
-		s := &j.seats[i]
-		if s.helper != nil && !s.helper.withdraw(s) {
+		s := &j.shares[i]
+		if s.worker != nil && !s.worker.withdraw(s) {
 			s.await()
 		}
-		s.helper = nil
+		s.worker = nil
 	}
 	j.used = 0
 	if p := j.panicked.Load(); p != nil {
@@ -123,7 +124,7 @@ func (j *Job) finish() {
 	}
 }
 
-// work does the tasks of one seat, then whatever is left of the others'.
+// work does the tasks of one share, then whatever is left of the others'.
 func (j *Job) work(first int) {
 	defer func() {
 		if p := recover(); p != nil {
@@ -131,7 +132,7 @@ func (j *Job) work(first int) {
 		}
 	}()
 	for k := range j.used {
-		s := &j.seats[(first+k)%j.used]
+		s := &j.shares[(first+k)%j.used]
 		for s.next.Load() < s.end {
 			switch i := s.next.Add(1) - 1; {
 			case i >= s.end:
@@ -144,11 +145,11 @@ func (j *Job) work(first int) {
 	}
 }
 
-// await returns when the seat's helper has left. It spins for about as long
-// as a task takes, then sleeps so that a helper without a core can have this one.
-func (s *seat) await() {
-	for polls := 1; polls < patience && s.state.Load() != finished; polls++ {
-		if polls%shareEvery == 0 {
+// await returns when the share's worker has finished. It spins for about as long
+// as a task takes, then sleeps so that a worker without a core can have this one.
+func (s *share) await() {
+	for polls := 1; polls < maxPolls && s.state.Load() != finished; polls++ {
+		if polls%yieldEvery == 0 {
 			yieldCore()
 		}
 	}
@@ -158,7 +159,7 @@ func (s *seat) await() {
 	s.state.Store(working)
 }
 
-func (s *seat) leave() {
+func (s *share) leave() {
 	if s.state.Swap(finished) == awaited {
 		s.done <- struct{}{}
 	}

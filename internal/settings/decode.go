@@ -13,20 +13,20 @@ import (
 	"github.com/tarn-rc/tarn/internal/memory"
 )
 
-// Decode returns the part that [Encode] spelled, with its matrices from fetch.
+// Decode returns the part that [Encode] wrote, with its matrices from fetch.
 // A setting that the tree lacks is newer than the tree, and keeps its default.
 // No default may fill a setting that the tree has.
 func Decode[I any](tree Tree, fetch func(name string) (mat.Matrix, error)) (I, error) {
 	return decode[I](tree, &decoder{fetch: fetch})
 }
 
-// Read returns the part that a person spelled, with its ranges checked. Beyond
+// Read returns the part that a person wrote, with its ranges checked. Beyond
 // what [Decode] reads, it takes text as [Set] does, dotted keys, and a mapping
 // without a type for the default part. Matrices are lists of rows. The error
 // joins a [*LineError] for each mistake.
 // callersKeys are those that the caller took out of the tree, to be suggested too.
 func Read[I any](tree Tree, callersKeys ...string) (I, error) {
-	return decode[I](tree, &decoder{byHand: true, callersKeys: callersKeys})
+	return decode[I](tree, &decoder{handwritten: true, callersKeys: callersKeys})
 }
 
 func decode[I any](tree Tree, d *decoder) (part I, err error) {
@@ -34,18 +34,18 @@ func decode[I any](tree Tree, d *decoder) (part I, err error) {
 	return part, errors.Join(d.errs...)
 }
 
-// mostErrors is the most mistakes that one part reports.
-const mostErrors = 10
+// maxErrors is the most mistakes that one part reports.
+const maxErrors = 10
 
 type decoder struct {
 	fetch       func(name string) (mat.Matrix, error)
-	byHand      bool
+	handwritten bool
 	callersKeys []string
 	errs        []error
 }
 
 func (d *decoder) fail(err error) {
-	if len(d.errs) < mostErrors {
+	if len(d.errs) < maxErrors {
 		d.errs = append(d.errs, err)
 	}
 }
@@ -75,8 +75,8 @@ func (d *decoder) value(f field, t Tree) {
 		d.value(f.at(f.key, v.Elem()), t)
 	case kind == reflect.Struct && t.Shape == Map:
 		v.SetZero()
-		if d.byHand {
-			_ = f.settle(nil) // the keys that are left out keep the group's default
+		if d.handwritten {
+			_ = f.defaultOrCheck(nil) // the keys that are left out keep the group's default
 		}
 		d.fields(v, f.key, t.Items)
 	case isList(v.Type()) && t.Shape == List && resize(v, len(t.Items)):
@@ -92,7 +92,7 @@ func (d *decoder) value(f field, t Tree) {
 			v.SetMapIndex(key, value)
 		}
 	case t.IsScalar() && isScalar(v.Type()) && parseScalar(v, t.Text) == nil:
-	case t.IsScalar() && isList(v.Type()) && d.byHand && parse(v, t.Text) == nil:
+	case t.IsScalar() && isList(v.Type()) && d.handwritten && parse(v, t.Text) == nil:
 	default:
 		d.mismatch(f, t)
 	}
@@ -100,7 +100,7 @@ func (d *decoder) value(f field, t Tree) {
 
 // element sets a member of a list, where an empty item must not pass for zero.
 func (d *decoder) element(f field, t Tree) {
-	if t.Shape == Null && (d.byHand || isScalar(f.value.Type())) {
+	if t.Shape == Null && (d.handwritten || isScalar(f.value.Type())) {
 		d.mismatch(f, t)
 		return
 	}
@@ -112,7 +112,7 @@ func (d *decoder) part(f field, t Tree) {
 	if t.Shape == Map {
 		name, rest = t.Take(TypeKey)
 	}
-	if name.Shape == Null && d.byHand && f.tag.Get("default") != "" {
+	if name.Shape == Null && d.handwritten && f.tag.Get("default") != "" {
 		name.Shape, name.Text = String, f.tag.Get("default")
 	}
 	if !name.IsScalar() {
@@ -123,7 +123,7 @@ func (d *decoder) part(f field, t Tree) {
 	part, ok := lookup(kind, name.Text)
 	if !ok {
 		err := Unknown(cmp.Or(f.key, "node type"), name.Text, names(kind))
-		if d.byHand {
+		if d.handwritten {
 			d.fail(name.Errorf("%w", err))
 		} else {
 			d.fail(name.Errorf("%w (if it is your own, call modelfile.Register[%v] before loading)", err, kind))
@@ -145,7 +145,7 @@ func (d *decoder) fields(v reflect.Value, prefix string, items []Tree) {
 	for _, item := range items {
 		i := slices.Index(known, item.Key)
 		switch head, _, _ := strings.Cut(item.Key, "."); {
-		case i < 0 && d.byHand && item.IsScalar() && slices.Contains(known, head):
+		case i < 0 && d.handwritten && item.IsScalar() && slices.Contains(known, head):
 			dotted = append(dotted, item)
 		case i < 0 && prefix == "":
 			d.fail(item.Errorf("%w", Unknown("setting", item.Key, slices.Concat(known, d.callersKeys))))
@@ -167,7 +167,7 @@ func (d *decoder) fields(v reflect.Value, prefix string, items []Tree) {
 	}
 	for _, item := range given {
 		f := all[slices.Index(known, item.Key)]
-		if !d.byHand && len(d.errs) == 0 && f.value.IsZero() && f.settle(all) == nil && !f.value.IsZero() {
+		if !d.handwritten && len(d.errs) == 0 && f.value.IsZero() && f.defaultOrCheck(all) == nil && !f.value.IsZero() {
 			d.fail(item.Errorf("%s is %v; want %s", join(prefix, item.Key), item, f.rangeText()))
 		}
 	}
@@ -176,7 +176,7 @@ func (d *decoder) fields(v reflect.Value, prefix string, items []Tree) {
 func (d *decoder) setting(f field, t Tree) {
 	before := len(d.errs)
 	d.value(f, t)
-	if d.byHand && t.Shape != Null && len(d.errs) == before {
+	if d.handwritten && t.Shape != Null && len(d.errs) == before {
 		if err := f.check(); err != nil {
 			d.fail(t.Errorf("%s %w", f.key, err))
 		}
@@ -213,7 +213,7 @@ func (d *decoder) matrix(f field, t Tree) {
 
 // readMatrix returns nil after a mistake.
 func (d *decoder) readMatrix(f field, t Tree) mat.Matrix {
-	if name, rest := t.Take(arrayKey); !d.byHand && name.Shape == String && len(rest.Items) == 0 {
+	if name, rest := t.Take(arrayKey); !d.handwritten && name.Shape == String && len(rest.Items) == 0 {
 		m, err := d.fetch(name.Text)
 		if err != nil {
 			d.fail(t.Errorf("%s: %w", f.key, err))

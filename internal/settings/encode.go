@@ -13,10 +13,11 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-// longList is the most numbers that a list spells out. More become an array.
+// longList is the most numbers that a list holds as text. A longer one is stored as an
+// array.
 const longList = 256
 
-// Encode spells every setting of a part, set or not. It hands matrices to
+// Encode returns a tree of every setting of a part, set or not. It hands matrices to
 // store, which returns the name to find each by. The error lists whatever
 // [Decode] could not rebuild, and the tree then holds the rest.
 func Encode[I any](part I, store func(key string, m mat.Matrix) string) (Tree, error) {
@@ -41,7 +42,7 @@ func (e *encoder) value(v reflect.Value, key string) Tree {
 	switch t := v.Type(); {
 	case isScalar(t):
 		return e.scalar(v, key)
-	case v.IsZero() && t.Kind() != reflect.Struct && t.Kind() != reflect.Array, !referent(v).IsValid():
+	case v.IsZero() && t.Kind() != reflect.Struct && t.Kind() != reflect.Array, !indirect(v).IsValid():
 		return Tree{}
 	case isMatrix(t):
 		m, _ := reflect.TypeAssert[mat.Matrix](v)
@@ -109,10 +110,10 @@ func (e *encoder) array(m mat.Matrix, key string) Tree {
 	return Tree{Shape: Map, Items: []Tree{{Shape: String, Key: arrayKey, Text: e.store(key, m)}}}
 }
 
-// part spells v, which a setting of that interface or function type holds.
+// part encodes v, which a setting of that interface or function type holds.
 func (e *encoder) part(kind reflect.Type, v reflect.Value, key string) Tree {
 	found, ok := registered(kind, v)
-	isStruct := referent(v).Kind() == reflect.Struct
+	isStruct := indirect(v).Kind() == reflect.Struct
 	switch {
 	case ok:
 	case isStruct && found.name != "":

@@ -5,10 +5,10 @@ import (
 	"slices"
 )
 
-// registered returns the entry from which settings alone rebuild v, for a
-// setting of that kind.
+// registered returns the registry's entry from which v can be rebuilt by changing only
+// settings. kind is the type of the setting that holds v.
 func registered(kind reflect.Type, v reflect.Value) (entry, bool) {
-	entries := slices.DeleteFunc(candidates(v), func(e entry) bool { return e.kind != unnamed(kind) })
+	entries := slices.DeleteFunc(candidates(v), func(e entry) bool { return e.kind != canonicalType(kind) })
 	if len(entries) == 0 {
 		return entry{}, false
 	}
@@ -18,7 +18,7 @@ func registered(kind reflect.Type, v reflect.Value) (entry, bool) {
 // strayFields names the fields that are not settings, in which the struct that
 // v is or refers to differs from base. Settings cannot carry those.
 func strayFields(v, base reflect.Value) []string {
-	if v, base = referent(v), referent(base); v.Kind() != reflect.Struct {
+	if v, base = indirect(v), indirect(base); v.Kind() != reflect.Struct {
 		return nil
 	}
 	if !base.IsValid() {
@@ -56,7 +56,7 @@ type reference struct {
 }
 
 func (c comparison) same(a, b reflect.Value) bool {
-	if !a.IsValid() || !b.IsValid() || unnamed(a.Type()) != unnamed(b.Type()) {
+	if !a.IsValid() || !b.IsValid() || canonicalType(a.Type()) != canonicalType(b.Type()) {
 		return !a.IsValid() && !b.IsValid()
 	}
 	if kind := a.Kind(); kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.Map {
@@ -105,6 +105,8 @@ func sameFunction(a, b reflect.Value) bool {
 	if a.IsNil() || b.IsNil() || !a.CanInterface() || !b.CanInterface() {
 		return a.IsNil() && b.IsNil()
 	}
-	plain := func(f reflect.Value) reflect.Value { return reflect.ValueOf(f.Convert(unnamed(f.Type())).Interface()) }
+	plain := func(f reflect.Value) reflect.Value {
+		return reflect.ValueOf(f.Convert(canonicalType(f.Type())).Interface())
+	}
 	return plain(a) == plain(b)
 }

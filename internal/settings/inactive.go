@@ -11,8 +11,8 @@ import (
 // key, each with the reason: "bias is false". It reads their needs tags.
 //
 // A tag's conditions name the settings beside it, then those of the values that
-// hold it, then the facts. One whose subject is none of those holds. A value that
-// is more than a struct of settings answers for itself, with a method of this name.
+// hold it, then the facts. A condition on any other name counts as true. If v has an
+// Inactive method of its own, that is called instead.
 func Inactive(v any, facts map[string]string) map[string]string {
 	if own, ok := v.(interface{ Inactive() map[string]string }); ok {
 		return own.Inactive()

@@ -32,7 +32,7 @@ type entry struct {
 func Register[I any](name string, part I) {
 	registry.Lock()
 	defer registry.Unlock()
-	kind, value := unnamed(reflect.TypeFor[I]()), reflect.ValueOf(part)
+	kind, value := canonicalType(reflect.TypeFor[I]()), reflect.ValueOf(part)
 	if registry.parts[kind] == nil {
 		registry.parts[kind] = map[string]reflect.Value{}
 	}
@@ -40,12 +40,13 @@ func Register[I any](name string, part I) {
 		panic(fmt.Sprintf("tarn: %v %q is registered twice", kind, name))
 	}
 	registry.parts[kind][name] = value
-	own := unnamed(value.Type())
+	own := canonicalType(value.Type())
 	registry.byType[own] = append(registry.byType[own], entry{kind, name, value})
 }
 
-// unnamed makes function types with one signature the same type.
-func unnamed(t reflect.Type) reflect.Type {
+// canonicalType returns one type for all function types with the same signature, and any other
+// type as it is.
+func canonicalType(t reflect.Type) reflect.Type {
 	if t.Kind() != reflect.Func {
 		return t
 	}
@@ -84,7 +85,7 @@ func candidates(v reflect.Value) []entry {
 	}
 	registry.RLock()
 	defer registry.RUnlock()
-	entries := slices.Clone(registry.byType[unnamed(v.Type())])
+	entries := slices.Clone(registry.byType[canonicalType(v.Type())])
 	if v.Kind() == reflect.Pointer {
 		entries = append(entries, registry.byType[v.Type().Elem()]...)
 	}
@@ -106,14 +107,14 @@ func closest(entries []entry, v reflect.Value) (entry, bool) {
 func lookup(kind reflect.Type, name string) (reflect.Value, bool) {
 	registry.RLock()
 	defer registry.RUnlock()
-	part, ok := registry.parts[unnamed(kind)][name]
+	part, ok := registry.parts[canonicalType(kind)][name]
 	return part, ok
 }
 
 func names(kind reflect.Type) []string {
 	registry.RLock()
 	defer registry.RUnlock()
-	return slices.Sorted(maps.Keys(registry.parts[unnamed(kind)]))
+	return slices.Sorted(maps.Keys(registry.parts[canonicalType(kind)]))
 }
 
 // ErrUnknown is in every error of [Unknown].

@@ -46,12 +46,12 @@ func resolve(v reflect.Value, prefix string) error {
 		all := fields(v)
 		var errs []error
 		for _, f := range all {
-			if err := f.settle(all); err != nil {
+			if err := f.defaultOrCheck(all); err != nil {
 				errs = append(errs, fmt.Errorf("%s%s %w", prefix, f.key, err))
 			}
 			for _, p := range f.parts() {
 				err := resolve(p.value, prefix+p.key+".")
-				if err != nil && p.key != f.key && p.value.Kind() == reflect.Interface { // a place in a list says little
+				if err != nil && p.key != f.key && p.value.Kind() == reflect.Interface { // name the part, since its index says little
 					err = fmt.Errorf("%w (in %s)", err, NameOf(p.value.Interface()))
 				}
 				errs = append(errs, err)
@@ -61,8 +61,8 @@ func resolve(v reflect.Value, prefix string) error {
 	})
 }
 
-// settle gives an unset field its default, and checks a set one.
-func (f field) settle(siblings []field) error {
+// defaultOrCheck gives an unset field its default, and checks a set one.
+func (f field) defaultOrCheck(siblings []field) error {
 	if !f.value.IsZero() {
 		return f.check()
 	}

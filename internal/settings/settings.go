@@ -86,7 +86,7 @@ type field struct {
 
 // fields lists the settings of the struct that v is or refers to.
 func fields(v reflect.Value) []field {
-	if v = referent(v); v.Kind() != reflect.Struct {
+	if v = indirect(v); v.Kind() != reflect.Struct {
 		return nil
 	}
 	all := declared(v.Type())
@@ -98,7 +98,7 @@ func fields(v reflect.Value) []field {
 			continue
 		}
 		for _, f := range fields(d.value) {
-			if text, ok := paired(d.tag.Get("defaults"), f.key); ok {
+			if text, ok := lookupPair(d.tag.Get("defaults"), f.key); ok {
 				f.tag = reflect.StructTag("default:"+strconv.Quote(text)+" ") + f.tag // the first one counts
 			}
 			f.needs = inlinedNeeds(d, f.needs)
@@ -135,8 +135,8 @@ func declared(t reflect.Type) []declaration {
 	return list
 }
 
-// referent follows interfaces and pointers. It is invalid if one is nil.
-func referent(v reflect.Value) reflect.Value {
+// indirect follows interfaces and pointers. The result is invalid if one is nil.
+func indirect(v reflect.Value) reflect.Value {
 	for v.Kind() == reflect.Interface || v.Kind() == reflect.Pointer {
 		v = v.Elem()
 	}
@@ -152,14 +152,14 @@ func keys(all []field) []string {
 }
 
 func rename(tag reflect.StructTag, key string) string {
-	if to, ok := paired(tag.Get("rename"), key); ok {
+	if to, ok := lookupPair(tag.Get("rename"), key); ok {
 		return to
 	}
 	return key
 }
 
-// paired looks a key up in a list such as "a=b,c=d".
-func paired(list, key string) (value string, found bool) {
+// lookupPair looks a key up in a list such as "a=b,c=d".
+func lookupPair(list, key string) (value string, found bool) {
 	for pair := range strings.SplitSeq(list, ",") {
 		if from, to, _ := strings.Cut(pair, "="); from == key {
 			return to, true
@@ -186,8 +186,8 @@ func (f field) parts() []field {
 
 func hasSettings(v reflect.Value) bool { return len(fields(v)) > 0 }
 
-// ownInlined gives a struct its own copy of the structs that it inlines by pointer.
-func ownInlined(v reflect.Value) {
+// copyInlined gives a struct its own copy of the structs that it inlines by pointer.
+func copyInlined(v reflect.Value) {
 	if v.Kind() != reflect.Struct {
 		return
 	}
@@ -202,7 +202,7 @@ func ownInlined(v reflect.Value) {
 // that change has altered, so that no caller's value is ever written to.
 func edit(v reflect.Value, change func(reflect.Value) error) error {
 	if v.Kind() != reflect.Interface && v.Kind() != reflect.Pointer {
-		ownInlined(v)
+		copyInlined(v)
 		return change(v)
 	}
 	if !hasSettings(v) {

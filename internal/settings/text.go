@@ -42,7 +42,7 @@ func set(v reflect.Value, key, text string) (found bool, err error) {
 				continue
 			}
 			if f.value.IsZero() {
-				_ = f.settle(nil) // without a default there is no such key
+				_ = f.defaultOrCheck(nil) // without a default there is no such key
 			}
 			detach(f.value)
 			for _, p := range f.parts() {

@@ -27,7 +27,7 @@ const (
 	Map
 )
 
-// Tree is settings as a file spells them, in JSON or YAML. Numbers stay text
+// Tree is settings as a file holds them, in JSON or YAML. Numbers stay text
 // until their setting's type is known, and keys keep their order.
 type Tree struct {
 	Shape Shape
