@@ -62,10 +62,11 @@ func newSum(in []graph.Port, weights []float64) (graph.Op, error) {
 	}}, weights}, err
 }
 
-// Invert implements [graph.Inverter]. Every readout gets the same target: the
-// one at which together they make up what the other inputs leave.
-func (op sumOp) Invert(dst graph.Block, _ int, wanted graph.Block, in []graph.Block) {
-	copy(dst.Data, wanted.Data)
+// Invert implements [graph.Inverter]. It subtracts the inputs that do not come from a
+// readout, and divides the rest by the total weight of those that do. So every readout
+// gets the same target.
+func (op sumOp) Invert(dst graph.Block, _ int, target graph.Block, in []graph.Block) {
+	copy(dst.Data, target.Data)
 	share := 0.0
 	for k, block := range in {
 		if block.Rows == 0 {

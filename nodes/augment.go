@@ -19,7 +19,7 @@ type Pad struct {
 // Build implements [graph.Node].
 func (n Pad) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
 	return blockwise(in, totalWidth(in)+1, func(y, x graph.Block) {
-		place(y, 0, x)
+		copyColumns(y, 0, x)
 		for i := x.Cols; i < len(y.Data); i += y.Cols {
 			y.Data[i] = *n.Value
 		}
@@ -37,7 +37,7 @@ func (n PartialSquare) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
 	squared := int(*n.Share * float64(totalWidth(in)))
 	return blockwise(in, totalWidth(in), func(y, x graph.Block) {
 		copy(y.Data, x.Data)
-		placeSquares(y, 0, x, squared)
+		copySquares(y, 0, x, squared)
 	})
 }
 
@@ -47,13 +47,13 @@ type ExtendedSquare struct{}
 // Build implements [graph.Node].
 func (ExtendedSquare) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
 	return blockwise(in, 2*totalWidth(in), func(y, x graph.Block) {
-		place(y, 0, x)
-		placeSquares(y, x.Cols, x, x.Cols)
+		copyColumns(y, 0, x)
+		copySquares(y, x.Cols, x, x.Cols)
 	})
 }
 
-// placeSquares is [place] for the squares of x's leading columns.
-func placeSquares(y graph.Block, first int, x graph.Block, columns int) {
+// copySquares is [copyColumns] for the squares of x's leading columns.
+func copySquares(y graph.Block, first int, x graph.Block, columns int) {
 	if columns > narrowRow {
 		for r := range y.Rows {
 			simd.Mul(y.Row(r)[first:][:columns], x.Row(r), x.Row(r))

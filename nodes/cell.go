@@ -1,8 +1,6 @@
 package nodes
 
 import (
-	"slices"
-
 	"github.com/tarn-rc/tarn/graph"
 )
 
@@ -19,10 +17,7 @@ func newCell(layer graph.Op) *cell {
 
 // load takes a tile's inputs, whose rows then share one product.
 func (c *cell) load(s *graph.NodeState, in []graph.Block) {
-	c.drives.Rows = in[0].Rows
-	size := c.drives.Rows * c.drives.Cols
-	c.drives.Data = slices.Grow(c.drives.Data[:0], size)[:size]
-	c.kernel.driveAhead(s, c.kernel.join(s, in), c.drives)
+	c.kernel.inputDrive(s, c.kernel.joinInputs(s, in), grow(&c.drives, in[0].Rows))
 }
 
 // step sets next to the state that follows x, given row r of the tile.
@@ -41,7 +36,7 @@ func drawAndRestore(node graph.Restorer, in []graph.Port, seed graph.Seed, draw 
 	return node.Restore(in, seed, drawn)
 }
 
-// restoreLayer is [ESNLayer.Restore], for an Op that hands its weights on.
+// restoreLayer is [ESNLayer.Restore], for an Op that is built around an [ESNOp].
 func restoreLayer(layer ESNLayer, in []graph.Port, seed graph.Seed, saved graph.Weights) (*ESNOp, error) {
 	op, err := layer.Restore(in, seed, saved)
 	esn, _ := op.(*ESNOp)

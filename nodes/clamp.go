@@ -21,7 +21,7 @@ type Clamp struct {
 
 // Build implements [graph.Node].
 func (n Clamp) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
-	width, badInput := single(in)
+	width, badInput := inputWidth(in)
 	low, badMin := perColumn("min", n.Min, width, math.Inf(-1))
 	high, badMax := perColumn("max", n.Max, width, math.Inf(1))
 	if err := errors.Join(badInput, badMin, badMax); err != nil {
@@ -44,8 +44,6 @@ func newClamp(low, high []float64) (invertibleOp, error) {
 		})
 	}), unchanged}, nil
 }
-
-func unchanged(y, x []float64) { copy(y, x) }
 
 // perColumn returns each column's value of a setting that is given for each,
 // once for all, or not at all.

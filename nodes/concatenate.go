@@ -21,7 +21,7 @@ func (Concatenate) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
 func concatenate(out graph.Block, in []graph.Block) {
 	first := 0
 	for _, block := range in {
-		place(out, first, block)
+		copyColumns(out, first, block)
 		first += block.Cols
 	}
 }

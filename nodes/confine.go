@@ -3,8 +3,6 @@ package nodes
 import (
 	"context"
 	"errors"
-	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -22,13 +20,13 @@ type Confine struct {
 
 // Build implements [graph.Node].
 func (n Confine) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
-	width, err := single(in)
+	width, err := inputWidth(in)
 	return &confineOp{invertibleOp: invertibleOp{transform{width: width}, unchanged}, margin: *n.Margin}, err
 }
 
 // Restore implements [graph.Restorer].
 func (n Confine) Restore(in []graph.Port, _ graph.Seed, weights graph.Weights) (graph.Op, error) {
-	width, badInput := single(in)
+	width, badInput := inputWidth(in)
 	low, badMin := linalg.Vector("min", weights["min"], width)
 	high, badMax := linalg.Vector("max", weights["max"], width)
 	if err := errors.Join(badInput, badMin, badMax); err != nil {
@@ -59,32 +57,26 @@ func (op *confineOp) Weights() graph.Weights {
 }
 
 func (op *confineOp) Accumulator() (graph.Accumulator, error) {
-	infinite := func(sign int) []float64 { return slices.Repeat([]float64{math.Inf(sign)}, op.width) }
-	return &extremes{op.margin, infinite(1), infinite(-1)}, nil
+	return &rangeFit{op.margin, linalg.NewRange(op.width)}, nil
 }
 
-// extremes keeps the range of the targets.
-type extremes struct {
-	margin      float64
-	least, most []float64
+// rangeFit keeps the range of the targets.
+type rangeFit struct {
+	margin  float64
+	targets linalg.Range
 }
 
-func (e *extremes) Add(_, y mat.Matrix, weights []float64) error {
-	targets := linalg.Raw(y)
-	for r, w := range weights {
-		for c := 0; w > 0 && c < targets.Cols; c++ {
-			v := linalg.Row(targets, r)[c]
-			e.least[c], e.most[c] = min(e.least[c], v), max(e.most[c], v)
-		}
-	}
+func (e *rangeFit) Add(_, y mat.Matrix, weights []float64) error {
+	e.targets.AddWeighted(linalg.Raw(y), weights)
 	return nil
 }
 
-func (e *extremes) Finish(context.Context) (graph.Op, error) {
+func (e *rangeFit) Finish(context.Context) (graph.Op, error) {
 	var low, high []float64
-	for c, least := range e.least {
-		margin := e.margin * (e.most[c] - least)
-		low, high = append(low, least-margin), append(high, e.most[c]+margin)
+	for c, least := range e.targets.Least {
+		most := e.targets.Most[c]
+		margin := e.margin * (most - least)
+		low, high = append(low, least-margin), append(high, most+margin)
 	}
 	return newConfineOp(e.margin, low, high)
 }

@@ -67,17 +67,17 @@ type DelayedESN struct {
 
 // Build implements [Dynamics].
 func (d ContinuousESN) Build(in []graph.Port, seed graph.Seed) (Equation, error) {
-	return d.drawFor(d, in, seed)
+	return d.drawAndBuild(d, in, seed)
 }
 
 // Build implements [Dynamics].
 func (d NoisyESN) Build(in []graph.Port, seed graph.Seed) (Equation, error) {
-	return d.ESN.drawFor(d, in, seed)
+	return d.ESN.drawAndBuild(d, in, seed)
 }
 
 // Build implements [Dynamics].
 func (d DelayedESN) Build(in []graph.Port, seed graph.Seed) (Equation, error) {
-	return d.ESN.drawFor(d, in, seed)
+	return d.ESN.drawAndBuild(d, in, seed)
 }
 
 // Restore implements [WeightedDynamics].
@@ -101,8 +101,9 @@ func (d DelayedESN) Restore(in []graph.Port, saved graph.Weights) (Equation, err
 	})
 }
 
-// drawFor draws d's weights, and builds one of its forms from them.
-func (d ContinuousESN) drawFor(form WeightedDynamics, in []graph.Port, seed graph.Seed) (Equation, error) {
+// drawAndBuild draws d's weights, and builds form from them. form is d itself, or the noisy or
+// delayed equation that holds d.
+func (d ContinuousESN) drawAndBuild(form WeightedDynamics, in []graph.Port, seed graph.Seed) (Equation, error) {
 	drawn, err := ESNLayer{
 		Units: d.Units, Topology: d.Topology, SpectralRadius: d.SpectralRadius, Recurrent: d.Recurrent,
 		InputInitializer: d.InputInitializer, InputScale: d.InputScale, InputWeights: d.InputWeights,
@@ -116,7 +117,7 @@ func (d ContinuousESN) drawFor(form WeightedDynamics, in []graph.Port, seed grap
 }
 
 func (d ContinuousESN) equation(in []graph.Port, saved graph.Weights, problem func(*esnField) diffeq.Problem) (Equation, error) {
-	w, err := restoreWiring(in, d.Units, saved)
+	w, err := restoreDriveWeights(in, d.Units, saved)
 	if err != nil {
 		return nil, err
 	}
@@ -130,7 +131,7 @@ func (d ContinuousESN) equation(in []graph.Port, saved graph.Weights, problem fu
 	} else if len(d.Start) != units {
 		return nil, fmt.Errorf("start has %d values for %d units", len(d.Start), units)
 	}
-	e := &esnEquation{wiring: w, problem: problem, start: d.Start, activate: d.Activation.leaky(units),
+	e := &esnEquation{driveWeights: w, problem: problem, start: d.Start, activate: d.Activation.leaky(units),
 		ones: slices.Repeat([]float64{1}, units), timeScale: slices.Min(constants)}
 	if !slices.Equal(constants, e.ones) {
 		for _, tau := range constants {
@@ -142,7 +143,7 @@ func (d ContinuousESN) equation(in []graph.Port, saved graph.Weights, problem fu
 
 // esnEquation is any form of a built [ContinuousESN].
 type esnEquation struct {
-	wiring
+	driveWeights
 	problem     func(*esnField) diffeq.Problem
 	activate    func(z, previous, leak []float64)
 	start, ones []float64
@@ -153,15 +154,15 @@ type esnEquation struct {
 // esnField is the scratch of an [esnEquation].
 type esnField struct {
 	*esnEquation
-	held          []float64 // Win·u + Wdrv·d + b, which is constant over a window
-	dx, x, source []float64 // the evaluation in hand; W reads source
+	drive         []float64 // Win·u + Wdrv·d + b, which is constant over a window
+	dx, x, source []float64 // the current evaluation; W reads source
 	evaluate      func()
 }
 
 func (e *esnEquation) Bind() (diffeq.Problem, func(u []float64)) {
-	f := &esnField{esnEquation: e, held: linalg.Aligned(len(e.bias))}
-	f.evaluate = e.overUnits(e.recurrent.Cost(), f.update)
-	return e.problem(f), func(u []float64) { e.input.Apply(f.held, e.bias, u) }
+	f := &esnField{esnEquation: e, drive: linalg.Aligned(len(e.bias))}
+	f.evaluate = e.splitByUnits(e.recurrent.Cost(), f.update)
+	return e.problem(f), func(u []float64) { e.input.Apply(f.drive, e.bias, u) }
 }
 
 func (f *esnField) undelayed(dx, x []float64, _ float64) { f.slope(dx, x, x) }
@@ -173,7 +174,7 @@ func (f *esnField) slope(dx, x, source []float64) {
 
 // update computes the slopes of units lo to hi.
 func (f *esnField) update(lo, hi int) {
-	f.recurrent.ApplyRange(f.dx, f.held, f.source, lo, hi)
+	f.recurrent.ApplyRange(f.dx, f.drive, f.source, lo, hi)
 	dx, x := f.dx[lo:hi], f.x[lo:hi]
 	f.activate(dx, x, f.ones[lo:hi])
 	simd.Axpy(dx, -1, x)

@@ -21,7 +21,7 @@ type Delay struct {
 
 // Build implements [graph.Node].
 func (n Delay) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
-	width, err := single(in)
+	width, err := inputWidth(in)
 	if err != nil {
 		return nil, err
 	}

@@ -44,12 +44,13 @@ type Equation interface {
 // t. It must not change or keep x and u, and goroutines may call it together.
 type DrivenFunc func(dx, x, u []float64, t float64)
 
-// held is the input of one goroutine's window.
-type held struct{ u []float64 }
+// heldInput is the input u that an equation reads during one window. Each goroutine has its
+// own.
+type heldInput struct{ u []float64 }
 
-func (h *held) hold(u []float64) { h.u = u }
+func (h *heldInput) set(u []float64) { h.u = u }
 
-func (h *held) drive(f DrivenFunc) diffeq.Func {
+func (h *heldInput) bind(f DrivenFunc) diffeq.Func {
 	if f == nil {
 		return nil
 	}
@@ -67,8 +68,8 @@ func (e ODE) Build([]graph.Port, graph.Seed) (Equation, error) { return e, nil }
 
 // Bind implements [Equation].
 func (e ODE) Bind() (diffeq.Problem, func(u []float64)) {
-	h := &held{}
-	return diffeq.ODE{F: h.drive(e.F), Start: e.Start}, h.hold
+	h := &heldInput{}
+	return diffeq.ODE{F: h.bind(e.F), Start: e.Start}, h.set
 }
 
 // SDE is your own Itô equation dx = Drift(x, u, t)·dt + Diffusion(x, u, t)·dW,
@@ -85,8 +86,8 @@ func (e SDE) Build([]graph.Port, graph.Seed) (Equation, error) { return e, nil }
 
 // Bind implements [Equation].
 func (e SDE) Bind() (diffeq.Problem, func(u []float64)) {
-	h := &held{}
-	return diffeq.SDE{Drift: h.drive(e.Drift), Diffusion: h.drive(e.Diffusion), Start: e.Start}, h.hold
+	h := &heldInput{}
+	return diffeq.SDE{Drift: h.bind(e.Drift), Diffusion: h.bind(e.Diffusion), Start: e.Start}, h.set
 }
 
 // DelayedFunc is a [DrivenFunc] that also reads past[k], the state a lag k earlier.
@@ -105,9 +106,9 @@ func (e DDE) Build([]graph.Port, graph.Seed) (Equation, error) { return e, nil }
 
 // Bind implements [Equation].
 func (e DDE) Bind() (diffeq.Problem, func(u []float64)) {
-	h, problem := &held{}, diffeq.DDE{Lags: e.Lags, Start: e.Start, History: e.History}
+	h, problem := &heldInput{}, diffeq.DDE{Lags: e.Lags, Start: e.Start, History: e.History}
 	if e.F != nil {
 		problem.F = func(dx, x []float64, past [][]float64, t float64) { e.F(dx, x, past, h.u, t) }
 	}
-	return problem, h.hold
+	return problem, h.set
 }

@@ -54,7 +54,7 @@ func (n ESNLayer) OutputWidth() int { return max(n.Units, linalg.Rows(n.Recurren
 
 // Restore implements [graph.Restorer].
 func (n ESNLayer) Restore(in []graph.Port, seed graph.Seed, saved graph.Weights) (graph.Op, error) {
-	w, err := restoreWiring(in, n.Units, saved)
+	w, err := restoreDriveWeights(in, n.Units, saved)
 	if err != nil {
 		return nil, err
 	}
@@ -70,8 +70,8 @@ func (n ESNLayer) Restore(in []graph.Port, seed graph.Seed, saved graph.Weights)
 
 // ESNOp is a built [ESNLayer].
 type ESNOp struct {
-	wiring                 // with the gains folded in
-	drawn                  wiring
+	driveWeights           // with the gains folded in
+	drawn                  driveWeights
 	gains                  Gains
 	leak                   []float64
 	activation             Activation

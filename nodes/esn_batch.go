@@ -8,8 +8,8 @@ import (
 // BatchKernel implements [graph.Batcher].
 func (op *ESNOp) BatchKernel() graph.BatchKernel {
 	k, group := op.newKernel(), op.newGroupStep(func(_, _ int) {})
-	var joint stack
-	input := func(call graph.Call) graph.Block { return k.join(call.State, call.In) }
+	var joint rowStack
+	input := func(call graph.Call) graph.Block { return k.joinInputs(call.State, call.In) }
 	drive := func(y, u []float64) { k.batch.Apply(y, k.bias, u) }
 	return func(calls []graph.Call) {
 		rows, together := 0, k.batch.Pays(len(calls)) && stackable(calls) && !calls[0].State.Training
@@ -18,7 +18,7 @@ func (op *ESNOp) BatchKernel() graph.BatchKernel {
 		}
 		for _, call := range calls {
 			if !together {
-				k.driveAhead(call.State, input(call), call.Out)
+				k.inputDrive(call.State, input(call), call.Out)
 			}
 			rows = max(rows, call.Out.Rows)
 		}
@@ -49,7 +49,7 @@ type groupStep struct {
 // newGroupStep returns a step that calls prepare on each range of units before it updates them.
 func (op *ESNOp) newGroupStep(prepare func(lo, hi int)) *groupStep {
 	g := &groupStep{recurrent: op.recurrent.NewGroup()}
-	g.update = op.overUnits(op.recurrent.Cost(), func(lo, hi int) {
+	g.update = op.splitByUnits(op.recurrent.Cost(), func(lo, hi int) {
 		prepare(lo, hi)
 		g.recurrent.AddRange(g.next, lo, hi)
 		for i, next := range g.next {

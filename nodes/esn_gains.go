@@ -85,17 +85,17 @@ func (op *ESNOp) WithGains(g Gains) (*ESNOp, error) { return op.fold(g.addTo(gra
 func (op *ESNOp) WithRecurrent(w mat.Matrix) (_ *ESNOp, err error) {
 	changed, all := *op, op.Weights()
 	all["recurrent"] = w
-	if changed.drawn, err = restoreWiring([]graph.Port{{Width: op.inputs}}, len(op.leak), all); err != nil {
+	if changed.drawn, err = restoreDriveWeights([]graph.Port{{Width: op.inputs}}, len(op.leak), all); err != nil {
 		return nil, err
 	}
 	return changed.fold(all)
 }
 
-// fold checks the gains among some weights and multiplies them into the
-// wiring, so that they cost a step nothing.
+// fold checks the gains among some weights and multiplies them into the weights, so that
+// they cost a step nothing.
 func (op *ESNOp) fold(saved graph.Weights) (*ESNOp, error) {
 	folded, units := *op, len(op.leak)
-	folded.wiring, folded.gains = op.drawn, Gains{}
+	folded.driveWeights, folded.gains = op.drawn, Gains{}
 	for name, list := range folded.gains.named() {
 		if m, ok := saved[name]; ok {
 			var err error
@@ -119,7 +119,7 @@ func (op *ESNOp) fold(saved graph.Weights) (*ESNOp, error) {
 	}
 	err := errors.Join(badRecurrent, badInput)
 	if err == nil {
-		folded.wiring, err = restoreWiring([]graph.Port{{Width: op.inputs}}, units,
+		folded.driveWeights, err = restoreDriveWeights([]graph.Port{{Width: op.inputs}}, units,
 			graph.Weights{"recurrent": recurrent, "input": input, "bias": linalg.Column(bias)})
 	}
 	return &folded, err

@@ -8,8 +8,9 @@ import (
 	"github.com/tarn-rc/tarn/nodes/weights"
 )
 
-// joinCost is the most entries for which the wait that a joined layer saves is
-// longer than its product takes as a sparse one.
+// joinCost is the most nonzero weights of a layer that gains from being joined. The steps
+// of so small a layer mostly wait for the step before, and joined layers wait together. In
+// a larger one, the sparse product costs more than that saves.
 const joinCost = 512
 
 // Joins implements [graph.Joiner]. Training noise is each layer's own.
@@ -41,6 +42,6 @@ func (op *ESNOp) Join(members []graph.Member, inputs int) (graph.Op, error) {
 		return nil, err
 	}
 	joined.recurrent, joined.input = linalg.NewSparseOperator(recurrent), linalg.NewOperator(input)
-	joined.drawn, joined.activate = joined.wiring, op.activation.leaky(units)
+	joined.drawn, joined.activate = joined.driveWeights, op.activation.leaky(units)
 	return joined, nil
 }

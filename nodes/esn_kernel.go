@@ -9,37 +9,37 @@ import (
 type esnKernel struct {
 	*ESNOp
 	batch             *linalg.Batch
-	joined            []float64
+	joined            graph.Block // the inputs side by side
 	onState, onInput  TrainingNoise
 	stretches         *stretches // made for the first long block
 	step              func()     // updates every unit
-	u, previous, next []float64  // the step in hand; u is nil if next already has the input's drive
+	u, previous, next []float64  // the current step; u is nil if next already has the input's drive
 }
 
 // Kernel implements [graph.Op].
 func (op *ESNOp) Kernel() graph.Kernel { return op.newKernel().run }
 
 func (op *ESNOp) newKernel() *esnKernel {
-	k := &esnKernel{ESNOp: op, batch: op.input.NewBatch()}
+	k := &esnKernel{ESNOp: op, batch: op.input.NewBatch(), joined: graph.Block{Cols: op.inputs}}
 	k.onInput, k.onState = op.TrainingNoise()
-	k.step = op.overUnits(op.recurrent.Cost()+op.input.Cost(), k.update)
+	k.step = op.splitByUnits(op.recurrent.Cost()+op.input.Cost(), k.update)
 	return k
 }
 
 func (k *esnKernel) run(s *graph.NodeState, in []graph.Block, out graph.Block) error {
-	u := k.join(s, in)
+	u := k.joinInputs(s, in)
 	if out.Rows >= minStretchedRows && k.BlockRows() > 0 {
 		return k.runLong(s, u, out)
 	}
-	ahead := s.Training && k.onState.Deviation > 0 || k.batch.Pays(out.Rows)
+	precomputed := s.Training && k.onState.Deviation > 0 || k.batch.Pays(out.Rows)
 	k.u = nil
-	if ahead {
-		k.driveAhead(s, u, out)
+	if precomputed {
+		k.inputDrive(s, u, out)
 	}
 	k.next = s.Values
 	for r := range out.Rows {
 		k.previous, k.next = k.next, out.Row(r)
-		if !ahead {
+		if !precomputed {
 			k.u = u.Row(r)
 		}
 		k.step()
@@ -48,8 +48,8 @@ func (k *esnKernel) run(s *graph.NodeState, in []graph.Block, out graph.Block) e
 	return nil
 }
 
-// driveAhead fills out with the part of each row's drive that is not recurrent.
-func (k *esnKernel) driveAhead(s *graph.NodeState, u, out graph.Block) {
+// inputDrive fills out with the part of each row's drive that is not recurrent.
+func (k *esnKernel) inputDrive(s *graph.NodeState, u, out graph.Block) {
 	k.batch.Apply(out.Data, k.bias, u.Data)
 	if s.Training && k.onState.Deviation > 0 {
 		k.onState.Add(out, graph.Span{End: out.Cols}, s)
@@ -65,17 +65,13 @@ func (k *esnKernel) update(lo, hi int) {
 	k.activate(k.next[lo:hi], k.previous[lo:hi], k.leak[lo:hi])
 }
 
-// join returns the input, with its training noise, beside the drivers.
-func (k *esnKernel) join(s *graph.NodeState, in []graph.Block) graph.Block {
+// joinInputs returns the input, with its training noise, beside the drivers.
+func (k *esnKernel) joinInputs(s *graph.NodeState, in []graph.Block) graph.Block {
 	noisy := s.Training && k.onInput.Deviation > 0
 	if len(in) == 1 && !noisy {
 		return in[0]
 	}
-	size := in[0].Rows * k.inputs
-	if len(k.joined) < size {
-		k.joined = make([]float64, size)
-	}
-	joined := graph.Block{Rows: in[0].Rows, Cols: k.inputs, Data: k.joined[:size]}
+	joined := grow(&k.joined, in[0].Rows)
 	concatenate(joined, in)
 	if noisy {
 		k.onInput.Add(joined, graph.Span{End: in[0].Cols}, s)

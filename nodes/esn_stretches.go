@@ -36,12 +36,13 @@ func (op *ESNOp) BlockRows() int {
 	return stretchedRows
 }
 
-// stretches is the scratch for running a long block.
+// stretches is the scratch for running a long block in stretches. A seam is where one
+// stretch runs on into the next.
 type stretches struct {
 	*esnKernel
-	group  *groupStep
-	inputs *linalg.Group
-	given  [][]float64 // the inputs of the step in hand
+	group     *groupStep
+	inputs    *linalg.Group
+	inputRows [][]float64 // the inputs of the current step
 	// These have a row for each stretch: its training noise, the row that it
 	// overwrites, and its units' sizes.
 	noise, old, sizes graph.Block
@@ -57,16 +58,16 @@ func (k *esnKernel) runLong(s *graph.NodeState, u, out graph.Block) error {
 		k.stretches = &stretches{esnKernel: k, inputs: k.input.NewGroup(), noise: block(), old: block(), sizes: block()}
 		k.stretches.group = k.newGroupStep(k.stretches.drive)
 	}
-	w := k.stretches
-	w.state, w.u, w.out = s, u, out
+	st := k.stretches
+	st.state, st.u, st.out = s, u, out
 	done, length := probeRows, (out.Rows-probeRows+stretchCount-1)/stretchCount
-	if w.stepsToForget() < longestSeam*float64(length) {
-		done = w.sideBySide(done, length)
+	if st.stepsToForget() < longestSeam*float64(length) {
+		done = st.runStretches(done, length)
 	}
 	for ; done < out.Rows && s.Cancelled() == nil; done++ {
-		w.begin()
-		w.include(done, out.Row(done-1), out.Row(done))
-		w.advance()
+		st.begin()
+		st.include(done, out.Row(done-1), out.Row(done))
+		st.advance()
 	}
 	copy(s.Values, out.Row(out.Rows-1))
 	return s.Cancelled()
@@ -74,18 +75,18 @@ func (k *esnKernel) runLong(s *graph.NodeState, u, out graph.Block) error {
 
 // stepsToForget computes the first probeRows rows beside those of a disturbed
 // state, and estimates from their approach when the two would agree.
-func (w *stretches) stepsToForget() float64 {
-	previous, disturbed, next := w.state.Values, w.old.Row(0), w.old.Row(1)
+func (st *stretches) stepsToForget() float64 {
+	previous, disturbed, next := st.state.Values, st.old.Row(0), st.old.Row(1)
 	for i, x := range previous {
 		disturbed[i] = x + 0.1
 	}
 	var halfway float64
 	for r := range probeRows {
-		w.begin()
-		w.include(r, previous, w.out.Row(r))
-		w.include(r, disturbed, next)
-		w.advance()
-		previous, disturbed, next = w.out.Row(r), next, disturbed
+		st.begin()
+		st.include(r, previous, st.out.Row(r))
+		st.include(r, disturbed, next)
+		st.advance()
+		previous, disturbed, next = st.out.Row(r), next, disturbed
 		if r == probeRows/2-1 {
 			halfway = floats.Distance(previous, disturbed, math.Inf(1))
 		}
@@ -101,37 +102,37 @@ func (w *stretches) stepsToForget() float64 {
 	}
 }
 
-// sideBySide runs stretches of some length from row first, and returns the number
+// runStretches runs stretches of some length from row first, and returns the number
 // of rows that are then right. If the seams do not close, that is as far as the
 // first stretch has come, since it alone began from the true state.
-func (w *stretches) sideBySide(first, length int) (done int) {
-	clear(w.sizes.Data)
+func (st *stretches) runStretches(first, length int) (done int) {
+	clear(st.sizes.Data)
 	for t := range 3 * length {
 		comparing := t >= length && (t-length)%seamInterval == 0
-		w.begin()
-		for r := first + t; r < w.out.Rows && len(w.given) < stretchCount; r += length {
+		st.begin()
+		for r := first + t; r < st.out.Rows && len(st.inputRows) < stretchCount; r += length {
 			if comparing {
-				copy(w.old.Row(len(w.given)), w.out.Row(r))
+				copy(st.old.Row(len(st.inputRows)), st.out.Row(r))
 			}
 			if t == 0 {
-				w.include(r, w.out.Row(first-1), w.out.Row(r))
+				st.include(r, st.out.Row(first-1), st.out.Row(r))
 			} else {
-				w.include(r, w.out.Row(r-1), w.out.Row(r))
+				st.include(r, st.out.Row(r-1), st.out.Row(r))
 			}
 		}
-		w.advance()
-		if comparing && w.seamsClosed() || w.state.Cancelled() != nil {
-			return w.out.Rows
+		st.advance()
+		if comparing && st.seamsAgree() || st.state.Cancelled() != nil {
+			return st.out.Rows
 		}
 	}
 	return first + 3*length
 }
 
-// seamsClosed reports whether every new row agrees with the one that it replaced.
-func (w *stretches) seamsClosed() bool {
+// seamsAgree reports whether every new row agrees with the one that it replaced.
+func (st *stretches) seamsAgree() bool {
 	closed := true
-	for j, row := range w.group.next {
-		old, sizes := w.old.Row(j), w.sizes.Row(j)
+	for j, row := range st.group.next {
+		old, sizes := st.old.Row(j), st.sizes.Row(j)
 		for i, x := range row {
 			if size := math.Abs(x); size > sizes[i] {
 				sizes[i] = size
@@ -145,36 +146,36 @@ func (w *stretches) seamsClosed() bool {
 }
 
 // begin starts a step that computes no row yet.
-func (w *stretches) begin() {
-	w.given = w.given[:0]
-	w.group.reset()
+func (st *stretches) begin() {
+	st.inputRows = st.inputRows[:0]
+	st.group.reset()
 }
 
-func (w *stretches) noisy() bool { return w.state.Training && w.onState.Deviation > 0 }
+func (st *stretches) noisy() bool { return st.state.Training && st.onState.Deviation > 0 }
 
 // include makes the step take a state through the input of row r.
-func (w *stretches) include(r int, previous, next []float64) {
-	if w.noisy() {
-		noise := w.noise.Row(len(w.given))
+func (st *stretches) include(r int, previous, next []float64) {
+	if st.noisy() {
+		noise := st.noise.Row(len(st.inputRows))
 		clear(noise)
-		w.onState.addRow(noise, w.state, r)
+		st.onState.addRow(noise, st.state, r)
 	}
-	w.given = append(w.given, w.u.Row(r))
-	w.group.add(previous, next)
+	st.inputRows = append(st.inputRows, st.u.Row(r))
+	st.group.add(previous, next)
 }
 
-func (w *stretches) advance() {
-	w.inputs.Load(w.given)
-	w.group.run()
+func (st *stretches) advance() {
+	st.inputs.Load(st.inputRows)
+	st.group.run()
 }
 
 // drive sets units lo to hi of the step's rows to the part of their drive that is not recurrent.
-func (w *stretches) drive(lo, hi int) {
-	for j, row := range w.group.next {
-		copy(row[lo:hi], w.bias[lo:hi])
-		if w.noisy() {
-			simd.Axpy(row[lo:hi], 1, w.noise.Row(j)[lo:])
+func (st *stretches) drive(lo, hi int) {
+	for j, row := range st.group.next {
+		copy(row[lo:hi], st.bias[lo:hi])
+		if st.noisy() {
+			simd.Axpy(row[lo:hi], 1, st.noise.Row(j)[lo:])
 		}
 	}
-	w.inputs.AddRange(w.group.next, lo, hi)
+	st.inputs.AddRange(st.group.next, lo, hi)
 }

@@ -53,12 +53,12 @@ const slopePrior = 10
 
 // Build implements [graph.Node].
 func (n ExponentialSmoothing) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
-	width, err := single(in)
+	width, err := inputWidth(in)
 	if err != nil {
 		return nil, err
 	}
 	values := smoothedValues + 2*n.Period
-	return remembering{transform{width, func(s *graph.NodeState, in []graph.Block, out graph.Block) error {
+	return statefulTransform{transform{width, func(s *graph.NodeState, in []graph.Block, out graph.Block) error {
 		for c := range width {
 			state, t := s.Values[c*values:][:values], s.Step
 			for i := c; i < len(out.Data); i, t = i+width, t+1 {
@@ -72,7 +72,7 @@ func (n ExponentialSmoothing) Build(in []graph.Port, _ graph.Seed) (graph.Op, er
 // step takes a column's row t, and returns its estimate of the next.
 func (n *ExponentialSmoothing) step(state []float64, t int64, x float64) float64 {
 	if n.Period == 1 {
-		return n.follow(state, float64(t+1), x)
+		return n.updateLevel(state, float64(t+1), x)
 	}
 	period := int64(n.Period)
 	rows, season := state[smoothedValues:][:period], state[smoothedValues+period:]
@@ -107,7 +107,7 @@ func (n *ExponentialSmoothing) step(state []float64, t int64, x float64) float64
 			season[k] += max(n.SeasonRate, 1/(periods+n.SeasonPrior)) * (departure - season[k])
 		}
 	}
-	next := n.follow(state, float64(t-period+2), z)
+	next := n.updateLevel(state, float64(t-period+2), z)
 	if n.Multiplicative {
 		return next * (1 + season[(slot+1)%period])
 	}
@@ -126,8 +126,8 @@ func (n *ExponentialSmoothing) departure(row, mean, usual float64) float64 {
 	return usual
 }
 
-// follow takes z, the count-th value without its season, and estimates the next.
-func (n *ExponentialSmoothing) follow(state []float64, count, z float64) float64 {
+// updateLevel takes z, the count-th value without its season, and estimates the next.
+func (n *ExponentialSmoothing) updateLevel(state []float64, count, z float64) float64 {
 	level, trend := state[smoothedLevel], *n.Damping*state[smoothedTrend]
 	slope := func(count float64) float64 {
 		return state[smoothedMoment] / (count*(count*count-1)/12 + slopePrior)

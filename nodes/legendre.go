@@ -26,7 +26,7 @@ type LegendreDelay struct {
 
 // Build implements [graph.Node].
 func (n LegendreDelay) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
-	width, err := single(in)
+	width, err := inputWidth(in)
 	if err != nil {
 		return nil, err
 	}

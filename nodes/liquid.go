@@ -64,13 +64,13 @@ func (n Liquid) draw(in []graph.Port, seed graph.Seed) (graph.Weights, error) {
 
 // Restore implements [graph.Restorer].
 func (n Liquid) Restore(in []graph.Port, _ graph.Seed, saved graph.Weights) (graph.Op, error) {
-	w, err := restoreWiring(in, n.Units, saved)
+	w, err := restoreDriveWeights(in, n.Units, saved)
 	if err != nil {
 		return nil, err
 	}
-	op := &liquidOp{wiring: w, steps: n.Steps, inputs: totalWidth(in), reaches: make([][]synapse, n.Units),
+	op := &liquidOp{driveWeights: w, steps: n.Steps, inputs: totalWidth(in), outgoing: make([][]synapse, n.Units),
 		neuron: simd.Neuron{Keep: math.Exp(-1 / n.MembraneTime), Fade: math.Exp(-1 / n.TraceTime), Rest: float64(*n.Refractory)}}
-	linalg.DoNonZero(w.Recurrent(), func(i, j int, v float64) { op.reaches[j] = append(op.reaches[j], synapse{i, v}) })
+	linalg.DoNonZero(w.Recurrent(), func(i, j int, v float64) { op.outgoing[j] = append(op.outgoing[j], synapse{i, v}) })
 	return op, nil
 }
 
@@ -82,10 +82,10 @@ type synapse struct {
 // liquidOp's state is each unit's potential, rate, arriving spikes W·s, and
 // steps of rest to come.
 type liquidOp struct {
-	wiring
+	driveWeights
 	neuron        simd.Neuron
 	steps, inputs int
-	reaches       [][]synapse // W by column: a step costs only its spikes
+	outgoing      [][]synapse // W by column: a step costs only its spikes
 }
 
 func (op *liquidOp) Port() graph.Port { return graph.Port{Width: len(op.bias)} }
@@ -105,15 +105,15 @@ func (op *liquidOp) Kernel() graph.Kernel {
 		concatenate(grow(&joined, out.Rows), in)
 		batch.Apply(out.Data, op.bias, joined.Data)
 		for r := range out.Rows {
-			op.hold(s.Values, out.Row(r), spikes)
+			op.stepRow(s.Values, out.Row(r), spikes)
 			copy(out.Row(r), s.Values[n:])
 		}
 		return nil
 	}
 }
 
-// hold advances a state under a current, for one row. spikes has a bit for each unit.
-func (op *liquidOp) hold(state, current []float64, spikes []uint64) {
+// stepRow advances a state under a current, for one row. spikes has a bit for each unit.
+func (op *liquidOp) stepRow(state, current []float64, spikes []uint64) {
 	n := len(current)
 	arriving := state[2*n:][:n]
 	for range op.steps {
@@ -123,7 +123,7 @@ func (op *liquidOp) hold(state, current []float64, spikes []uint64) {
 		}
 		for k, word := range spikes {
 			for ; word != 0; word &= word - 1 {
-				for _, s := range op.reaches[k*simd.MaxNeurons+bits.TrailingZeros64(word)] {
+				for _, s := range op.outgoing[k*simd.MaxNeurons+bits.TrailingZeros64(word)] {
 					arriving[s.to] += s.weight
 				}
 			}

@@ -25,7 +25,7 @@ type Log struct {
 
 // Build implements [graph.Node].
 func (n Log) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
-	width, err := single(in)
+	width, err := inputWidth(in)
 	return transform{width, func(_ *graph.NodeState, in []graph.Block, out graph.Block) error {
 		n.apply(out.Data, in[0].Data)
 		if i := simd.NonFinite(out.Data); i >= 0 && out.Data[i] != math.Inf(1) {
@@ -90,22 +90,3 @@ func signedSquare(y, x []float64) {
 	f64.Abs(y, x)
 	simd.Mul(y, y, x)
 }
-
-// invertibleOp is a function of each entry that can carry a target backwards.
-type invertibleOp struct {
-	transform
-	inverse func(y, x []float64)
-}
-
-func invertible(in []graph.Port, apply, inverse func(y, x []float64)) (graph.Op, error) {
-	width, err := single(in)
-	return invertibleOp{stateless(width, func(y, x graph.Block) { apply(y.Data, x.Data) }), inverse}, err
-}
-
-// Invert implements [graph.Inverter].
-func (op invertibleOp) Invert(dst graph.Block, _ int, wanted graph.Block, _ []graph.Block) {
-	op.inverse(dst.Data, wanted.Data)
-}
-
-// Monotone implements [graph.Monotone].
-func (invertibleOp) Monotone() {}

@@ -67,8 +67,8 @@ func sortingNetwork(n int, order func(i, j int)) {
 }
 
 // Invert implements [graph.Inverter].
-func (medianOp) Invert(dst graph.Block, _ int, wanted graph.Block, _ []graph.Block) {
-	copy(dst.Data, wanted.Data)
+func (medianOp) Invert(dst graph.Block, _ int, target graph.Block, _ []graph.Block) {
+	copy(dst.Data, target.Data)
 }
 
 // Monotone implements [graph.Monotone].

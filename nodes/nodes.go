@@ -20,8 +20,8 @@ func Register(name string, node graph.Node) { settings.Register(name, node) }
 
 var errReadsNone = errors.New("reads at least one node, and got none")
 
-// single returns the width of a node's only input.
-func single(in []graph.Port) (int, error) {
+// inputWidth returns the width of a node's only input.
+func inputWidth(in []graph.Port) (int, error) {
 	if len(in) != 1 {
 		return 0, fmt.Errorf("reads one node, and got %d; join several with Concatenate", len(in))
 	}
@@ -48,7 +48,7 @@ func (t transform) Kernel() graph.Kernel { return t.kernel }
 
 // blockwise builds a transform of one input from a function of a block.
 func blockwise(in []graph.Port, width int, apply func(y, x graph.Block)) (graph.Op, error) {
-	_, err := single(in)
+	_, err := inputWidth(in)
 	return stateless(width, apply), err
 }
 
@@ -58,3 +58,11 @@ func stateless(width int, apply func(y, x graph.Block)) transform {
 		return nil
 	}}
 }
+
+// statefulTransform is a transform with a state that starts at zero.
+type statefulTransform struct {
+	transform
+	values int
+}
+
+func (op statefulTransform) Init() []float64 { return make([]float64, op.values) }

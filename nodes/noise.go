@@ -13,7 +13,7 @@ type Noise struct {
 
 // Build implements [graph.Node].
 func (n Noise) Build(in []graph.Port, seed graph.Seed) (graph.Op, error) {
-	width, err := single(in)
+	width, err := inputWidth(in)
 	return &NoiseOp{width, *n.Deviation, seed}, err
 }
 

@@ -3,7 +3,6 @@ package nodes
 import (
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -63,13 +62,13 @@ func (n OpticalReservoir) Build(in []graph.Port, seed graph.Seed) (graph.Op, err
 		}
 		patterns = mat.NewDense(channels, n.Grid.Pixels(), values)
 	}
-	return n.assemble(in, seed, patterns, &tape{fresh: seed.Rand("elements")})
+	return n.assemble(in, seed, patterns, &drawRecorder{rng: seed.Rand("elements")})
 }
 
 // Restore implements [graph.Restorer].
 func (n OpticalReservoir) Restore(in []graph.Port, seed graph.Seed, saved graph.Weights) (graph.Op, error) {
 	err := n.check(in)
-	var draws tape
+	var draws drawRecorder
 	if count := linalg.Rows(saved["draws"]); count > 0 && err == nil {
 		if err = memory.Check("draws", float64(count)); err == nil {
 			draws.values, err = linalg.Vector("draws", saved["draws"], count)
@@ -93,42 +92,24 @@ func (n OpticalReservoir) check(in []graph.Port) error {
 	return memory.Check("patterns", 2*float64(totalWidth(in))*float64(n.Grid.Pixels()))
 }
 
-func (n OpticalReservoir) assemble(in []graph.Port, seed graph.Seed, patterns mat.Matrix, draws *tape) (graph.Op, error) {
+func (n OpticalReservoir) assemble(in []graph.Port, seed graph.Seed, patterns mat.Matrix, draws *drawRecorder) (graph.Op, error) {
 	beam, badBeam := optics.Emit(n.Beam, n.Grid)
 	loop := n.Loop
-	if draws.fresh == nil { // a saved model passed the checks of its day
+	if draws.rng == nil { // a saved model passed the checks of the release that built it
 		loop = loop.Lenient()
 	}
 	cavity, badLoop := loop.Build(n.Grid, draws)
-	if draws.fresh != nil && badBeam == nil && badLoop == nil {
+	if draws.rng != nil && badBeam == nil && badLoop == nil {
 		badLoop = loop.CheckBeam(beam)
 	}
 	sensor, badDetector := n.Detector.Build(n.Grid)
 	if err := errors.Join(badBeam, linalg.Check("patterns", patterns, totalWidth(in), n.Grid.Pixels()), badLoop, badDetector); err != nil {
 		return nil, err
 	}
-	if draws.taken != len(draws.values) {
-		return nil, fmt.Errorf("draws has %d numbers, and the elements take %d", len(draws.values), draws.taken)
+	if draws.used != len(draws.values) {
+		return nil, fmt.Errorf("draws has %d numbers, and the elements take %d", len(draws.values), draws.used)
 	}
 	return &opticalOp{n, beam.Field, mat.DenseCopyOf(patterns), draws.values, cavity, sensor, seed}, nil
-}
-
-// tape records the random numbers that elements draw, or plays them back. A
-// saved model thus keeps the masks of any element, ours or a user's.
-type tape struct {
-	fresh  *rand.Rand // nil when playing back
-	values []float64
-	taken  int
-}
-
-func (t *tape) Float64() float64 {
-	if t.fresh != nil {
-		t.values = append(t.values, t.fresh.Float64())
-	}
-	if t.taken++; t.taken > len(t.values) {
-		return 0.5 // the count shows the shortage
-	}
-	return t.values[t.taken-1]
 }
 
 // opticalOp is a built [OpticalReservoir].

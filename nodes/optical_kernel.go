@@ -15,8 +15,8 @@ import (
 	"github.com/tarn-rc/tarn/optics"
 )
 
-// sharedPixels is the smallest grid whose frames are worth another core.
-const sharedPixels = 256
+// minParallelPixels is the smallest grid whose frames are worth another core.
+const minParallelPixels = 256
 
 // opticalKernel is the scratch of an [opticalOp]. It works in rounds of as many
 // frames as the delay, which do not depend on each other.
@@ -24,19 +24,19 @@ type opticalKernel struct {
 	*opticalOp
 	offset, image []float64
 	noise         *graph.Noise
-	benches       []*opticalBench
+	workers       []*opticalWorker
 	job           *parallel.Job
 
-	// The round in hand is frames first to end of the block.
+	// The current round is frames first to end of the block.
 	in         []graph.Block
 	line       optics.Line
 	before     int64 // frames of the sequence before the block
 	first, end int
 }
 
-// opticalBench is the scratch of one core, which has its own slots of the line.
-// A frame is the same on any bench, so their number changes no result.
-type opticalBench struct {
+// opticalWorker is the scratch of one core, which has its own slots of the delay line. Any
+// worker would compute the same frame, so their number changes no result.
+type opticalWorker struct {
 	step   func(optics.Line, int64, []complex128) []complex128
 	u      []float64
 	signal []float64
@@ -51,11 +51,11 @@ func (op *opticalOp) Kernel() graph.Kernel {
 		k.offset = slices.Repeat([]float64{*offset}, pixels)
 	}
 	cores := 1
-	if pixels >= sharedPixels {
+	if pixels >= minParallelPixels {
 		cores = min(*op.settings.Loop.Delay, runtime.GOMAXPROCS(0))
 	}
 	for range cores {
-		k.benches = append(k.benches, &opticalBench{op.cavity.Stepper(), make([]float64, channels), make([]float64, pixels), make([]complex128, pixels)})
+		k.workers = append(k.workers, &opticalWorker{op.cavity.Stepper(), make([]float64, channels), make([]float64, pixels), make([]complex128, pixels)})
 	}
 	k.job = parallel.NewJob(k.illuminate)
 	return k.run
@@ -70,8 +70,8 @@ func (k *opticalKernel) run(s *graph.NodeState, in []graph.Block, out graph.Bloc
 			return graph.AtRow(k.first/perRow, err)
 		}
 		k.end = min(k.first+*k.settings.Loop.Delay, out.Rows*perRow)
-		if len(k.benches) > 1 {
-			k.job.Run(len(k.benches))
+		if len(k.workers) > 1 {
+			k.job.Run(len(k.workers))
 		} else {
 			k.illuminate(0)
 		}
@@ -88,34 +88,31 @@ func (k *opticalKernel) run(s *graph.NodeState, in []graph.Block, out graph.Bloc
 	return nil
 }
 
-// illuminate sends one bench's frames of the round into the loop.
-func (k *opticalKernel) illuminate(bench int) {
-	b, mask := k.benches[bench], k.settings.TimeMask
+// illuminate sends one worker's frames of the round into the loop.
+func (k *opticalKernel) illuminate(worker int) {
+	w, mask := k.workers[worker], k.settings.TimeMask
 	for f := k.first; f < k.end; f++ {
-		if frame := k.before + int64(f); k.cavity.Slot(frame)%len(k.benches) == bench {
-			k.encode(b, f/len(mask), mask[f%len(mask)])
-			b.step(k.line, frame, b.frame)
+		if frame := k.before + int64(f); k.cavity.Slot(frame)%len(k.workers) == worker {
+			k.encode(w, f/len(mask), mask[f%len(mask)])
+			w.step(k.line, frame, w.frame)
 		}
 	}
 }
 
-// encode fills the bench's frame from a row of the block.
-func (k *opticalKernel) encode(b *opticalBench, row int, mask float64) {
-	u := b.u[:0]
-	for _, block := range k.in {
-		u = append(u, block.Row(row)...)
-	}
+// encode fills the worker's frame from a row of the block.
+func (k *opticalKernel) encode(w *opticalWorker, row int, mask float64) {
+	joinRow(w.u, k.in, row)
 	patterns := k.patterns.RawMatrix()
-	simd.Combine(b.signal, k.offset, patterns.Data, patterns.Stride, u)
+	simd.Combine(w.signal, k.offset, patterns.Data, patterns.Stride, w.u)
 	if k.settings.Encoding == Amplitude {
-		f64.Scale(b.signal, b.signal, mask)
-		frame := linalg.Parts(b.frame)
-		f64.Interleave2(frame, b.signal, b.signal)
+		f64.Scale(w.signal, w.signal, mask)
+		frame := linalg.Parts(w.frame)
+		f64.Interleave2(frame, w.signal, w.signal)
 		simd.Mul(frame, frame, linalg.Parts(k.beam))
 		return
 	}
-	for i, s := range b.signal {
+	for i, s := range w.signal {
 		sin, cos := math.Sincos(mask * s)
-		b.frame[i] = k.beam[i] * complex(cos, sin)
+		w.frame[i] = k.beam[i] * complex(cos, sin)
 	}
 }

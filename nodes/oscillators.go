@@ -40,7 +40,7 @@ type Oscillators struct {
 
 // Build implements [graph.Node].
 func (n Oscillators) Build(in []graph.Port, seed graph.Seed) (graph.Op, error) {
-	width, err := single(in)
+	width, err := inputWidth(in)
 	switch {
 	case err != nil:
 		return nil, err
@@ -94,7 +94,7 @@ func (n Oscillators) drawInput(width int, rng *rand.Rand) (mat.Matrix, error) {
 
 // Restore implements [graph.Restorer].
 func (n Oscillators) Restore(in []graph.Port, _ graph.Seed, saved graph.Weights) (graph.Op, error) {
-	width, badInput := single(in)
+	width, badInput := inputWidth(in)
 	if err := errors.Join(badInput, linalg.Check("input", saved["input"], n.Units, 2*width),
 		linalg.Check("poles", saved["poles"], 2, n.Units), linalg.Check("gains", saved["gains"], 2, n.Units)); err != nil {
 		return nil, err
@@ -111,9 +111,9 @@ type oscillatorsOp struct {
 	constants      *mat.Dense // as [simd.Oscillate] takes them
 }
 
-// leastDrive is added to every drive. Without one, a unit would fade into the
+// minDrive is added to every drive. Without one, a unit would fade into the
 // subnormal numbers, which are slow.
-const leastDrive = 1e-100
+const minDrive = 1e-100
 
 func (op *oscillatorsOp) Port() graph.Port { return graph.Port{Width: op.units} }
 func (op *oscillatorsOp) Init() []float64  { return make([]float64, 2*op.units+op.columns) }
@@ -123,7 +123,7 @@ func (op *oscillatorsOp) Weights() graph.Weights {
 }
 
 func (op *oscillatorsOp) Kernel() graph.Kernel {
-	least, both := slices.Repeat([]float64{leastDrive}, op.units), make([]float64, 2*op.columns)
+	least, both := slices.Repeat([]float64{minDrive}, op.units), make([]float64, 2*op.columns)
 	return func(s *graph.NodeState, in []graph.Block, out graph.Block) error {
 		z, previous := s.Values[:2*op.units], s.Values[2*op.units:]
 		if s.Step == 0 {

@@ -27,7 +27,7 @@ func (n Partition) Own(width int) graph.Span {
 
 // Build implements [graph.Node].
 func (n Partition) Build(in []graph.Port, seed graph.Seed) (graph.Op, error) {
-	width, err := single(in)
+	width, err := inputWidth(in)
 	switch {
 	case err != nil:
 		return nil, err
@@ -66,8 +66,8 @@ type joinOp struct {
 }
 
 // Invert implements [graph.Inverter].
-func (op joinOp) Invert(dst graph.Block, port int, wanted graph.Block, _ []graph.Block) {
+func (op joinOp) Invert(dst graph.Block, port int, target graph.Block, _ []graph.Block) {
 	for r := range dst.Rows {
-		copy(dst.Row(r), wanted.Row(r)[op.starts[port]:])
+		copy(dst.Row(r), target.Row(r)[op.starts[port]:])
 	}
 }

@@ -25,21 +25,21 @@ type PCA struct {
 	Components int `setting:"components" required:"true" min:"1" show:"true" help:"number of directions to keep"`
 }
 
-// mostPCAColumns keeps the eigenvectors, whose time is cubic, to minutes.
-const mostPCAColumns = 4096
+// maxPCAColumns keeps the eigenvectors, whose time is cubic, to minutes.
+const maxPCAColumns = 4096
 
 // Build implements [graph.Node].
 func (n PCA) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
-	width, err := single(in)
-	if err == nil && (n.Components > width || width > mostPCAColumns) {
-		err = fmt.Errorf("keeps %d components of %d columns; want no more components than columns, and at most %d columns", n.Components, width, mostPCAColumns)
+	width, err := inputWidth(in)
+	if err == nil && (n.Components > width || width > maxPCAColumns) {
+		err = fmt.Errorf("keeps %d components of %d columns; want no more components than columns, and at most %d columns", n.Components, width, maxPCAColumns)
 	}
 	return &pcaOp{inputs: width, components: n.Components}, err
 }
 
 // Restore implements [graph.Restorer].
 func (n PCA) Restore(in []graph.Port, _ graph.Seed, saved graph.Weights) (graph.Op, error) {
-	width, badInput := single(in)
+	width, badInput := inputWidth(in)
 	mean, badMean := linalg.Vector("mean", saved["mean"], width)
 	if err := errors.Join(badInput, badMean, linalg.Check("directions", saved["directions"], n.Components, width)); err != nil {
 		return nil, err
@@ -79,21 +79,21 @@ func (op *pcaOp) Accumulator() (graph.Accumulator, error) {
 	if err := memory.Check("the covariance", 4*float64(op.inputs)*float64(op.inputs)); err != nil {
 		return nil, err
 	}
-	c := &covariance{components: op.components, mean: make([]float64, op.inputs), steps: linalg.New(linalg.Depth, op.inputs)}
+	c := &covariance{components: op.components, mean: make([]float64, op.inputs), pending: linalg.New(linalg.Depth, op.inputs)}
 	c.product.C, c.product.Alpha, c.product.Upper = linalg.New(op.inputs, op.inputs), 1, true
 	c.product.A, c.product.B = &c.packed, &c.packed
 	return c, nil
 }
 
-// covariance sums the scatter about the mean by Welford's recurrence, whose
-// terms wait in steps to be multiplied out together.
+// covariance sums the scatter about the mean by Welford's recurrence. Its terms are
+// gathered in pending, so that many are added in one matrix product.
 type covariance struct {
-	components, waiting int
-	weight              float64
-	mean                []float64
-	steps               linalg.Matrix
-	packed              linalg.Panels
-	product             linalg.Product
+	components, count int
+	weight            float64
+	mean              []float64
+	pending           linalg.Matrix
+	packed            linalg.Panels
+	product           linalg.Product
 }
 
 func (c *covariance) Add(x, _ mat.Matrix, weights []float64) error {
@@ -102,12 +102,12 @@ func (c *covariance) Add(x, _ mat.Matrix, weights []float64) error {
 		if w == 0 {
 			continue
 		}
-		step, before := linalg.Row(c.steps, c.waiting), c.weight
+		step, before := linalg.Row(c.pending, c.count), c.weight
 		f64.Sub(step, linalg.Row(rows, r), c.mean)
 		c.weight += w
 		simd.Axpy(c.mean, w/c.weight, step)
 		f64.Scale(step, step, math.Sqrt(w*before/c.weight))
-		if c.waiting++; c.waiting == c.steps.Rows {
+		if c.count++; c.count == c.pending.Rows {
 			c.flush()
 		}
 	}
@@ -115,11 +115,11 @@ func (c *covariance) Add(x, _ mat.Matrix, weights []float64) error {
 }
 
 func (c *covariance) flush() {
-	if c.waiting > 0 {
-		c.packed.Pack(linalg.View(c.steps, 0, 0, c.waiting, c.steps.Cols))
+	if c.count > 0 {
+		c.packed.Pack(linalg.View(c.pending, 0, 0, c.count, c.pending.Cols))
 		c.product.Run()
 	}
-	c.waiting = 0
+	c.count = 0
 }
 
 func (c *covariance) Finish(context.Context) (graph.Op, error) {

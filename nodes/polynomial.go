@@ -18,12 +18,12 @@ type Polynomial struct {
 	LowerOrders bool `setting:"lower_orders" needs:"order!=1|2" help:"also give the degrees between 1 and that, in turn"`
 }
 
-// mostMonomials is far more features than a readout can fit.
-const mostMonomials = 1 << 20
+// maxMonomials is far more features than a readout can fit.
+const maxMonomials = 1 << 20
 
 // Build implements [graph.Node].
 func (n Polynomial) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
-	width, err := single(in)
+	width, err := inputWidth(in)
 	if err != nil {
 		return nil, err
 	}
@@ -35,8 +35,8 @@ func (n Polynomial) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
 	}
 	for degree := 2; degree <= n.Order; degree++ {
 		end := op.all
-		if count := float64(end-starts[0]) * float64(width+degree-1) / float64(degree); count > mostMonomials {
-			return nil, fmt.Errorf("would make %.0f monomials of degree %d from %d columns; want at most %d", count, degree, width, mostMonomials)
+		if count := float64(end-starts[0]) * float64(width+degree-1) / float64(degree); count > maxMonomials {
+			return nil, fmt.Errorf("would make %.0f monomials of degree %d from %d columns; want at most %d", count, degree, width, maxMonomials)
 		}
 		for i, start := range starts {
 			op.runs = append(op.runs, monomials{factor: i, lower: graph.Span{Start: start, End: end}})
@@ -71,7 +71,7 @@ func (op *polynomialOp) Kernel() graph.Kernel {
 		all = make([]float64, op.all)
 	}
 	return func(_ *graph.NodeState, in []graph.Block, out graph.Block) error {
-		place(out, 0, in[0])
+		copyColumns(out, 0, in[0])
 		if all == nil {
 			op.multiply(out.Data)
 			return nil

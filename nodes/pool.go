@@ -18,7 +18,7 @@ type PoolLast struct{}
 
 // Build implements [graph.Node].
 func (PoolLast) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
-	width, err := single(in)
+	width, err := inputWidth(in)
 	return pool{width: width, kernel: func(_ *graph.NodeState, in []graph.Block, out graph.Block) error {
 		copy(out.Data, in[0].Data)
 		return nil
@@ -30,7 +30,7 @@ type PoolMean struct{}
 
 // Build implements [graph.Node].
 func (PoolMean) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
-	width, err := single(in)
+	width, err := inputWidth(in)
 	return pool{width, width, func(s *graph.NodeState, in []graph.Block, out graph.Block) error {
 		runningMeans(s, out, in[0], 0)
 		return nil
@@ -42,7 +42,7 @@ type PoolMax struct{}
 
 // Build implements [graph.Node].
 func (PoolMax) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
-	width, err := single(in)
+	width, err := inputWidth(in)
 	return pool{width, width, func(s *graph.NodeState, in []graph.Block, out graph.Block) error {
 		most := s.Values
 		if s.Step == 0 {

@@ -26,7 +26,7 @@ type PoolSamples struct {
 
 // Build implements [graph.Node].
 func (n PoolSamples) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
-	width, err := single(in)
+	width, err := inputWidth(in)
 	if err != nil {
 		return nil, err
 	}
@@ -55,13 +55,13 @@ func (n PoolSamples) run(s *graph.NodeState, in []graph.Block, out graph.Block) 
 		if rest++; rest == samples { // T = whole·samples + rest
 			whole, rest = whole+1, 0
 		}
-		wanted, carry := int64(-1), samples-1 // ⌈k·T/samples⌉ - 1, and that division's remainder
+		row, carry := int64(-1), samples-1 // ⌈k·T/samples⌉ - 1, and that division's remainder
 		for range samples {
-			if wanted, carry = wanted+whole, carry+rest; carry >= samples {
-				wanted, carry = wanted+1, carry-samples
+			if row, carry = row+whole, carry+rest; carry >= samples {
+				row, carry = row+1, carry-samples
 			}
 			sample := x
-			if nearest := (wanted + stride>>1) >> thinned; wanted < step && nearest*stride < step {
+			if nearest := (row + stride>>1) >> thinned; row < step && nearest*stride < step {
 				sample = kept.Row(int(nearest))
 			}
 			y = y[copy(y, sample):]

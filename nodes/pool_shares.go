@@ -28,33 +28,33 @@ type PoolShares struct {
 
 // Build implements [graph.Node].
 func (n PoolShares) Build(in []graph.Port, seed graph.Seed) (graph.Op, error) {
-	width, err := single(in)
+	width, err := inputWidth(in)
 	if err != nil {
 		return nil, err
 	}
-	return &sharesOp{levels: n.Thresholds, width: width, seed: seed}, memory.Check("the thresholds", rowsPerThreshold*float64(n.Thresholds)*float64(width))
+	return &sharesOp{perColumn: n.Thresholds, width: width, seed: seed}, memory.Check("the thresholds", rowsPerThreshold*float64(n.Thresholds)*float64(width))
 }
 
 // Restore implements [graph.Restorer].
 func (n PoolShares) Restore(in []graph.Port, seed graph.Seed, weights graph.Weights) (graph.Op, error) {
-	width, badInput := single(in)
+	width, badInput := inputWidth(in)
 	if err := errors.Join(badInput, linalg.Check("thresholds", weights["thresholds"], n.Thresholds, width)); err != nil {
 		return nil, err
 	}
 	op := &sharesOp{n.Thresholds, width, seed, linalg.Aligned(n.Thresholds * width)}
-	mat.NewDense(op.levels, width, op.thresholds).Copy(weights["thresholds"])
+	mat.NewDense(op.perColumn, width, op.thresholds).Copy(weights["thresholds"])
 	return op, nil
 }
 
 // sharesOp has as its state the count of rows above each threshold.
 type sharesOp struct {
-	levels, width int
-	seed          graph.Seed
-	thresholds    []float64 // levels × width; nil until fitted
+	perColumn, width int
+	seed             graph.Seed
+	thresholds       []float64 // perColumn × width; nil until fitted
 }
 
-func (op *sharesOp) Port() graph.Port     { return graph.Port{Width: op.levels * op.width, AtEnd: true} }
-func (op *sharesOp) Init() []float64      { return make([]float64, op.levels*op.width) }
+func (op *sharesOp) Port() graph.Port     { return graph.Port{Width: op.perColumn * op.width, AtEnd: true} }
+func (op *sharesOp) Init() []float64      { return make([]float64, op.perColumn*op.width) }
 func (op *sharesOp) Variables() int       { return 0 }
 func (op *sharesOp) Lesson() graph.Lesson { return graph.FromInputs }
 func (op *sharesOp) Fitted() bool         { return op.thresholds != nil }
@@ -63,7 +63,7 @@ func (op *sharesOp) Weights() graph.Weights {
 	if !op.Fitted() {
 		return nil
 	}
-	return graph.Weights{"thresholds": mat.NewDense(op.levels, op.width, op.thresholds)}
+	return graph.Weights{"thresholds": mat.NewDense(op.perColumn, op.width, op.thresholds)}
 }
 
 func (op *sharesOp) Absorb(s *graph.NodeState, in []graph.Block) {
@@ -84,7 +84,7 @@ func (op *sharesOp) Kernel() graph.Kernel {
 const rowsPerThreshold = 32
 
 func (op *sharesOp) Accumulator() (graph.Accumulator, error) {
-	return &rowSample{op: op, rng: op.seed.Rand("thresholds"), kept: graph.NewBlock(rowsPerThreshold*op.levels, op.width)}, nil
+	return &rowSample{op: op, rng: op.seed.Rand("thresholds"), kept: graph.NewBlock(rowsPerThreshold*op.perColumn, op.width)}, nil
 }
 
 // rowSample keeps a uniform sample of the rows that it is given (Vitter's algorithm R).
@@ -126,16 +126,16 @@ func (s *rowSample) Finish(context.Context) (graph.Op, error) {
 		return nil, errors.New("has no rows to take its thresholds from")
 	}
 	op, rows := *s.op, min(s.seen, s.kept.Rows)
-	op.thresholds = linalg.Aligned(op.levels * op.width)
-	values := make([]float64, part*op.levels)
+	op.thresholds = linalg.Aligned(op.perColumn * op.width)
+	values := make([]float64, part*op.perColumn)
 	for c := range op.width {
 		for k := range values {
 			values[k] = s.kept.Row(s.rng.IntN(rows))[c]
 		}
 		slices.Sort(values)
 		size := max(math.Abs(values[0]), math.Abs(values[len(values)-1]))
-		for level := range op.levels {
-			op.thresholds[level*op.width+c] = values[level*part+s.rng.IntN(part)] + margin*size
+		for k := range op.perColumn {
+			op.thresholds[k*op.width+c] = values[k*part+s.rng.IntN(part)] + margin*size
 		}
 	}
 	return &op, nil

@@ -32,22 +32,22 @@ func (n Power) Signed() bool {
 
 // Build implements [graph.Node].
 func (n Power) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
-	width, err := single(in)
-	raise := n.raiser()
+	width, err := inputWidth(in)
+	raise := n.powerFunc()
 	return transform{width, func(_ *graph.NodeState, in []graph.Block, out graph.Block) error {
 		raise(out.Data, in[0].Data)
 		return n.checkDomain(in[0], 0, 1)
 	}}, err
 }
 
-// mostProducts is the largest exponent that is taken by multiplying.
-const mostProducts = 8
+// maxMultipliedPower is the largest exponent that is taken by multiplying.
+const maxMultipliedPower = 8
 
-// raiser returns the function that fills y from x.
-func (n Power) raiser() func(y, x []float64) {
+// powerFunc returns the function that fills y from x.
+func (n Power) powerFunc() func(y, x []float64) {
 	p, signed := *n.Exponent, n.Signed()
 	even := math.Mod(p, 2) == 0
-	byProducts := p == math.Trunc(p) && p >= 2 && p <= mostProducts
+	byProducts := p == math.Trunc(p) && p >= 2 && p <= maxMultipliedPower
 	return func(y, x []float64) {
 		switch {
 		case p == 1:
@@ -101,10 +101,10 @@ type SelectivePower struct {
 
 // Build implements [graph.Node].
 func (n SelectivePower) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
-	width, err := single(in)
-	raise, parity := n.Power.raiser(), n.Index%2
+	width, err := inputWidth(in)
+	raise, parity := n.Power.powerFunc(), n.Index%2
 	return transform{width, func(_ *graph.NodeState, in []graph.Block, out graph.Block) error {
-		raise(out.Data, in[0].Data) // a vector does every entry for the price of half
+		raise(out.Data, in[0].Data) // a vector kernel raises all entries faster than a loop raises half
 		y, x := out.Data, in[0].Data
 		for row := 0; row < len(x); row += width {
 			for i := row + 1 - parity; i < row+width; i += 2 {

@@ -24,7 +24,7 @@ type Readout struct {
 
 // Build implements [graph.Node].
 func (n Readout) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
-	features, err := single(in)
+	features, err := inputWidth(in)
 	return &ReadoutOp{settings: n, features: features}, err
 }
 
@@ -36,7 +36,7 @@ func (n Readout) OutputWidth() int { return n.Width }
 
 // Restore implements [graph.Restorer].
 func (n Readout) Restore(in []graph.Port, _ graph.Seed, weights graph.Weights) (graph.Op, error) {
-	features, err := single(in)
+	features, err := inputWidth(in)
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +84,7 @@ func (op *ReadoutOp) Kernel() graph.Kernel {
 // BatchKernel implements [graph.Batcher].
 func (op *ReadoutOp) BatchKernel() graph.BatchKernel {
 	const wide = 16 // the fewest targets that gain from one product
-	var joint stack
+	var joint rowStack
 	predict := op.predictor.Kernel()
 	return func(calls []graph.Call) {
 		if op.settings.Width >= wide && stackable(calls) {

@@ -48,12 +48,13 @@ func CoefficientsOf(model *graph.Model, readout string) (*Coefficients, error) {
 	}
 	arrays := linear.Weights()
 	c := &Coefficients{Weights: mat.DenseCopyOf(arrays["weights"]), Intercept: mat.Col(nil, 0, arrays["intercept"]), Of: map[string]*mat.Dense{}}
-	c.name(plan, v.In[0], 0)
+	c.addColumns(plan, v.In[0], 0)
 	return c, nil
 }
 
-// name notes the columns of a node, which start at first, and of those that it joins.
-func (c *Coefficients) name(plan *graph.Plan, node, first int) {
+// addColumns adds to Of the columns of a node, which start at first. For a [Concatenate], it
+// adds those of its inputs too.
+func (c *Coefficients) addColumns(plan *graph.Plan, node, first int) {
 	v, all := &plan.Nodes[node], c.Weights.RawMatrix()
 	columns := mat.DenseCopyOf(linalg.Dense(linalg.View(all, 0, first, all.Rows, v.Port.Width)))
 	if earlier := c.Of[v.Name]; earlier != nil {
@@ -62,7 +63,7 @@ func (c *Coefficients) name(plan *graph.Plan, node, first int) {
 	c.Of[v.Name] = columns
 	if _, joins := v.Settings.(Concatenate); joins {
 		for _, source := range v.In {
-			c.name(plan, source, first)
+			c.addColumns(plan, source, first)
 			first += plan.Width(source)
 		}
 	}

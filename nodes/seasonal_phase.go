@@ -29,10 +29,10 @@ const phaseValues = 6
 
 // Build implements [graph.Node].
 func (n SeasonalPhase) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
-	width, err := single(in)
+	width, err := inputWidth(in)
 	fade := math.Exp(-1 / (n.Memory * n.Period))
 	turn := cmplx.Rect(fade, 2*math.Pi/n.Period)
-	return remembering{transform{2 * n.Harmonics * width, func(s *graph.NodeState, in []graph.Block, out graph.Block) error {
+	return statefulTransform{transform{2 * n.Harmonics * width, func(s *graph.NodeState, in []graph.Block, out graph.Block) error {
 		y, state := out.Data, s.Values
 		for _, x := range in[0].Data {
 			v := (*[phaseValues]float64)(state)

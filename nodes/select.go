@@ -18,7 +18,7 @@ type Select struct {
 
 // Build implements [graph.Node].
 func (n Select) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
-	width, err := single(in)
+	width, err := inputWidth(in)
 	switch {
 	case err != nil:
 		return nil, err

@@ -20,11 +20,11 @@ type Smooth struct {
 
 // Build implements [graph.Node].
 func (n Smooth) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
-	width, err := single(in)
+	width, err := inputWidth(in)
 	if err != nil {
 		return nil, err
 	}
-	return remembering{transform{width, func(s *graph.NodeState, in []graph.Block, out graph.Block) error {
+	return statefulTransform{transform{width, func(s *graph.NodeState, in []graph.Block, out graph.Block) error {
 		runningMeans(s, out, in[0], *n.Rate)
 		return nil
 	}}, n.Period * width}, memory.Check("the running means", float64(n.Period)*float64(width))
@@ -60,11 +60,3 @@ func runningMeans(s *graph.NodeState, y, x graph.Block, rate float64) {
 		done += len(means)
 	}
 }
-
-// remembering is a transform with a state that starts at zero.
-type remembering struct {
-	transform
-	values int
-}
-
-func (op remembering) Init() []float64 { return make([]float64, op.values) }

@@ -27,8 +27,8 @@ func (n Squash) Build(in []graph.Port, seed graph.Seed) (graph.Op, error) {
 	if n.Activation == Sigmoid {
 		least, inverse = 0, func(p float64) float64 { return math.Log(p / (1 - p)) }
 	}
-	return invertibleOp{transform{forward.Port().Width, forward.Kernel()}, func(x, wanted []float64) {
-		for i, y := range wanted {
+	return invertibleOp{transform{forward.Port().Width, forward.Kernel()}, func(x, target []float64) {
+		for i, y := range target {
 			x[i] = math.NaN()
 			if y >= least && y <= 1 {
 				x[i] = inverse(min(max(y, least+n.Margin), 1-n.Margin))

@@ -6,9 +6,9 @@ import (
 	"github.com/tarn-rc/tarn/graph"
 )
 
-// stack joins the single rows of sequences in closed loop, so that they read a
-// large matrix once between them. It is scratch for one goroutine.
-type stack struct{ x, y []float64 }
+// rowStack puts the single rows of several closed-loop sequences in one block, so that a
+// large matrix is read once for all of them. It is scratch for one goroutine.
+type rowStack struct{ x, y []float64 }
 
 // stackable reports whether the calls are a full set of single rows.
 func stackable(calls []graph.Call) bool {
@@ -16,7 +16,7 @@ func stackable(calls []graph.Call) bool {
 }
 
 // apply fills the calls' outputs by one call of a function of many rows.
-func (s *stack) apply(calls []graph.Call, input func(graph.Call) graph.Block, f func(y, x []float64)) {
+func (s *rowStack) apply(calls []graph.Call, input func(graph.Call) graph.Block, f func(y, x []float64)) {
 	s.x, s.y = s.x[:0], s.y[:0]
 	for _, call := range calls {
 		s.x, s.y = append(s.x, input(call).Data...), append(s.y, call.Out.Data...)

@@ -23,7 +23,7 @@ type Standardize struct{}
 
 // Build implements [graph.Node].
 func (Standardize) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
-	width, err := single(in)
+	width, err := inputWidth(in)
 	return &ScaleOp{width: width}, err
 }
 
@@ -39,7 +39,7 @@ type Destandardize struct{}
 
 // Build implements [graph.Node].
 func (Destandardize) Build(in []graph.Port, _ graph.Seed) (graph.Op, error) {
-	width, err := single(in)
+	width, err := inputWidth(in)
 	return &UnscaleOp{ScaleOp{width: width}}, err
 }
 
@@ -50,7 +50,7 @@ func (Destandardize) Restore(in []graph.Port, _ graph.Seed, weights graph.Weight
 }
 
 func restoreScale(in []graph.Port, weights graph.Weights) (*ScaleOp, error) {
-	width, badInput := single(in)
+	width, badInput := inputWidth(in)
 	mean, badMean := linalg.Vector("mean", weights["mean"], width)
 	deviation, badDeviation := linalg.Vector("deviation", weights["deviation"], width)
 	if badDeviation == nil && slices.Min(deviation) <= 0 {
@@ -130,8 +130,8 @@ func (op *UnscaleOp) Kernel() graph.Kernel {
 }
 
 // Invert implements [graph.Inverter].
-func (op *UnscaleOp) Invert(dst graph.Block, _ int, wanted graph.Block, _ []graph.Block) {
-	op.standardize(dst, wanted)
+func (op *UnscaleOp) Invert(dst graph.Block, _ int, target graph.Block, _ []graph.Block) {
+	op.standardize(dst, target)
 }
 
 // Monotone implements [graph.Monotone].

@@ -24,11 +24,12 @@ func inStrips(y, x graph.Block, strip int, apply func(y, x []float64)) {
 	}
 }
 
-// narrowRow is the most values for which a loop beats a call.
+// narrowRow is the widest row for which a plain loop is faster than a call of a vector
+// kernel.
 const narrowRow = 4
 
-// place copies x into y's columns from first onwards.
-func place(y graph.Block, first int, x graph.Block) {
+// copyColumns copies x into y's columns from first onwards.
+func copyColumns(y graph.Block, first int, x graph.Block) {
 	linalg.CopyRows(y.Data[first:], y.Cols, x.Data, x.Cols, y.Rows, x.Cols)
 }
 

@@ -21,7 +21,7 @@ type Activity struct {
 	Radius float64 `json:"radius"`
 }
 
-func measure(ctx context.Context, op nodes.Adaptable, inputs []layerInput) (a Activity, err error) {
+func measureActivity(ctx context.Context, op nodes.Adaptable, inputs []layerInput) (a Activity, err error) {
 	const most = 16 // tasks that share the sequences
 	groups := slices.Collect(slices.Chunk(inputs, (len(inputs)+most-1)/most))
 	sums := make([]stateSums, len(groups))

@@ -23,7 +23,8 @@ const (
 	WholeSequence Alignment = "whole sequence"
 )
 
-// alignment returns the rule by which a head, at any of its sites, meets its targets.
+// alignment returns how a head's rows are paired with its targets. head may be any of its
+// sites.
 func (r *routing) alignment(head int) Alignment {
 	v := &r.plan.Nodes[head]
 	switch {
@@ -41,9 +42,9 @@ func (r *routing) readsRowBefore(node int) bool {
 	return r.aligned && slices.ContainsFunc(r.plan.Feeds, func(f graph.Feed) bool { return slices.Contains(upstream, f.To) })
 }
 
-// findObserved lists the explicit targets that are to be read a row late, as the fed
+// findDelayed lists the explicit targets that are to be read a row late, as the fed
 // columns are. It refuses an observer that cannot be given such targets.
-func (r *routing) findObserved() error {
+func (r *routing) findDelayed() error {
 	for _, i := range r.plan.Where(func(v *graph.Vertex) bool { return v.Observer && !v.Port.AtEnd }) {
 		if r.routes[i] == nil {
 			continue
@@ -58,19 +59,20 @@ func (r *routing) findObserved() error {
 				return &graph.NodeError{Node: v.Name, Err: fmt.Errorf("shares its target or its weights with the observer %q, so it must be one too", r.plan.Nodes[i].Name)}
 			}
 		}
-		if r.readsRowBefore(root.node) && !slices.Contains(r.observed, root.name) {
-			r.observed = append(r.observed, root.name)
+		if r.readsRowBefore(root.node) && !slices.Contains(r.delayed, root.name) {
+			r.delayed = append(r.delayed, root.name)
 		}
 	}
 	return nil
 }
 
-// checkNoObserver refuses observers where the target of the row before is not at hand.
+// checkNoObserver refuses observers in a fit that takes a sequence in pieces, and so lacks
+// the target of the row before.
 func (r *routing) checkNoObserver() error {
-	if len(r.observed) == 0 {
+	if len(r.delayed) == 0 {
 		return nil
 	}
-	return &graph.NodeError{Node: r.observed[0], Err: errors.New("is an observer, which learns only from whole sequences; fit it with Fit or Partial.Add, and Keep it here")}
+	return &graph.NodeError{Node: r.delayed[0], Err: errors.New("is an observer, which learns only from whole sequences; fit it with Fit or Partial.Add, and Keep it here")}
 }
 
 // delayTargets moves the named targets and their weights down a row, to the step that
@@ -81,7 +83,7 @@ func (p *piece) delayTargets(names []string, before *piece) {
 		if !slices.Contains(names, t.name) || t.Rows != p.inputs.Rows || t.Rows == 0 {
 			continue // a target of another shape is refused when it is read
 		}
-		late, weights := gaps(t.Rows, t.Cols), slices.Repeat([]float64{1}, t.Rows)
+		late, weights := nanBlock(t.Rows, t.Cols), slices.Repeat([]float64{1}, t.Rows)
 		linalg.CopyRows(late.Data[t.Cols:], t.Cols, t.Data, t.Stride, t.Rows-1, t.Cols)
 		copy(weights[1:], p.weights)
 		if before != nil && before.target(t.name).Rows == before.inputs.Rows {

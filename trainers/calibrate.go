@@ -58,20 +58,20 @@ func Calibrate(ctx context.Context, model *graph.Model, layer string, data Sourc
 		return nil, nil, &graph.NodeError{Node: layer, Err: err}
 	}
 	report := &CalibrationReport{LearningRate: c.LearningRate}
-	var measuring error
-	before := parallel.NewJob(func(int) { report.Before, measuring = measure(ctx, c.reservoir, c.inputs) })
+	var measureErr error
+	before := parallel.NewJob(func(int) { report.Before, measureErr = measureActivity(ctx, c.reservoir, c.inputs) })
 	before.Start(1)
 	err = c.adapt(ctx, report)
 	before.Wait()
 	var op *nodes.ESNOp
 	if err == nil {
-		err = measuring
+		err = measureErr
 	}
 	if err == nil {
 		op, err = c.current()
 	}
 	if err == nil {
-		report.After, err = measure(ctx, c.reservoir.WithLayer(op), c.inputs)
+		report.After, err = measureActivity(ctx, c.reservoir.WithLayer(op), c.inputs)
 	}
 	if err != nil {
 		return nil, nil, &graph.NodeError{Node: layer, Err: err}
@@ -130,11 +130,11 @@ func newCalibration(model *graph.Model, layer string, rule Calibration, options 
 	return c, nil
 }
 
-// collectInputs collects the inputs, and returns the model with the scalers that
-// they pass through fitted.
+// collectInputs stores the rows that reach the layer. It first fits the scalers that they
+// pass through, and returns the model with those.
 func (c *calibration) collectInputs(ctx context.Context, model *graph.Model, data Source) (*graph.Model, error) {
 	plan := model.Plan()
-	d, err := survey(ctx, data, plan)
+	d, err := scanData(ctx, data, plan)
 	if err != nil {
 		return nil, err
 	}
@@ -152,7 +152,7 @@ func (c *calibration) collectInputs(ctx context.Context, model *graph.Model, dat
 	if err := f.fitScalers(ctx, plan.Upstream(sources...)); err != nil {
 		return nil, err
 	}
-	err = f.read(ctx, reading{pass: graph.Pass{Taps: sources, Training: true}, visit: func(p *piece, tile *graph.Tile) error {
+	err = f.runPass(ctx, dataPass{pass: graph.Pass{Taps: sources, Training: true}, visit: func(p *piece, tile *graph.Tile) error {
 		for k := range sites {
 			s := &c.inputs[p.sequence*len(sites)+k]
 			for r := range tile.Filled {

@@ -17,7 +17,7 @@ import (
 
 // Checkpoint is the whole of an [Online] learner, apart from its model and the
 // states of its sequences. A model file holds it as a record, and its arrays as
-// arrays. Those files must keep opening, so the names here are for good.
+// arrays. Those files must keep opening, so the names here must never change.
 type Checkpoint struct {
 	Model   uuid.UUID                 `json:"model"` // the fingerprint
 	Washout int                       `json:"washout"`
@@ -49,7 +49,7 @@ func (o *Online) Checkpoint() Checkpoint {
 			}
 		}
 		c.Heads[h.vertex.Name] = head
-		for name, array := range h.memory(h.knows()) {
+		for name, array := range h.memory(h.hasLearned()) {
 			c.Arrays[arrayName(k, name)] = mat.DenseCopyOf(array)
 		}
 	}
@@ -101,11 +101,11 @@ func (h *onlineHead) resume(head HeadCheckpoint, k int, arrays map[string]mat.Ma
 	if h.learner, err = solvers.Start(h.rule, h.vertex.Ports[0].Width, h.vertex.Port.Width); err != nil {
 		return err
 	}
-	knows := head.Rows.Used > 0 || arrays[arrayName(k, "target_min")] != nil
-	if knows && arrays[arrayName(k, "level_min")] == nil {
-		h.fed = linalg.Range{} // the rows to come would show only a part of it
+	hasLearned := head.Rows.Used > 0 || arrays[arrayName(k, "target_min")] != nil
+	if hasLearned && arrays[arrayName(k, "level_min")] == nil {
+		h.fed = linalg.Range{} // the range is unknown, and later rows alone would understate it
 	}
-	for name, array := range h.memory(knows) {
+	for name, array := range h.memory(hasLearned) {
 		saved := arrays[arrayName(k, name)]
 		if err := linalg.Check("the checkpoint's array "+arrayName(k, name), saved, array.RawMatrix().Rows, array.RawMatrix().Cols); err != nil {
 			return err

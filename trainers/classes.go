@@ -93,14 +93,14 @@ func (c Classes) Decide(scores []float64) (Decision, error) {
 	best := floats.MaxIdx(scores)
 	p := slices.Clone(scores)
 	floats.AddConst(-scores[best], p)
-	// p = max(score - level, 0), at the level that makes the sum 1.
-	sum, level := 0.0, math.Inf(-1)
+	// p = max(score - threshold, 0), at the threshold that makes the sum 1.
+	sum, threshold := 0.0, math.Inf(-1)
 	for i, score := range slices.Backward(slices.Sorted(slices.Values(p))) {
 		sum += score
-		level = max(level, (sum-1)/float64(len(p)-i))
+		threshold = max(threshold, (sum-1)/float64(len(p)-i))
 	}
 	for i := range p {
-		p[i] = max(p[i]-level, 0)
+		p[i] = max(p[i]-threshold, 0)
 	}
 	return Decision{c[best], p}, nil
 }

@@ -13,16 +13,16 @@ import (
 	"github.com/tarn-rc/tarn/internal/settings"
 )
 
-// dataset is a source, with what a first reading found out about it.
+// dataset is a source, with the sizes that [scanData] found in it.
 type dataset struct {
-	source   Source
-	plan     *graph.Plan
-	targets  []string // the names of the explicit targets
-	observed []string // those that are read a row late; see [routing.findObserved]
-	extents  []extent
-	rows     int
-	lag      int // of the plan
-	first    int // the number that keys the noise of sequence 0
+	source  Source
+	plan    *graph.Plan
+	targets []string // the names of the explicit targets
+	delayed []string // those that are read a row late; see [routing.findDelayed]
+	extents []extent
+	rows    int
+	lag     int // of the plan
+	first   int // the number that keys the noise of sequence 0
 }
 
 // extent is the size of one sequence.
@@ -33,8 +33,8 @@ type extent struct {
 	targetEnd int // one past the last row that has a weight and, if any is explicit, a target
 }
 
-// survey reads the source once, and refuses anything that a fit cannot use.
-func survey(ctx context.Context, source Source, plan *graph.Plan) (*dataset, error) {
+// scanData reads the source once, and refuses anything that a fit cannot use.
+func scanData(ctx context.Context, source Source, plan *graph.Plan) (*dataset, error) {
 	if settings.IsNil(source) {
 		return nil, errors.New("trainers: there is no data")
 	}
@@ -68,9 +68,12 @@ func (e *extent) measure(p piece, seen []bool) error {
 	for r := range p.inputs.Rows {
 		whole := true
 		for c, v := range linalg.Row(p.inputs, r) {
-			if v-v == 0 {
+			switch {
+			case v-v == 0:
 				seen[c] = true
-			} else if whole = false; !math.IsNaN(v) {
+			case math.IsNaN(v):
+				whole = false
+			default:
 				return &graph.InputError{Row: e.rows, Column: c, Value: v}
 			}
 		}
@@ -109,9 +112,9 @@ func (d *dataset) pieces(ctx context.Context) iter.Seq2[piece, error] {
 			if err == nil {
 				err = ctx.Err()
 			}
-			if err == nil && len(d.observed) > 0 && p.inputs.Rows > 0 {
+			if err == nil && len(d.delayed) > 0 && p.inputs.Rows > 0 {
 				read := p
-				p.delayTargets(d.observed, before)
+				p.delayTargets(d.delayed, before)
 				before = &read
 			}
 			if !yield(p, err) || err != nil {

@@ -18,7 +18,7 @@ func Prepare(ctx context.Context, model *graph.Model, data Source, options Optio
 	if err != nil {
 		return nil, err
 	}
-	if err := f.stages(ctx, finalReadouts(model.Plan())); err != nil {
+	if err := f.fitInStages(ctx, finalReadouts(model.Plan())); err != nil {
 		return nil, err
 	}
 	return f.model, nil

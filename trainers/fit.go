@@ -8,7 +8,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/tarn-rc/tarn/graph"
 	"github.com/tarn-rc/tarn/internal/settings"
@@ -57,7 +56,7 @@ func Fit(ctx context.Context, model *graph.Model, data Source, options Options) 
 	if err != nil {
 		return nil, nil, err
 	}
-	err = f.stages(ctx, nil)
+	err = f.fitInStages(ctx, nil)
 	if err == nil {
 		err = f.stabilise(ctx, data)
 	}
@@ -73,41 +72,9 @@ func Fit(ctx context.Context, model *graph.Model, data Source, options Options) 
 	return f.model, f.report, nil
 }
 
-// stages fits every learner but some, which no other may need.
-func (f *fit) stages(ctx context.Context, but []int) error {
-	for {
-		plan := f.model.Plan()
-		unfitted, left := plan.Where(func(v *graph.Vertex) bool { return !v.Ready() }), plan.Tied(but...)
-		pending := slices.DeleteFunc(slices.Clone(unfitted), func(i int) bool { return slices.Contains(left, i) })
-		if len(pending) == 0 {
-			return nil
-		}
-		ready := f.fittable(pending)
-		if len(ready) == 0 {
-			return f.whyStuck(pending[0])
-		}
-		if f.options.ChoosePenalty {
-			ready = f.finalLast(ready)
-		}
-		if err := f.stage(ctx, ready, len(ready) == len(unfitted)); err != nil {
-			return err
-		}
-	}
-}
-
-// finalLast holds back the final readouts while anything else can be fitted, so
-// that they choose their penalty together.
-func (f *fit) finalLast(ready []int) []int {
-	final := finalReadouts(f.model.Plan())
-	if others := slices.DeleteFunc(slices.Clone(ready), func(i int) bool { return slices.Contains(final, i) }); len(others) > 0 {
-		return others
-	}
-	return ready
-}
-
 var errNoModel = errors.New("trainers: there is no model")
 
-// fit is one call of Fit.
+// fit is the state of one call of [Fit].
 type fit struct {
 	model        *graph.Model // as far as it has been fitted
 	data         *dataset
@@ -115,7 +82,7 @@ type fit struct {
 	routing      *routing
 	report       *Report
 	partialHeads []*partialHead       // for Options.Partial
-	ends         map[int]*graph.State // see statesToProbe; nil if the penalty stays as it is
+	probeStates  map[int]*graph.State // see statesToProbe; nil if the penalty stays as it is
 }
 
 func newFit(ctx context.Context, model *graph.Model, data Source, options Options) (*fit, error) {
@@ -132,24 +99,24 @@ func newFit(ctx context.Context, model *graph.Model, data Source, options Option
 		return nil, err
 	}
 	f := &fit{model: model, options: options}
-	if err := f.open(ctx, data, kept); err != nil {
+	if err := f.loadData(ctx, data, kept); err != nil {
 		return nil, err
 	}
-	afresh := map[string]graph.Built{}
+	unfitted := map[string]graph.Built{}
 	for i, v := range plan.Nodes {
 		routed := f.routing.routes[i] != nil
 		scaler := v.Learns(graph.FromInputs) || v.Learns(graph.FromTargets) && routed
 		if v.Learns(graph.Supervised) && routed || scaler && options.Rescale {
-			afresh[v.Name] = graph.Built{}
+			unfitted[v.Name] = graph.Built{}
 		}
 	}
-	f.model, err = model.Replace(afresh)
+	f.model, err = model.Replace(unfitted)
 	return f, err
 }
 
-// open surveys the data, and routes its targets to the readouts that are not kept.
-func (f *fit) open(ctx context.Context, data Source, kept []int) (err error) {
-	if f.data, err = survey(ctx, data, f.model.Plan()); err != nil {
+// loadData surveys the data, and routes its targets to the readouts that are not kept.
+func (f *fit) loadData(ctx context.Context, data Source, kept []int) (err error) {
+	if f.data, err = scanData(ctx, data, f.model.Plan()); err != nil {
 		return err
 	}
 	f.report = &Report{Sequences: len(f.data.extents), Rows: f.data.rows}
@@ -159,25 +126,8 @@ func (f *fit) open(ctx context.Context, data Source, kept []int) (err error) {
 	if f.routing, err = newRouting(f.model.Plan(), f.data.targets, kept); err != nil {
 		return err
 	}
-	f.data.observed = f.routing.observed
+	f.data.delayed = f.routing.delayed
 	return nil
-}
-
-// fittable returns those of some learners that need no other to be fitted first.
-func (f *fit) fittable(learners []int) []int {
-	plan := f.model.Plan()
-	running, waits := plan.Cut(f.forced()), map[int]bool{}
-	for _, first := range firstSites(plan, learners) {
-		var read, inverters []int
-		for _, site := range plan.Tied(first) {
-			input, sides, above := f.routing.reads(site)
-			read, inverters = slices.Concat(read, input, sides), append(inverters, above...)
-		}
-		waits[first] = !f.routing.reaches(first) ||
-			slices.ContainsFunc(running.Upstream(read...), func(i int) bool { return !running.Nodes[i].Ready() }) ||
-			slices.ContainsFunc(inverters, func(i int) bool { return !plan.Nodes[i].Ready() })
-	}
-	return slices.DeleteFunc(slices.Clone(learners), func(i int) bool { return waits[plan.FirstSite(i)] })
 }
 
 // firstSites returns one node for each set of weights among some nodes, in order.
@@ -202,14 +152,14 @@ func (f *fit) washout(sequence int) int {
 	}
 }
 
-// read makes a pass, and reports its progress.
-func (f *fit) read(ctx context.Context, r reading) error {
+// runPass runs the model over the data once, and reports its progress.
+func (f *fit) runPass(ctx context.Context, r dataPass) error {
 	f.report.Passes++
 	r.model, r.pass.Aligned, r.pass.Bridge = f.model, f.routing.aligned, true
 	if f.options.Progress != nil {
 		r.progress = func(done int) { f.options.Progress(Progress{f.report.Passes, done, f.data.rows}) }
 	}
-	err := f.data.read(ctx, r)
+	err := f.data.runPass(ctx, r)
 	if err == nil && r.progress != nil {
 		r.progress(f.data.rows)
 	}
@@ -223,5 +173,5 @@ func (f *fit) finalStates(ctx context.Context) error {
 		states[i] = newState(f.model, i)
 		f.report.States = append(f.report.States, states[i])
 	}
-	return f.read(ctx, reading{states: states})
+	return f.runPass(ctx, dataPass{states: states})
 }

@@ -21,7 +21,7 @@ func (r *routing) newFedRange(node int) linalg.Range {
 	width := 0
 	for _, at := range r.sites(node) {
 		root := at.route.root().node
-		_, sides, _ := r.reads(at.index)
+		_, sides, _ := r.dependencies(at.index)
 		fed := slices.ContainsFunc(r.plan.Feeds, func(f graph.Feed) bool { return f.From == root })
 		if len(sides) == 0 || !fed || width > 0 && width != r.plan.Width(root) {
 			return linalg.Range{}

@@ -148,7 +148,7 @@ func (h *holdout) holdSequences(ctx context.Context, f *fit) error {
 // label returns the targets of the heads that are read at the end, side by
 // side, from a sequence's last piece. It is nil if one is missing or has no weight.
 func (h *holdout) label(last piece) (label []float64, err error) {
-	truth, end := gaps(1, h.plan.Width(h.Pass.Taps...)), last.start+last.inputs.Rows
+	truth, end := nanBlock(1, h.plan.Width(h.Pass.Taps...)), last.start+last.inputs.Rows
 	err = h.readTruth(truth, graph.Span{Start: end - 1, End: end}, last)
 	for head, tap := range h.Pass.Taps {
 		if h.plan.Nodes[tap].Port.AtEnd {
@@ -171,7 +171,7 @@ func (h *holdout) load(ctx context.Context, data *dataset) error {
 	within := map[int][]window{}
 	for k := range h.windows {
 		w := &h.windows[k]
-		w.table, w.truth = graph.NewBlock(w.Len(), h.plan.InputWidth), gaps(w.Len(), h.plan.Width(h.Pass.Taps...))
+		w.table, w.truth = graph.NewBlock(w.Len(), h.plan.InputWidth), nanBlock(w.Len(), h.plan.Width(h.Pass.Taps...))
 		within[w.Sequence] = append(within[w.Sequence], *w)
 	}
 	for p, err := range data.pieces(ctx) {

@@ -22,8 +22,8 @@ type continuation struct {
 	bounds    [][]bounds // by sequence and column; none if there are drivers
 }
 
-// continuation lays out a forecast of so many steps. Drivers keep their last
-// values, which may well lead it astray, so then only divergence counts.
+// continuation lays out a forecast of the given steps. Drivers keep their last values,
+// which may well lead it astray. So with drivers, only divergence counts.
 func (h *holdout) continuation(plan *graph.Plan, steps int) *continuation {
 	c := &continuation{pass: h.Pass, steps: steps}
 	_, drivers := plan.Columns()
@@ -31,11 +31,11 @@ func (h *holdout) continuation(plan *graph.Plan, steps int) *continuation {
 		if !w.last {
 			continue
 		}
-		rows := gaps(w.table.Rows+steps, w.table.Cols)
+		rows := nanBlock(w.table.Rows+steps, w.table.Cols)
 		copy(rows.Data, w.table.Data)
 		c.sequences = append(c.sequences, graph.Sequence{Rows: rows.Dense(), ID: uint64(w.Sequence)})
 		if len(drivers) == 0 {
-			c.bounds = append(c.bounds, h.plausible(w.Sequence))
+			c.bounds = append(c.bounds, h.plausibleBounds(w.Sequence))
 		}
 	}
 	return c
@@ -43,9 +43,9 @@ func (h *holdout) continuation(plan *graph.Plan, steps int) *continuation {
 
 var errImplausible = errors.New("the forecast is not plausible")
 
-// steady reports whether a model makes the forecast without diverging, and with
+// stable reports whether a model makes the forecast without diverging, and with
 // some heads within their bounds.
-func (c *continuation) steady(ctx context.Context, model *graph.Model, heads []int) (bool, error) {
+func (c *continuation) stable(ctx context.Context, model *graph.Model, heads []int) (bool, error) {
 	err := model.Stream(ctx, c.pass, c.sequences, func(tile *graph.Tile) error {
 		if tile.Err != nil {
 			return errImplausible
@@ -73,9 +73,9 @@ func (c *continuation) steady(ctx context.Context, model *graph.Model, heads []i
 // bounds is where a forecast of one column is plausible.
 type bounds struct{ low, high float64 }
 
-// plausible widens the range of each column in a sequence's windows by half, and
-// for a column that drifts by so much that only divergence limits it.
-func (h *holdout) plausible(sequence int) []bounds {
+// plausibleBounds returns each column's range in a sequence's windows, widened by half on
+// each side. The margin of a column that drifts is so wide that only divergence limits it.
+func (h *holdout) plausibleBounds(sequence int) []bounds {
 	const driftWeight = 20
 	all := slices.Repeat([]bounds{{math.Inf(-1), math.Inf(1)}}, len(h.scales))
 	for c := range all {

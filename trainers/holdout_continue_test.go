@@ -26,7 +26,7 @@ func TestAForecastMayLeaveTheDataOnlyIfTheDataDrifts(t *testing.T) {
 			scales:  []float64{1},
 			windows: []window{{table: rows, truth: rows, last: true}},
 		}
-		steady, err := h.continuation(addsOne.Plan(), steps).steady(t.Context(), addsOne, []int{0})
+		steady, err := h.continuation(addsOne.Plan(), steps).stable(t.Context(), addsOne, []int{0})
 		require.NoError(t, err)
 		return steady
 	}

@@ -20,20 +20,21 @@ const (
 
 // errorScales returns the unit of each column's errors, which is its deviation.
 // A constant column says little about the penalty, so its unit is infinite. If
-// all are constant, the model must at least keep to their level.
+// all are constant, the model must at least stay near their values, so the unit is the
+// largest of those.
 func errorScales(truths []mat.Matrix) []float64 {
 	means, scales := validation.Scales(truths[0], truths[1:]...)
-	level := 0.0
+	size := 0.0
 	for c, mean := range means {
 		if !(scales[c] > 1e-12*math.Abs(mean)) {
 			scales[c] = math.Inf(1)
 		}
 		if !math.IsNaN(mean) {
-			level = max(level, math.Abs(mean))
+			size = max(size, math.Abs(mean))
 		}
 	}
 	if math.IsInf(slices.Min(scales), 1) {
-		return slices.Repeat([]float64{cmp.Or(level, 1)}, len(scales))
+		return slices.Repeat([]float64{cmp.Or(size, 1)}, len(scales))
 	}
 	return scales
 }
@@ -71,8 +72,8 @@ func (h *holdout) windowError(w window, estimate validation.Estimate, columns []
 		for r := range estimate.Values.Rows {
 			values, truth := estimate.Values.Row(r), w.truth.Row(w.origin+estimate.First+r)
 			for c := span.Start; c < span.End; c++ {
-				if miss := (values[c] - truth[c]) / h.scales[c]; !math.IsNaN(miss) {
-					squares, count = squares+miss*miss, count+1
+				if residual := (values[c] - truth[c]) / h.scales[c]; !math.IsNaN(residual) {
+					squares, count = squares+residual*residual, count+1
 				}
 			}
 		}

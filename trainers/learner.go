@@ -14,7 +14,8 @@ import (
 	"github.com/tarn-rc/tarn/solvers"
 )
 
-// learner is a readout or scaler during its fit. It decides which rows count.
+// learner is a readout or scaler during its fit. It decides which rows count, and passes
+// them to the node's accumulator. A learner that is a readout is called a head.
 type learner struct {
 	index       int
 	vertex      *graph.Vertex
@@ -32,12 +33,12 @@ type learner struct {
 // newLearner returns a learner without an accumulator.
 func (f *fit) newLearner(index int) *learner {
 	plan := f.model.Plan()
-	p := &learner{index: index, vertex: &plan.Nodes[index], sites: f.routing.sites(index), hasWashout: true, fed: f.routing.newFedRange(index)}
-	if p.vertex.Learns(graph.FromInputs) {
+	l := &learner{index: index, vertex: &plan.Nodes[index], sites: f.routing.sites(index), hasWashout: true, fed: f.routing.newFedRange(index)}
+	if l.vertex.Learns(graph.FromInputs) {
 		remembers := func(i int) bool { return plan.Nodes[i].State.Len() > 0 }
-		p.hasWashout = !p.vertex.Port.AtEnd && slices.ContainsFunc(plan.Upstream(plan.Tied(index)...), remembers)
+		l.hasWashout = !l.vertex.Port.AtEnd && slices.ContainsFunc(plan.Upstream(plan.Tied(index)...), remembers)
 	}
-	return p
+	return l
 }
 
 // readsEnds reports whether a learner takes only the last row of each sequence. A
@@ -48,19 +49,19 @@ func readsEnds(v *graph.Vertex) bool {
 
 // startLearner returns a learner with its accumulator, which the caller closes.
 // anyPenalty asks for sums that can be solved with other penalties.
-func (f *fit) startLearner(index int, anyPenalty bool) (p *learner, err error) {
-	p = f.newLearner(index)
-	if op := nodes.ReadoutOf(p.vertex); op != nil {
+func (f *fit) startLearner(index int, anyPenalty bool) (l *learner, err error) {
+	l = f.newLearner(index)
+	if op := nodes.ReadoutOf(l.vertex); op != nil {
 		engine, _ := f.model.Backend().(solvers.Engine)
-		p.readout, err = op.Begin(solvers.Problem{Rows: len(p.sites) * f.expectedRows(p.vertex), Repeatable: true, AnyPenalty: anyPenalty, Engine: engine})
-		p.accumulator = p.readout
-		return p, p.nodeError(err)
+		l.readout, err = op.Begin(solvers.Problem{Rows: len(l.sites) * f.expectedRows(l.vertex), Repeatable: true, AnyPenalty: anyPenalty, Engine: engine})
+		l.accumulator = l.readout
+		return l, l.nodeError(err)
 	}
-	if p.vertex.Learns(graph.Supervised) {
-		p.targets = linalg.NewRange(p.vertex.Port.Width)
+	if l.vertex.Learns(graph.Supervised) {
+		l.targets = linalg.NewRange(l.vertex.Port.Width)
 	}
-	p.accumulator, err = p.vertex.Traits.Learner.Accumulator()
-	return p, p.nodeError(err)
+	l.accumulator, err = l.vertex.Traits.Learner.Accumulator()
+	return l, l.nodeError(err)
 }
 
 // expectedRows counts the rows that would reach a readout if none had a gap.
@@ -74,79 +75,79 @@ func (f *fit) expectedRows(readout *graph.Vertex) (rows int) {
 	return rows
 }
 
-func (p *learner) nodeError(err error) error {
+func (l *learner) nodeError(err error) error {
 	if err == nil {
 		return nil
 	}
-	return &graph.NodeError{Node: p.vertex.Name, Err: err}
+	return &graph.NodeError{Node: l.vertex.Name, Err: err}
 }
 
 // fitted turns what the accumulator returned into the node that replaces the vertex.
-func (p *learner) fitted(solved graph.Built) graph.Built {
-	if len(p.targets.Least) > 0 {
-		solved.Guard = &graph.Guard{Targets: p.targets, Limit: graph.DefaultLimit}
+func (l *learner) fitted(solved graph.Built) graph.Built {
+	if len(l.targets.Least) > 0 {
+		solved.Guard = &graph.Guard{Targets: l.targets, Limit: graph.DefaultLimit}
 	}
-	return fittedNode(p.vertex, solved, p.fed)
+	return fittedNode(l.vertex, solved, l.fed)
 }
 
-func (p *learner) close() {
-	if closer, ok := p.accumulator.(io.Closer); ok {
+func (l *learner) close() {
+	if closer, ok := l.accumulator.(io.Closer); ok {
 		_ = closer.Close() // its results are already out
 	}
 }
 
-// learn adds a tile's usable rows at one site. x is nil for a learner that reads only targets.
-func (p *learner) learn(f *fit, at site, from *piece, tile *graph.Tile, x mat.Matrix, targets *targetReader) error {
+// addTile adds a tile's usable rows at one site. x is nil for a learner that reads only targets.
+func (l *learner) addTile(f *fit, s site, from *piece, tile *graph.Tile, x mat.Matrix, targets *targetReader) error {
 	rows, washout := len(tile.Filled), 0
-	if p.hasWashout {
+	if l.hasWashout {
 		washout = f.washout(from.sequence)
 	}
 	first := int(min(max(int64(washout)-tile.Step, 0), int64(rows)))
-	atEnd := readsEnds(&targets.plan.Nodes[at.index])
+	atEnd := readsEnds(&targets.plan.Nodes[s.index])
 	if atEnd {
 		first = min(rows, f.data.extents[from.sequence].rows-1-from.start-tile.Row)
 	} else {
-		p.counts.Washout += first
+		l.counts.Washout += first
 	}
 	if first == rows {
 		return nil
 	}
 	var y graph.Block
-	if at.route != nil {
+	if s.route != nil {
 		var err error
-		if y, err = targets.wanted(at.route, from, tile); err != nil {
+		if y, err = targets.targetsOf(s.route, from, tile); err != nil {
 			return err
 		}
 	}
-	p.weights = slices.Grow(p.weights[:0], rows)[:rows]
-	clear(p.weights)
-	gaps, weights := simd.NonFinite(y.Data) >= 0, from.weightsOf(at.route)
+	l.weights = slices.Grow(l.weights[:0], rows)[:rows]
+	clear(l.weights)
+	hasGaps, weights := simd.NonFinite(y.Data) >= 0, from.weightsOf(s.route)
 	for r := first; r < rows; r++ {
 		switch {
-		case gaps && simd.NonFinite(y.Row(r)) >= 0:
-			p.counts.Missing++
+		case hasGaps && simd.NonFinite(y.Row(r)) >= 0:
+			l.counts.Missing++
 		case tile.Filled[r] && !atEnd:
-			p.counts.Filled++
+			l.counts.Filled++
 		case weights == nil:
-			p.weights[r] = 1
+			l.weights[r] = 1
 		default:
-			p.weights[r] = weights[tile.Row+r]
+			l.weights[r] = weights[tile.Row+r]
 		}
-		if p.weights[r] > 0 {
-			p.counts.Used++
+		if l.weights[r] > 0 {
+			l.counts.Used++
 		}
 	}
-	if len(p.fed.Least) > 0 {
-		root, _ := targets.wanted(at.route.root(), from, tile) // it has just been read
-		p.fed.AddWeighted(linalg.Raw(root.Dense()), p.weights)
+	if len(l.fed.Least) > 0 {
+		root, _ := targets.targetsOf(s.route.root(), from, tile) // it has just been read
+		l.fed.AddWeighted(linalg.Raw(root.Dense()), l.weights)
 	}
-	if len(p.targets.Least) > 0 {
-		p.targets.AddWeighted(linalg.Raw(y.Dense()), p.weights)
+	if len(l.targets.Least) > 0 {
+		l.targets.AddWeighted(linalg.Raw(y.Dense()), l.weights)
 	}
-	if at.route == nil {
-		return p.nodeError(p.accumulator.Add(x, nil, p.weights))
+	if s.route == nil {
+		return l.nodeError(l.accumulator.Add(x, nil, l.weights))
 	}
-	return p.nodeError(p.accumulator.Add(x, y.Dense(), p.weights))
+	return l.nodeError(l.accumulator.Add(x, y.Dense(), l.weights))
 }
 
 // check refuses to fit a node to no rows, or to fit a readout to fewer rows than

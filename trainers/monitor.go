@@ -13,44 +13,45 @@ import (
 // ErrUnsettled means that a calibration diverged.
 var ErrUnsettled = errors.New("the calibration diverged, since the gains still leap at every few steps or the weights ran away; lower the learning rate, or standardise the input")
 
-// monitor tells gains that settle from gains that diverge. The limits keep those
-// finite, so it counts leaps: updates that double or halve a gain, or move an
-// offset across the whole of tanh's slope.
-type monitor struct {
+// divergenceMonitor tells gains that settle from gains that diverge. MinGain and MaxGain
+// keep even those finite, so it counts jumps: updates that double or halve a gain, or move
+// an offset across the whole of tanh's slope.
+type divergenceMonitor struct {
 	layer          *Layer
 	old            nodes.Gains
-	updates, leaps int
+	updates, jumps int
 }
 
-func (w *monitor) observe(counts bool, update func()) {
+// observe calls update and, if counts is true, counts the jumps that it makes.
+func (m *divergenceMonitor) observe(counts bool, update func()) {
 	if !counts {
 		update()
 		return
 	}
-	now, old := &w.layer.adapted, &w.old
+	now, old := &m.layer.adapted, &m.old
 	old.Gain, old.Offset = append(old.Gain[:0], now.Gain...), append(old.Offset[:0], now.Offset...)
 	old.Recurrent = append(old.Recurrent[:0], now.Recurrent...)
 	update()
-	leapt := func(gain, old float64) bool { return gain > 2*old || gain < old/2 }
+	jumped := func(gain, old float64) bool { return gain > 2*old || gain < old/2 }
 	for i := range old.Gain {
-		if leapt(now.Gain[i], old.Gain[i]) || math.Abs(now.Offset[i]-old.Offset[i]) > 1 {
-			w.leaps++
+		if jumped(now.Gain[i], old.Gain[i]) || math.Abs(now.Offset[i]-old.Offset[i]) > 1 {
+			m.jumps++
 		}
 	}
 	for i := range old.Recurrent {
-		if leapt(now.Recurrent[i], old.Recurrent[i]) {
-			w.leaps++
+		if jumped(now.Recurrent[i], old.Recurrent[i]) {
+			m.jumps++
 		}
 	}
-	w.updates += len(old.Gain) + len(old.Recurrent)
+	m.updates += len(old.Gain) + len(old.Recurrent)
 }
 
-func (w *monitor) err() error {
-	now := w.layer.adapted
+func (m *divergenceMonitor) err() error {
+	now := m.layer.adapted
 	values := slices.Concat(now.Gain, now.Offset, now.Recurrent)
 	const most = 1e3 // such a weight saturates its unit
-	ranAway := slices.ContainsFunc(slices.Concat(w.layer.synapses...), func(e weights.Entry) bool { return !(math.Abs(e.Value) < most) })
-	if w.leaps > w.updates/100 || simd.NonFinite(values) >= 0 || ranAway {
+	ranAway := slices.ContainsFunc(slices.Concat(m.layer.synapses...), func(e weights.Entry) bool { return !(math.Abs(e.Value) < most) })
+	if m.jumps > m.updates/100 || simd.NonFinite(values) >= 0 || ranAway {
 		return ErrUnsettled
 	}
 	return nil

@@ -54,7 +54,7 @@ type Online struct {
 	piece        piece // views of row and targets
 	row          []float64
 	targets      []float64
-	hidden       []float64 // the row without its fed columns
+	input        []float64 // the row that the stepper reads, in which FORCE learning hides the fed columns
 	backup       graph.State
 }
 
@@ -109,7 +109,7 @@ func newOnline(model *graph.Model, options OnlineOptions, start func(*onlineHead
 		}
 		o.heads = append(o.heads, h)
 	}
-	return o, o.wire()
+	return o, o.buildStepper()
 }
 
 // unfedOutputs names the outputs that come from the heads and are not fed back.
@@ -128,13 +128,13 @@ func unfedOutputs(plan *graph.Plan, heads []int) (names []string) {
 	return names
 }
 
-// wire makes the stepper, and every buffer that a row needs.
-func (o *Online) wire() error {
+// buildStepper makes the stepper, and every buffer that a row needs.
+func (o *Online) buildStepper() error {
 	plan, live := o.model.Plan(), map[string]graph.Built{}
 	var features, sides []int
 	for _, h := range o.heads {
 		for _, at := range h.sites {
-			input, own, _ := o.routing.reads(at.index)
+			input, own, _ := o.routing.dependencies(at.index)
 			features, sides = append(features, input...), union(sides, own)
 		}
 		live[h.vertex.Name] = h.live()
@@ -157,7 +157,7 @@ func (o *Online) wire() error {
 
 	view := func(x []float64) linalg.Matrix { return linalg.Matrix{Rows: 1, Cols: len(x), Stride: len(x), Data: x} }
 	o.fed, _ = plan.Columns()
-	o.row, o.hidden = make([]float64, plan.InputWidth), make([]float64, plan.InputWidth)
+	o.row, o.input = make([]float64, plan.InputWidth), make([]float64, plan.InputWidth)
 	o.piece = piece{inputs: view(o.row)}
 	var explicit []int
 	for _, root := range o.routing.roots[:len(o.options.Targets)] {

@@ -56,7 +56,7 @@ func (h *onlineHead) start(ctx context.Context, options OnlineOptions, offline *
 			}
 		}
 	}
-	if h.rule, err = settings.Resolve(inherit(settings.Copy(options.Rule), ridge)); err != nil {
+	if h.rule, err = settings.Resolve(withRidgeDefaults(settings.Copy(options.Rule), ridge)); err != nil {
 		return err
 	}
 	known, _ := h.readout.Predictor().(*solvers.Linear)
@@ -69,7 +69,7 @@ func (h *onlineHead) start(ctx context.Context, options OnlineOptions, offline *
 	if len(fitted.Fed.Least) == len(h.fed.Least) {
 		h.fed.Merge(fitted.Fed)
 	} else {
-		h.fed = linalg.Range{} // the rows to come would show only a part of it
+		h.fed = linalg.Range{} // the range is unknown, and later rows alone would understate it
 	}
 	if rule, ok := h.rule.(solvers.LMS); ok {
 		h.learner, err = rule.Continue(known)
@@ -82,11 +82,11 @@ func (h *onlineHead) start(ctx context.Context, options OnlineOptions, offline *
 	return errors.New("is fitted, and this rule would lose what it knows; continue a ridge fit (Options.Partial, then OnlineOptions.From), or set Restart")
 }
 
-// inherit fills in a rule from a ridge readout's settings.
-func inherit(rule solvers.Rule, ridge solvers.Ridge) solvers.Rule {
+// withRidgeDefaults fills in a rule from a ridge readout's settings.
+func withRidgeDefaults(rule solvers.Rule, ridge solvers.Ridge) solvers.Rule {
 	switch r := rule.(type) {
 	case nil:
-		return inherit(solvers.RLS{}, ridge)
+		return withRidgeDefaults(solvers.RLS{}, ridge)
 	case solvers.RLS:
 		if r.Alpha == nil && ridge.Alpha != nil {
 			r.Alpha = new(max(*ridge.Alpha, 1e-100)) // the nearest to none that RLS takes
@@ -128,12 +128,12 @@ func (h *onlineHead) updateGuard() {
 	copy(h.guard.Fed.Most, h.fed.Most)
 }
 
-// knows reports whether the head has learned from any row, online or before.
-func (h *onlineHead) knows() bool { return h.targets.Least[0] <= h.targets.Most[0] }
+// hasLearned reports whether the head has learned from any row, online or before.
+func (h *onlineHead) hasLearned() bool { return h.targets.Least[0] <= h.targets.Most[0] }
 
 // snapshot returns an ordinary readout with the weights as they are now.
 func (h *onlineHead) snapshot() (graph.Built, error) {
-	if !h.knows() {
+	if !h.hasLearned() {
 		return graph.Built{}, h.counts.check(h.vertex, 0)
 	}
 	linear, err := h.learner.Linear()

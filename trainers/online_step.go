@@ -23,7 +23,7 @@ import (
 // head that is read at the end is given its target with a sequence's last row
 // only. A row that is refused leaves the state unchanged.
 func (o *Online) Learn(state *graph.State, row, targets, estimate []float64) (bool, error) {
-	if err := o.take(state, row, targets, estimate); err != nil {
+	if err := o.loadRow(state, row, targets, estimate); err != nil {
 		return false, err
 	}
 	o.backup.CopyFrom(state)
@@ -43,8 +43,8 @@ func (o *Online) Learn(state *graph.State, row, targets, estimate []float64) (bo
 	return true, nil
 }
 
-// take checks a row and copies it to the learner's buffers.
-func (o *Online) take(state *graph.State, row, targets, estimate []float64) error {
+// loadRow checks a row and copies it to the learner's buffers.
+func (o *Online) loadRow(state *graph.State, row, targets, estimate []float64) error {
 	infinite := func(v float64) bool { return math.IsInf(v, 0) }
 	switch column := slices.IndexFunc(row, infinite); {
 	case len(row) != len(o.row) || targets != nil && len(targets) != len(o.targets) || estimate != nil && len(estimate) != o.model.OutputWidth():
@@ -68,21 +68,21 @@ func (o *Online) step(state *graph.State) (estimated, filled bool, err error) {
 	if len(o.fed) > 0 && !o.routing.aligned {
 		return o.stepUnshifted(state)
 	}
-	copy(o.hidden, o.row)
+	copy(o.input, o.row)
 	primed := state.Aligned && simd.NonFinite(state.Held) < 0
 	closed := o.options.Force && primed && state.Step >= int64(*o.options.Washout)
 	for _, column := range o.fed {
-		o.hidden[column] = 0
+		o.input[column] = 0
 	}
 	// An estimate fed back is no gap in FORCE learning, but a missing driver is.
-	filled = simd.NonFinite(o.hidden) >= 0 || state.Filled && len(o.fed) > 0 && !o.options.Force
+	filled = simd.NonFinite(o.input) >= 0 || state.Filled && len(o.fed) > 0 && !o.options.Force
 	for _, column := range o.fed {
-		o.hidden[column] = o.row[column]
+		o.input[column] = o.row[column]
 		if closed {
-			o.hidden[column] = math.NaN()
+			o.input[column] = math.NaN()
 		}
 	}
-	estimated, err = o.stepper.Observe(state, o.hidden, o.result)
+	estimated, err = o.stepper.Observe(state, o.input, o.result)
 	return estimated, filled, err
 }
 
@@ -90,16 +90,16 @@ func (o *Online) step(state *graph.State) (estimated, filled bool, err error) {
 // keeps the last value.
 func (o *Online) stepUnshifted(state *graph.State) (estimated, filled bool, err error) {
 	for c, v := range o.row {
-		o.hidden[c] = v
+		o.input[c] = v
 		if math.IsNaN(v) {
-			o.hidden[c], filled = state.Held[c], true
+			o.input[c], filled = state.Held[c], true
 		}
 	}
-	if simd.NonFinite(o.hidden) >= 0 {
-		copy(state.Held, o.hidden)
+	if simd.NonFinite(o.input) >= 0 {
+		copy(state.Held, o.input)
 		return false, false, nil
 	}
-	return true, filled, o.stepper.Step(state, o.hidden, o.result)
+	return true, filled, o.stepper.Step(state, o.input, o.result)
 }
 
 // updateHead lets a head learn from the current row at its k-th site, or counts why it cannot.
@@ -110,7 +110,7 @@ func (o *Online) updateHead(h *onlineHead, k int, step int64, filled bool) error
 		return nil
 	}
 	o.targetReader.read = nil
-	y, err := o.targetReader.wanted(route, &o.piece, &o.tile)
+	y, err := o.targetReader.targetsOf(route, &o.piece, &o.tile)
 	switch {
 	case err != nil:
 		return err
@@ -119,7 +119,7 @@ func (o *Online) updateHead(h *onlineHead, k int, step int64, filled bool) error
 	case filled && !atEnd:
 		h.counts.Filled++
 	default:
-		output, _ := o.targetReader.wanted(route.root(), &o.piece, &o.tile) // it has just been read
+		output, _ := o.targetReader.targetsOf(route.root(), &o.piece, &o.tile) // it has just been read
 		return h.learn(h.features[k].Data, y.Data, output.Data)
 	}
 	return nil

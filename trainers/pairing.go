@@ -18,9 +18,9 @@ type Pairing struct {
 	// Pass taps the estimates.
 	Pass graph.Pass
 
-	plan     *graph.Plan
-	roots    []*route
-	observed []string
+	plan    *graph.Plan
+	roots   []*route
+	delayed []string
 }
 
 // Pair returns the pairing for data whose targets are named as the sequence's are.
@@ -39,7 +39,7 @@ func Pair(model *graph.Model, sequence Sequence) (*Pairing, error) {
 }
 
 func newPairing(plan *graph.Plan, routing *routing) *Pairing {
-	p := &Pairing{Pass: graph.Pass{Aligned: routing.aligned, Bridge: true}, plan: plan, roots: routing.roots, observed: routing.observed}
+	p := &Pairing{Pass: graph.Pass{Aligned: routing.aligned, Bridge: true}, plan: plan, roots: routing.roots, delayed: routing.delayed}
 	for _, root := range p.roots {
 		p.Pass.Taps = append(p.Pass.Taps, root.node)
 	}
@@ -62,8 +62,8 @@ func (p *Pairing) Truth(sequence Sequence, rows graph.Span) (*mat.Dense, error) 
 	if rows.Start < 0 || rows.Len() < 1 || rows.End > whole.inputs.Rows {
 		return nil, fmt.Errorf("trainers: rows %d to %d are not among the sequence's %d", rows.Start, rows.End, whole.inputs.Rows)
 	}
-	whole.delayTargets(p.observed, nil)
-	truth := gaps(rows.Len(), p.plan.Width(p.Pass.Taps...))
+	whole.delayTargets(p.delayed, nil)
+	truth := nanBlock(rows.Len(), p.plan.Width(p.Pass.Taps...))
 	return truth.Dense(), p.readTruth(truth, rows, whole)
 }
 
@@ -93,7 +93,7 @@ func (p *Pairing) readTruth(truth graph.Block, rows graph.Span, from piece) erro
 	return nil
 }
 
-// gaps returns a block of NaN.
-func gaps(rows, columns int) graph.Block {
+// nanBlock returns a block of NaN.
+func nanBlock(rows, columns int) graph.Block {
 	return graph.Block{Rows: rows, Cols: columns, Data: slices.Repeat([]float64{math.NaN()}, rows*columns)}
 }

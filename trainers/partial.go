@@ -26,7 +26,7 @@ type Partial struct {
 	heads   []*partialHead
 	kept    []int
 	report  Report
-	held    heldRows
+	buffer  rowBuffer
 	routing *routing // of the latest data
 }
 
@@ -123,22 +123,22 @@ func (p *Partial) Continue(ctx context.Context, state *graph.State, chunk Sequen
 	return nil
 }
 
-// add keeps the data apart until all of it has run, so that a failure spoils nothing.
+// add changes no head until all of the data has run, so that a failure spoils nothing.
 func (p *Partial) add(ctx context.Context, data Source, options Options, states map[int]*graph.State) (err error) {
 	f := &fit{model: p.model, options: options}
-	if err := f.open(ctx, data, p.kept); err != nil {
+	if err := f.loadData(ctx, data, p.kept); err != nil {
 		return err
 	}
 	if err := f.routing.checkNoObserver(); states != nil && err != nil {
 		return err
 	}
 	f.data.first = p.report.Sequences
-	take := p.fitApart
+	take := p.addByMerging
 	// With several heads, one could refuse rows that another had taken.
-	if len(p.heads) == 1 && f.heldValues(p.heads[0].index) <= maxHeldPart {
-		take = p.hold
+	if len(p.heads) == 1 && f.bufferedValues(p.heads[0].index) <= maxBufferedValues {
+		take = p.addBuffered
 	}
-	if err := take(ctx, f, reading{states: states}); err != nil {
+	if err := take(ctx, f, dataPass{states: states}); err != nil {
 		return err
 	}
 	p.report.add(f.report)
@@ -146,40 +146,42 @@ func (p *Partial) add(ctx context.Context, data Source, options Options, states 
 	return nil
 }
 
-func (p *Partial) hold(ctx context.Context, f *fit, r reading) error {
+// addBuffered collects all the rows of a single head, and then adds them in one call.
+func (p *Partial) addBuffered(ctx context.Context, f *fit, r dataPass) error {
 	head := p.heads[0]
-	one := f.newLearner(head.index)
-	one.accumulator = &p.held
-	p.held.reset()
-	if err := f.streamRows(ctx, []*learner{one}, r); err != nil {
+	l := f.newLearner(head.index)
+	l.accumulator = &p.buffer
+	p.buffer.reset()
+	if err := f.streamRows(ctx, []*learner{l}, r); err != nil {
 		return err
 	}
-	if err := p.held.addTo(head.fit); err != nil {
-		return one.nodeError(err)
+	if err := p.buffer.addTo(head.fit); err != nil {
+		return l.nodeError(err)
 	}
-	head.counts.add(one.counts)
-	head.fed = mergeRanges(head.fed, one.fed)
+	head.counts.add(l.counts)
+	head.fed = mergeRanges(head.fed, l.fed)
 	return nil
 }
 
-func (p *Partial) fitApart(ctx context.Context, f *fit, r reading) error {
+// addByMerging fits the data by itself, and then merges those sums into the heads'.
+func (p *Partial) addByMerging(ctx context.Context, f *fit, r dataPass) error {
 	var learners []*learner
 	for _, head := range p.heads {
-		one, err := f.startLearner(head.index, true)
+		l, err := f.startLearner(head.index, true)
 		if err != nil {
 			return err
 		}
-		defer one.close()
-		learners = append(learners, one)
+		defer l.close()
+		learners = append(learners, l)
 	}
 	if err := f.streamRows(ctx, learners, r); err != nil {
 		return err
 	}
 	var parts []*partialHead
-	for _, one := range learners {
-		parts = append(parts, &partialHead{one.index, one.readout, one.counts, one.fed})
+	for _, l := range learners {
+		parts = append(parts, &partialHead{l.index, l.readout, l.counts, l.fed})
 	}
-	return p.absorb(parts)
+	return p.mergeHeads(parts)
 }
 
 // Merge adds the rows of another partial fit, which is left as it was. Their
@@ -197,7 +199,7 @@ func (p *Partial) Merge(other *Partial) error {
 			return err
 		}
 	}
-	if err := p.absorb(other.heads); err != nil {
+	if err := p.mergeHeads(other.heads); err != nil {
 		return err
 	}
 	p.report.add(&other.report)
@@ -205,7 +207,7 @@ func (p *Partial) Merge(other *Partial) error {
 	return nil
 }
 
-func (p *Partial) absorb(parts []*partialHead) error {
+func (p *Partial) mergeHeads(parts []*partialHead) error {
 	for k, head := range p.heads {
 		if err := head.merge(parts[k]); err != nil {
 			return &graph.NodeError{Node: p.model.Plan().Nodes[head.index].Name, Err: err}

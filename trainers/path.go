@@ -31,7 +31,7 @@ func NewPath(ctx context.Context, model *graph.Model, data Source, options Optio
 	if err != nil {
 		return nil, err
 	}
-	if err := f.stages(ctx, finalReadouts(model.Plan())); err != nil {
+	if err := f.fitInStages(ctx, finalReadouts(model.Plan())); err != nil {
 		return nil, err
 	}
 	p, err := f.startPath(f.model.Plan().Where(func(v *graph.Vertex) bool { return !v.Ready() }), true)
@@ -39,7 +39,7 @@ func NewPath(ctx context.Context, model *graph.Model, data Source, options Optio
 		return nil, err
 	}
 	if err = p.checkTunable(); err == nil {
-		err = p.accumulate(ctx, reading{})
+		err = p.accumulate(ctx, dataPass{})
 	}
 	if err != nil {
 		p.Close()
@@ -64,11 +64,11 @@ func (f *fit) startPath(indices []int, anyPenalty bool) (*Path, error) {
 }
 
 // penalised returns the learner's solver if it serves many penalties, or else nil.
-func (p *learner) penalised() solvers.Penalised {
-	if p.readout == nil || tunableOf(p.vertex) == nil {
+func (l *learner) penalised() solvers.Penalised {
+	if l.readout == nil || tunableOf(l.vertex) == nil {
 		return nil
 	}
-	solver, _ := p.readout.Solver.(solvers.Penalised)
+	solver, _ := l.readout.Solver.(solvers.Penalised)
 	return solver
 }
 
@@ -81,8 +81,8 @@ func (p *Path) checkTunable() error {
 	return nil
 }
 
-// accumulate adds the rows of a reading to every head's sums.
-func (p *Path) accumulate(ctx context.Context, r reading) error {
+// accumulate adds the rows of a pass to every head's sums.
+func (p *Path) accumulate(ctx context.Context, r dataPass) error {
 	clear(p.solved)
 	return p.fit.accumulate(ctx, p.heads, r)
 }
@@ -142,7 +142,7 @@ func (f *fit) solveWith(ctx context.Context, head *learner, penalty float64) (no
 			return node, head.nodeError(err)
 		}
 		head.counts = RowCounts{}
-		if err := f.accumulate(ctx, []*learner{head}, reading{}); err != nil {
+		if err := f.accumulate(ctx, []*learner{head}, dataPass{}); err != nil {
 			return node, err
 		}
 	}

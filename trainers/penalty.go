@@ -17,11 +17,11 @@ import (
 // maxForecast bounds the horizon of a forecast that only tests for stability.
 const maxForecast = 10000
 
-// chooser finds the penalties of a path's heads on held-out rows.
-type chooser struct {
+// penaltySearch finds the penalties of a path's heads on held-out rows.
+type penaltySearch struct {
 	*Path
-	held   *holdout
-	groups []*group
+	holdout *holdout
+	groups  []*penaltyGroup
 }
 
 // choosePenalties accumulates the rows before the held-out ones and scores
@@ -39,10 +39,10 @@ func (p *Path) choosePenalties(ctx context.Context) (*graph.Model, error) {
 	for sequence := range held.cuts {
 		states[sequence] = newState(p.fit.model, sequence)
 	}
-	if err := p.accumulate(ctx, reading{rows: held.before, states: states}); err != nil {
+	if err := p.accumulate(ctx, dataPass{rows: held.before, states: states}); err != nil {
 		return nil, err
 	}
-	c := &chooser{p, held, groupHeads(p.fit.model.Plan(), p.heads, held.Pass.Taps)}
+	c := &penaltySearch{p, held, groupHeads(p.fit.model.Plan(), p.heads, held.Pass.Taps)}
 	if err := c.prepare(ctx); err != nil {
 		return nil, err
 	}
@@ -51,11 +51,11 @@ func (p *Path) choosePenalties(ctx context.Context) (*graph.Model, error) {
 			return nil, err
 		}
 	}
-	if err := p.accumulate(ctx, reading{rows: held.after, states: states}); err != nil {
+	if err := p.accumulate(ctx, dataPass{rows: held.after, states: states}); err != nil {
 		return nil, err
 	}
 	for _, g := range c.groups {
-		if err := c.settle(ctx, g); err != nil {
+		if err := c.preferStable(ctx, g); err != nil {
 			return nil, err
 		}
 	}
@@ -65,12 +65,12 @@ func (p *Path) choosePenalties(ctx context.Context) (*graph.Model, error) {
 
 // prepare readies the solvers for many penalties. Every group starts at its
 // largest, where its output is nearly constant and so disturbs no other.
-func (c *chooser) prepare(ctx context.Context) (err error) {
+func (c *penaltySearch) prepare(ctx context.Context) (err error) {
 	for _, g := range c.groups {
 		if g.low, g.high, err = penaltyRange(g.heads); err != nil {
 			return err
 		}
-		g.Validation = Validation{Penalty: g.high, ClosedLoop: c.held.closed, Windows: len(c.held.windows), Horizon: c.held.horizon}
+		g.Validation = Validation{Penalty: g.high, ClosedLoop: c.holdout.closed, Windows: len(c.holdout.windows), Horizon: c.holdout.horizon}
 		for _, head := range g.heads {
 			if len(c.groups) > 1 {
 				head.validation = &g.Validation
@@ -86,7 +86,7 @@ func (c *chooser) prepare(ctx context.Context) (err error) {
 }
 
 // model returns the model in which each head has its group's current penalty.
-func (c *chooser) model(ctx context.Context) (*graph.Model, error) {
+func (c *penaltySearch) model(ctx context.Context) (*graph.Model, error) {
 	penalties := make([]float64, len(c.heads))
 	for _, g := range c.groups {
 		for _, head := range g.heads {
@@ -98,7 +98,7 @@ func (c *chooser) model(ctx context.Context) (*graph.Model, error) {
 
 // search scores the powers of ten that a group's solvers can tell apart. later
 // holds the groups that have yet to search.
-func (c *chooser) search(ctx context.Context, g *group, later []*group) error {
+func (c *penaltySearch) search(ctx context.Context, g *penaltyGroup, later []*penaltyGroup) error {
 	try := func(exponent float64) (decades.Trial, error) {
 		penalty := decades.Power(exponent)
 		if _, known := g.scores[penalty]; !known {
@@ -113,13 +113,13 @@ func (c *chooser) search(ctx context.Context, g *group, later []*group) error {
 		return decades.Trial{Error: s.Error, Condition: s.condition}, nil
 	}
 	walk := decades.Search{Least: decades.Exponent(g.low), Most: decades.Exponent(g.high), Try: try, Best: func() float64 { return g.Penalty }}
-	if c.coarse(g) {
+	if c.noisy(g) {
 		return walk.Run(1)
 	}
 	if err := walk.Run(1, 0.5); err != nil {
 		return err
 	}
-	exponent := likelyExponent(g.Candidates, c.held.scoredRows())
+	exponent := likelyExponent(g.Candidates, c.holdout.scoredRows())
 	_, err := try(exponent)
 	g.Penalty = decades.Power(exponent)
 	return err
@@ -127,8 +127,8 @@ func (c *chooser) search(ctx context.Context, g *group, later []*group) error {
 
 // score runs the held-out windows with a penalty. Groups outside any loop do not
 // affect each other, so one run scores the later ones too.
-func (c *chooser) score(ctx context.Context, penalty float64, first *group, later []*group) error {
-	scored := []*group{first}
+func (c *penaltySearch) score(ctx context.Context, penalty float64, first *penaltyGroup, later []*penaltyGroup) error {
+	scored := []*penaltyGroup{first}
 	for _, g := range later {
 		if !first.loop && g.low <= penalty && penalty <= 10*g.high {
 			scored = append(scored, g)
@@ -141,12 +141,12 @@ func (c *chooser) score(ctx context.Context, penalty float64, first *group, late
 	if err != nil {
 		return err
 	}
-	estimates, err := c.held.scorer.Estimates(ctx, model)
+	estimates, err := c.holdout.scorer.Estimates(ctx, model)
 	if err != nil {
 		return err
 	}
 	for _, g := range scored {
-		s := score{Candidate: c.held.loss(estimates, g.taps), condition: 1}
+		s := score{Candidate: c.holdout.loss(estimates, g.taps), condition: 1}
 		s.Penalty = penalty
 		for _, head := range g.heads {
 			s.condition *= head.readout.Report.Condition
@@ -156,15 +156,18 @@ func (c *chooser) score(ctx context.Context, penalty float64, first *group, late
 	return nil
 }
 
-// coarse reports whether a group's scores vary too much by chance to trust a small
-// difference: they come from a loop's own forecasts, or from one row of each sequence.
-func (c *chooser) coarse(g *group) bool { return g.loop && c.held.closed || c.held.AtEnd() }
+// noisy reports whether a group's scores vary too much by chance to trust a small
+// difference. They do if they come from a loop's own forecasts, or from one row of each
+// sequence.
+func (c *penaltySearch) noisy(g *penaltyGroup) bool {
+	return g.loop && c.holdout.closed || c.holdout.AtEnd()
+}
 
-// best returns the penalty with the least error. If the scores are coarse it is the
+// best returns the penalty with the least error. If the scores are noisy it is the
 // largest within 2% of that, since a larger penalty is safer on other rows.
-func (c *chooser) best(g *group, candidates []Candidate) float64 {
+func (c *penaltySearch) best(g *penaltyGroup, candidates []Candidate) float64 {
 	nearly := 1.0
-	if c.coarse(g) {
+	if c.noisy(g) {
 		nearly = 1.02
 	}
 	least := slices.MinFunc(candidates, func(a, b Candidate) int { return cmp.Compare(a.Error, b.Error) })
@@ -202,20 +205,20 @@ func likelyExponent(candidates []Candidate, rows int) float64 {
 	return math.Round(2*stat.Mean(grid, weights)) / 2
 }
 
-// settle gives a loop the best penalty whose forecast from the end of the data
+// preferStable gives a loop the best penalty whose forecast from the end of the data
 // stays plausible. If none does, it keeps the best of all.
-func (c *chooser) settle(ctx context.Context, g *group) error {
-	if !g.loop || !c.held.closed {
+func (c *penaltySearch) preferStable(ctx context.Context, g *penaltyGroup) error {
+	if !g.loop || !c.holdout.closed {
 		return nil
 	}
-	forecast := c.held.continuation(c.fit.model.Plan(), min(c.fit.options.Horizon, maxForecast))
+	forecast := c.holdout.continuation(c.fit.model.Plan(), min(c.fit.options.Horizon, maxForecast))
 	for rest := slices.Clone(g.Candidates); len(rest) > 0; {
 		g.Penalty = c.best(g, rest)
 		model, err := c.model(ctx)
 		if err != nil {
 			return err
 		}
-		if steady, err := forecast.steady(ctx, model, g.taps); steady || err != nil {
+		if stable, err := forecast.stable(ctx, model, g.taps); stable || err != nil {
 			return err
 		}
 		rest = slices.DeleteFunc(rest, func(c Candidate) bool { return c.Penalty == g.Penalty })

@@ -6,9 +6,9 @@ import (
 	"github.com/tarn-rc/tarn/graph"
 )
 
-// group is heads that get one penalty, because their errors cannot be told
+// penaltyGroup is heads that get one penalty, because their errors cannot be told
 // apart: they share a loop or, as an ensemble's members do, a target.
-type group struct {
+type penaltyGroup struct {
 	Validation
 	heads     []*learner
 	taps      []int // the targets that they reach, as indices into the holdout's taps
@@ -25,7 +25,7 @@ type score struct {
 
 // groupHeads sorts heads into groups. Loops come first, since the other heads
 // read what they forecast. taps lists the nodes that have targets.
-func groupHeads(plan *graph.Plan, heads []*learner, taps []int) []*group {
+func groupHeads(plan *graph.Plan, heads []*learner, taps []int) []*penaltyGroup {
 	label := make([]int, len(heads)) // the first head of each one's group
 	for k := range label {
 		label[k] = k
@@ -56,10 +56,10 @@ func groupHeads(plan *graph.Plan, heads []*learner, taps []int) []*group {
 		join(plan.Upstream(tap))
 	}
 
-	groups := make([]*group, len(heads))
+	groups := make([]*penaltyGroup, len(heads))
 	for k, head := range heads {
 		if label[k] == k {
-			groups[k] = &group{scores: map[float64]score{}}
+			groups[k] = &penaltyGroup{scores: map[float64]score{}}
 		}
 		g := groups[label[k]]
 		g.heads, g.loop = append(g.heads, head), g.loop || slices.Contains(plan.Tied(fed...), head.index)
@@ -70,6 +70,6 @@ func groupHeads(plan *graph.Plan, heads []*learner, taps []int) []*group {
 			}
 		}
 	}
-	loops := slices.DeleteFunc(slices.Clone(groups), func(g *group) bool { return g == nil || !g.loop })
-	return append(loops, slices.DeleteFunc(groups, func(g *group) bool { return g == nil || g.loop })...)
+	loops := slices.DeleteFunc(slices.Clone(groups), func(g *penaltyGroup) bool { return g == nil || !g.loop })
+	return append(loops, slices.DeleteFunc(groups, func(g *penaltyGroup) bool { return g == nil || g.loop })...)
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/tarn-rc/tarn/internal/simd"
 )
 
-// piece is a checked chunk, in its place in the data.
+// piece is a [Chunk] that has been checked, with its position in the data.
 type piece struct {
 	sequence int
 	start    int // the row of the sequence that is its row 0

@@ -18,8 +18,8 @@ const (
 	batchValues = 1 << 20
 )
 
-// reading is one pass of a model over the data.
-type reading struct {
+// dataPass is one pass of a model over the data.
+type dataPass struct {
 	model *graph.Model
 	pass  graph.Pass
 	// rows limits the pass to some rows of each sequence; nil means all.
@@ -35,7 +35,7 @@ type reading struct {
 
 var errChanged = errors.New("trainers: the source gave other rows when it was read again")
 
-func (d *dataset) read(ctx context.Context, r reading) error {
+func (d *dataset) runPass(ctx context.Context, r dataPass) error {
 	var batch []piece
 	var carried *graph.State // of a sequence that comes in several pieces
 	var sequences []graph.Sequence
@@ -100,7 +100,7 @@ func (d *dataset) read(ctx context.Context, r reading) error {
 }
 
 // sequence returns a piece as the scheduler takes it. first keys the noise of sequence 0.
-func (r *reading) sequence(p *piece, state *graph.State, first int) (s graph.Sequence, err error) {
+func (r *dataPass) sequence(p *piece, state *graph.State, first int) (s graph.Sequence, err error) {
 	s = graph.Sequence{Rows: linalg.Dense(p.inputs), State: state, ID: uint64(first + p.sequence)}
 	if r.given != nil {
 		s.Given, err = r.given(p)

@@ -8,8 +8,9 @@ import (
 	"github.com/tarn-rc/tarn/graph"
 )
 
-// route says what is wanted of one node. A target enters at a root, and
-// inverters carry it backwards until it meets a readout.
+// route says where one node gets its targets. A target enters at a root, which is usually
+// an output. Each [graph.Inverter] carries it back to its inputs, until it meets a
+// readout.
 type route struct {
 	node int
 	// A root reads the explicit target name or, without one, some columns of
@@ -30,27 +31,27 @@ func (r *route) root() *route {
 
 // routing is the routes of one fit.
 type routing struct {
-	plan    *graph.Plan
-	carries []bool // by node: a target for it ends at a readout that is being fitted
-	routes  map[int]*route
-	roots   []*route
-	aligned bool // the table supplies the targets of the fed-back heads
-	// observed names the explicit targets that are read a row late.
-	observed []string
+	plan       *graph.Plan
+	invertible []bool // by node: its target can be carried back to a readout that is being fitted
+	routes     map[int]*route
+	roots      []*route
+	aligned    bool // the table supplies the targets of the fed-back heads
+	// delayed names the explicit targets that are read a row late.
+	delayed []string
 }
 
 func newRouting(plan *graph.Plan, explicit []string, kept []int) (*routing, error) {
-	r := &routing{plan: plan, carries: make([]bool, len(plan.Nodes)), routes: map[int]*route{}}
+	r := &routing{plan: plan, invertible: make([]bool, len(plan.Nodes)), routes: map[int]*route{}}
 	for i, v := range plan.Nodes {
-		r.carries[i] = v.Learns(graph.Supervised) && !slices.Contains(kept, i) ||
-			v.Traits.Inverter != nil && slices.ContainsFunc(v.In, func(source int) bool { return r.carries[source] })
+		r.invertible[i] = v.Learns(graph.Supervised) && !slices.Contains(kept, i) ||
+			v.Traits.Inverter != nil && slices.ContainsFunc(v.In, func(source int) bool { return r.invertible[source] })
 	}
 	for _, name := range explicit {
 		i, err := plan.Index(name)
 		if err != nil {
 			return nil, fmt.Errorf("trainers: targets: %w", err)
 		}
-		if !r.carries[i] {
+		if !r.invertible[i] {
 			return nil, &graph.NodeError{Node: name, Err: errors.New("has targets, but they lead to no readout that is being fitted")}
 		}
 		if err := r.add(&route{node: r.outputOf(i), name: name}); err != nil {
@@ -62,13 +63,13 @@ func newRouting(plan *graph.Plan, explicit []string, kept []int) (*routing, erro
 	}
 	var errs []error
 	for i, v := range plan.Nodes {
-		wants := v.Learns(graph.Supervised) && r.carries[i] || v.Learns(graph.FromTargets) && !v.Ready()
+		wants := v.Learns(graph.Supervised) && r.invertible[i] || v.Learns(graph.FromTargets) && !v.Ready()
 		trainedPart := v.Ready() && v.Scope() != "" // it stays as it is, unless a target reaches it
-		if wants && !trainedPart && !r.reaches(i) {
+		if wants && !trainedPart && !r.hasSites(i) {
 			errs = append(errs, &graph.NodeError{Node: v.Name, Err: errors.New("no target reaches it; give it targets by name, or feed it back to an input")})
 		}
 	}
-	return r, errors.Join(append(errs, r.findObserved())...)
+	return r, errors.Join(append(errs, r.findDelayed())...)
 }
 
 // site is a place where a learner gets rows: the node, or one that is tied to it.
@@ -94,15 +95,15 @@ func (r *routing) sites(node int) (sites []site) {
 	return sites
 }
 
-// reaches reports whether a learner has anywhere to learn.
-func (r *routing) reaches(node int) bool { return len(r.sites(node)) > 0 }
+// hasSites reports whether a learner gets rows at any site.
+func (r *routing) hasSites(node int) bool { return len(r.sites(node)) > 0 }
 
 // addFeeds lets the table supply the targets of fed-back heads, unless explicit
 // targets already do.
 func (r *routing) addFeeds(kept []int) error {
 	var named []string
 	for _, feed := range r.plan.Feeds {
-		if !r.carries[feed.From] {
+		if !r.invertible[feed.From] {
 			if err := checkFeed(r.plan, feed); err != nil {
 				return err
 			}
@@ -112,7 +113,7 @@ func (r *routing) addFeeds(kept []int) error {
 		case own != nil && own.root().name != "":
 			named = append(named, r.plan.Nodes[feed.From].Name)
 		case own != nil: // it feeds two inputs, and learns from the first
-		case r.carries[feed.From]:
+		case r.invertible[feed.From]:
 			r.aligned = true
 			if err := r.add(&route{node: feed.From, columns: r.plan.Nodes[feed.To].Columns}); err != nil {
 				return err
@@ -150,7 +151,7 @@ func (r *routing) add(next *route) error {
 		r.roots = append(r.roots, next)
 	}
 	for port, source := range v.In {
-		if !v.Learns(graph.Supervised) && r.carries[source] {
+		if !v.Learns(graph.Supervised) && r.invertible[source] {
 			if err := r.add(&route{node: source, parent: next, port: port}); err != nil {
 				return err
 			}
@@ -159,9 +160,10 @@ func (r *routing) add(next *route) error {
 	return nil
 }
 
-// reads returns the nodes whose rows a learner's fit needs: its own input, and
-// the other inputs of the inverters on its route.
-func (r *routing) reads(node int) (input, sides, inverters []int) {
+// dependencies returns the nodes that a learner's fit needs: its own input, the inverters
+// on its route, and their sides. A side is an input of an inverter that does not come from
+// a readout, such as the signal to which a change is added.
+func (r *routing) dependencies(node int) (input, sides, inverters []int) {
 	v := &r.plan.Nodes[node]
 	if !v.Learns(graph.FromTargets) {
 		input = v.In
@@ -169,10 +171,23 @@ func (r *routing) reads(node int) (input, sides, inverters []int) {
 	for at := r.routes[node]; at != nil && at.parent != nil && !v.Learns(graph.FromInputs); at = at.parent {
 		inverters = append(inverters, at.parent.node)
 		for _, source := range r.plan.Nodes[at.parent.node].In {
-			if !r.carries[source] {
+			if !r.invertible[source] {
 				sides = append(sides, source)
 			}
 		}
 	}
 	return input, sides, inverters
+}
+
+// checkFeed refuses a Feed edge from a reservoir. A fit reads the table in place
+// of the edge, which is right only if the edge carries an estimate of the table.
+func checkFeed(plan *graph.Plan, feed graph.Feed) error {
+	readouts := plan.Where(func(v *graph.Vertex) bool { return v.Learns(graph.Supervised) })
+	for _, i := range plan.Cut(readouts).Upstream(feed.From) {
+		if v := &plan.Nodes[i]; v.State.Len() > 0 && v.Traits.Learner == nil && len(v.Weights()) > 0 {
+			return &graph.NodeError{Node: plan.Nodes[feed.To].Name, Err: fmt.Errorf(
+				"is fed by the reservoir %q with no readout between, but training reads the table in place of a Feed edge; to read that node one step late, use a Delay instead of this Input", v.Name)}
+		}
+	}
+	return nil
 }

@@ -11,8 +11,9 @@ import (
 	"github.com/tarn-rc/tarn/solvers"
 )
 
-// stage fits learners that do not depend on each other, in one pass.
-func (f *fit) stage(ctx context.Context, indices []int, last bool) error {
+// fitStage fits learners that do not depend on each other, in one pass. last says that no
+// others remain.
+func (f *fit) fitStage(ctx context.Context, indices []int, last bool) error {
 	choose := last && f.options.ChoosePenalty
 	path, err := f.startPath(indices, choose || f.options.Partial)
 	if err != nil {
@@ -20,7 +21,7 @@ func (f *fit) stage(ctx context.Context, indices []int, last bool) error {
 	}
 	defer path.Close()
 	if last && !choose && f.mayChoose(f.model, indices) {
-		f.ends = f.statesToProbe()
+		f.probeStates = f.statesToProbe()
 	}
 	var model *graph.Model
 	if choose {
@@ -34,12 +35,12 @@ func (f *fit) stage(ctx context.Context, indices []int, last bool) error {
 	if err != nil {
 		return err
 	}
-	for _, p := range path.heads {
-		if p.vertex.Learns(graph.Supervised) {
-			head := f.routing.headReport(p.index, p.counts)
-			head.Validation = p.validation
-			if p.readout != nil {
-				head.Fit = p.readout.Report
+	for _, l := range path.heads {
+		if l.vertex.Learns(graph.Supervised) {
+			head := f.routing.headReport(l.index, l.counts)
+			head.Validation = l.validation
+			if l.readout != nil {
+				head.Fit = l.readout.Report
 			}
 			f.report.Heads = append(f.report.Heads, head)
 		}
@@ -56,7 +57,7 @@ func (f *fit) fitScalers(ctx context.Context, among []int) error {
 		case !v.Learns(graph.FromInputs):
 			return &graph.NodeError{Node: v.Name, Err: graph.ErrUnfitted}
 		default:
-			if err := f.stage(ctx, []int{i}, false); err != nil {
+			if err := f.fitStage(ctx, []int{i}, false); err != nil {
 				return err
 			}
 		}
@@ -68,19 +69,19 @@ func (f *fit) fitScalers(ctx context.Context, among []int) error {
 // whose solvers ask for one.
 func (f *fit) solve(ctx context.Context, learners []*learner) (*graph.Model, error) {
 	fitted := map[string]graph.Built{}
-	for r := (reading{states: f.ends}); len(learners) > 0; r.states = nil {
+	for r := (dataPass{states: f.probeStates}); len(learners) > 0; r.states = nil {
 		if err := f.accumulate(ctx, learners, r); err != nil {
 			return nil, err
 		}
 		var again []*learner
-		for _, p := range learners {
-			switch op, err := p.accumulator.Finish(ctx); {
+		for _, l := range learners {
+			switch op, err := l.accumulator.Finish(ctx); {
 			case errors.Is(err, solvers.ErrAnotherPass):
-				p.counts, again = RowCounts{}, append(again, p)
+				l.counts, again = RowCounts{}, append(again, l)
 			case err != nil:
-				return nil, p.nodeError(err)
+				return nil, l.nodeError(err)
 			default:
-				fitted[p.vertex.Name] = p.fitted(graph.Built{Op: op})
+				fitted[l.vertex.Name] = l.fitted(graph.Built{Op: op})
 			}
 		}
 		learners = again
@@ -90,7 +91,7 @@ func (f *fit) solve(ctx context.Context, learners []*learner) (*graph.Model, err
 
 // accumulate runs one pass over the data. It returns an error if a learner got
 // too few training rows.
-func (f *fit) accumulate(ctx context.Context, learners []*learner, r reading) error {
+func (f *fit) accumulate(ctx context.Context, learners []*learner, r dataPass) error {
 	err := f.streamRows(ctx, learners, r)
 	for i := 0; err == nil && i < len(learners); i++ {
 		err = learners[i].counts.check(learners[i].vertex, f.report.Leading)
@@ -99,18 +100,18 @@ func (f *fit) accumulate(ctx context.Context, learners []*learner, r reading) er
 }
 
 // streamRows runs one pass over the data, and gives each learner its rows.
-func (f *fit) streamRows(ctx context.Context, learners []*learner, r reading) error {
+func (f *fit) streamRows(ctx context.Context, learners []*learner, r dataPass) error {
 	plan := f.model.Plan()
-	r.pass.Training, r.pass.Given = true, f.forced()
+	r.pass.Training, r.pass.Given = true, f.teacherForced()
 	if given := r.pass.Given; len(given) > 0 {
-		r.given = func(p *piece) (mat.Matrix, error) { return f.forcedRows(given, p) }
+		r.given = func(l *piece) (mat.Matrix, error) { return f.forcedRows(given, l) }
 	}
 	r.pass.Ends = len(r.pass.Given) == 0
-	for _, p := range learners {
-		for _, at := range p.sites {
+	for _, l := range learners {
+		for _, at := range l.sites {
 			r.pass.Ends = r.pass.Ends && readsEnds(&plan.Nodes[at.index])
-			input, sides, _ := f.routing.reads(at.index)
-			if p.readout != nil {
+			input, sides, _ := f.routing.dependencies(at.index)
+			if l.readout != nil {
 				r.pass.Resident, input = union(r.pass.Resident, input), nil
 			}
 			r.pass.Taps = union(r.pass.Taps, slices.Concat(input, sides))
@@ -119,27 +120,95 @@ func (f *fit) streamRows(ctx context.Context, learners []*learner, r reading) er
 	targets := &targetReader{plan: plan, taps: r.pass.Taps, buffers: map[*route]graph.Block{}}
 	r.visit = func(from *piece, tile *graph.Tile) error {
 		targets.read = nil
-		for _, p := range learners {
-			for _, at := range p.sites {
+		for _, l := range learners {
+			for _, at := range l.sites {
 				var x mat.Matrix
 				source := plan.Nodes[at.index].In[0]
-				if p.readout != nil {
+				if l.readout != nil {
 					x = tile.Resident[slices.Index(r.pass.Resident, source)]
-				} else if !p.vertex.Learns(graph.FromTargets) {
+				} else if !l.vertex.Learns(graph.FromTargets) {
 					x = tile.Taps[slices.Index(r.pass.Taps, source)].Dense()
 				}
-				if err := p.learn(f, at, from, tile, x, targets); err != nil {
+				if err := l.addTile(f, at, from, tile, x, targets); err != nil {
 					return err
 				}
 			}
 		}
 		return nil
 	}
-	return f.read(ctx, r)
+	return f.runPass(ctx, r)
 }
 
 func union(a, b []int) []int {
 	all := slices.Concat(a, b)
 	slices.Sort(all)
 	return slices.Compact(all)
+}
+
+// fitInStages fits every unfitted learner, except some that no other depends on. A stage
+// is one pass over the data, for all the learners whose inputs are ready.
+func (f *fit) fitInStages(ctx context.Context, except []int) error {
+	for {
+		plan := f.model.Plan()
+		unfitted, left := plan.Where(func(v *graph.Vertex) bool { return !v.Ready() }), plan.Tied(except...)
+		pending := slices.DeleteFunc(slices.Clone(unfitted), func(i int) bool { return slices.Contains(left, i) })
+		if len(pending) == 0 {
+			return nil
+		}
+		ready := f.fittable(pending)
+		if len(ready) == 0 {
+			return f.explainUnfittable(pending[0])
+		}
+		if f.options.ChoosePenalty {
+			ready = f.finalLast(ready)
+		}
+		if err := f.fitStage(ctx, ready, len(ready) == len(unfitted)); err != nil {
+			return err
+		}
+	}
+}
+
+// finalLast holds back the final readouts while anything else can be fitted, so
+// that they choose their penalty together.
+func (f *fit) finalLast(ready []int) []int {
+	final := finalReadouts(f.model.Plan())
+	if others := slices.DeleteFunc(slices.Clone(ready), func(i int) bool { return slices.Contains(final, i) }); len(others) > 0 {
+		return others
+	}
+	return ready
+}
+
+// fittable returns the learners of a list that need no other to be fitted first.
+func (f *fit) fittable(learners []int) []int {
+	plan := f.model.Plan()
+	running, waits := plan.Cut(f.teacherForced()), map[int]bool{}
+	for _, first := range firstSites(plan, learners) {
+		var read, inverters []int
+		for _, site := range plan.Tied(first) {
+			input, sides, above := f.routing.dependencies(site)
+			read, inverters = slices.Concat(read, input, sides), append(inverters, above...)
+		}
+		waits[first] = !f.routing.hasSites(first) ||
+			slices.ContainsFunc(running.Upstream(read...), func(i int) bool { return !running.Nodes[i].Ready() }) ||
+			slices.ContainsFunc(inverters, func(i int) bool { return !plan.Nodes[i].Ready() })
+	}
+	return slices.DeleteFunc(slices.Clone(learners), func(i int) bool { return waits[plan.FirstSite(i)] })
+}
+
+// explainUnfittable explains a learner that waits for something that will never be fitted.
+func (f *fit) explainUnfittable(node int) error {
+	plan := f.model.Plan()
+	v := &plan.Nodes[node]
+	reason := "it is kept while its input changes, or its target depends on its own output"
+	upstream := plan.Upstream(v.Sources()...)
+	for _, site := range v.Sites {
+		upstream = union(upstream, plan.Upstream(plan.Nodes[site].Sources()...))
+	}
+	switch {
+	case slices.Contains(slices.Concat(plan.Loops()...), node):
+		reason = "a loop leads its own output back to it, and no targets can stand in for that; move it off the loop, or close the loop from the output that has the targets"
+	case slices.ContainsFunc(v.Sites, func(site int) bool { return slices.Contains(upstream, site) }):
+		reason = "one of its tied sites reads another"
+	}
+	return &graph.NodeError{Node: v.Name, Err: errors.New("cannot be fitted: " + reason)}
 }

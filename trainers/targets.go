@@ -9,7 +9,7 @@ import (
 	"github.com/tarn-rc/tarn/internal/linalg"
 )
 
-// targetReader works out, tile by tile, the rows wanted of a route's node.
+// targetReader works out, tile by tile, the targets of each node on a route.
 type targetReader struct {
 	plan    *graph.Plan
 	taps    []int // the pass's
@@ -20,7 +20,10 @@ type targetReader struct {
 	read *route
 }
 
-func (t *targetReader) wanted(r *route, p *piece, tile *graph.Tile) (graph.Block, error) {
+// targetsOf returns the targets of a route's node for the rows of a tile. It reads them at
+// the root, and inverts them through each node on the way. The result is valid until the
+// next tile.
+func (t *targetReader) targetsOf(r *route, p *piece, tile *graph.Tile) (graph.Block, error) {
 	rows, width := len(tile.Filled), t.plan.Width(r.node)
 	if t.buffers[r].Rows < rows {
 		t.buffers[r] = graph.NewBlock(rows, width)
@@ -33,7 +36,7 @@ func (t *targetReader) wanted(r *route, p *piece, tile *graph.Tile) (graph.Block
 		t.read = r
 		return dst, r.read(dst, t.plan, p, tile.Row)
 	}
-	above, err := t.wanted(r.parent, p, tile)
+	above, err := t.targetsOf(r.parent, p, tile)
 	if err != nil {
 		return dst, err
 	}

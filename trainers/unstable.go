@@ -41,8 +41,8 @@ func (f *fit) mayChoose(model *graph.Model, heads []int) bool {
 	return f.routing.aligned && !f.options.KeepPenalty && penaltiesUnset(model, heads)
 }
 
-// statesToProbe returns fresh states for a few of the sequences. The pass that
-// fits the readouts carries them to the end, so that diverges needs no pass of its own.
+// statesToProbe returns fresh states for a few of the sequences. The pass that fits the
+// readouts carries them to the end, so that [fit.diverges] needs no pass of its own.
 func (f *fit) statesToProbe() map[int]*graph.State {
 	const most = 4
 	states, sequences := map[int]*graph.State{}, len(f.data.extents)
@@ -61,7 +61,7 @@ func (f *fit) diverges(ctx context.Context, model *graph.Model, ends map[int]*gr
 	for i, state := range ends {
 		e := f.data.extents[i]
 		if steps := min(3*min(f.options.Horizon, maxForecast), (e.end-e.leading)/5); steps > 0 {
-			forecasts = append(forecasts, graph.Sequence{Rows: gaps(steps, model.InputWidth()).Dense(), State: state.Clone()})
+			forecasts = append(forecasts, graph.Sequence{Rows: nanBlock(steps, model.InputWidth()).Dense(), State: state.Clone()})
 		}
 	}
 	// A model that cannot take the states, or a cancelled run, shows nothing.
@@ -76,7 +76,7 @@ func (f *fit) diverges(ctx context.Context, model *graph.Model, ends map[int]*gr
 // unstable reports whether the fitted loop diverges. Drivers that stand still can
 // upset a sound model, so one that has drivers must also diverge with their true values.
 func (f *fit) unstable(ctx context.Context) bool {
-	if !f.diverges(ctx, f.model, f.ends) {
+	if !f.diverges(ctx, f.model, f.probeStates) {
 		return false
 	}
 	if _, drivers := f.model.Plan().Columns(); len(drivers) == 0 {
@@ -93,7 +93,7 @@ func (f *fit) unstable(ctx context.Context) bool {
 // stabilise fits again with a chosen penalty if the default one is unstable. It
 // keeps the first fit if no penalty can be chosen, or if the chosen one diverges too.
 func (f *fit) stabilise(ctx context.Context, data Source) error {
-	if f.ends == nil || !f.unstable(ctx) {
+	if f.probeStates == nil || !f.unstable(ctx) {
 		return ctx.Err()
 	}
 	options := f.options
@@ -103,7 +103,7 @@ func (f *fit) stabilise(ctx context.Context, data Source) error {
 		return err
 	}
 	again.report.Passes = f.report.Passes
-	if again.stages(ctx, nil) == nil && !f.diverges(ctx, again.model, f.ends) {
+	if again.fitInStages(ctx, nil) == nil && !f.diverges(ctx, again.model, f.probeStates) {
 		*f = *again
 		f.report.DefaultDiverged = true
 	}

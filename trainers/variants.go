@@ -26,10 +26,10 @@ func FitVariants(ctx context.Context, model *graph.Model, variants []*graph.Mode
 	if err != nil {
 		return nil, err
 	}
-	heads := slices.DeleteFunc(firstSites(model.Plan(), finalReadouts(model.Plan())), func(i int) bool { return !f.routing.reaches(i) })
+	heads := slices.DeleteFunc(firstSites(model.Plan(), finalReadouts(model.Plan())), func(i int) bool { return !f.routing.hasSites(i) })
 	shared := !options.ChoosePenalty && len(variants) > 1
 	if shared {
-		if err := f.stages(ctx, heads); err != nil {
+		if err := f.fitInStages(ctx, heads); err != nil {
 			return nil, err
 		}
 		shared = len(f.fittable(heads)) == len(heads)
@@ -90,13 +90,13 @@ func AreVariants(a, b *graph.Model) bool {
 // sums, because their final readouts differ in nothing but penalties.
 func ShareSums(a, b *graph.Model) bool {
 	return slices.EqualFunc(finalReadouts(a.Plan()), finalReadouts(b.Plan()), func(i, j int) bool {
-		return reflect.DeepEqual(apartFromPenalty(a.Plan().Nodes[i].Settings), apartFromPenalty(b.Plan().Nodes[j].Settings))
+		return reflect.DeepEqual(withUnitPenalty(a.Plan().Nodes[i].Settings), withUnitPenalty(b.Plan().Nodes[j].Settings))
 	})
 }
 
-// apartFromPenalty gives a plain readout a penalty of 1. It leaves alone other
+// withUnitPenalty gives a plain readout a penalty of 1. It leaves alone other
 // nodes, and a penalty of 0, which may mean that the objective chooses its own.
-func apartFromPenalty(node graph.Node) graph.Node {
+func withUnitPenalty(node graph.Node) graph.Node {
 	readout, _ := node.(nodes.Readout)
 	if objective, ok := readout.Objective.(solvers.Tunable); ok {
 		if penalty, _ := objective.Penalty(); penalty > 0 {
@@ -146,7 +146,7 @@ func (f *fit) fitTogether(ctx context.Context, heads []int, variants []*Outcome)
 	if slices.ContainsFunc(variants, func(o *Outcome) bool { return f.mayChoose(o.Model, heads) }) {
 		ends = f.statesToProbe()
 	}
-	if f.accumulate(ctx, learners, reading{states: ends}) != nil {
+	if f.accumulate(ctx, learners, dataPass{states: ends}) != nil {
 		return variants
 	}
 	for k, o := range variants {

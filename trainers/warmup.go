@@ -40,8 +40,8 @@ func Warmup(ctx context.Context, model *graph.Model, table mat.Matrix, most int)
 	for c := range warm.Cols {
 		squares, count := 0.0, 0.0
 		for back := 1; back <= warm.Rows-most; back++ {
-			if miss := linalg.Row(warm, warm.Rows-back)[c] - linalg.Row(data, data.Rows-back)[c]; !math.IsNaN(miss) {
-				squares, count = squares+miss*miss, count+1
+			if residual := linalg.Row(warm, warm.Rows-back)[c] - linalg.Row(data, data.Rows-back)[c]; !math.IsNaN(residual) {
+				squares, count = squares+residual*residual, count+1
 			}
 		}
 		tolerance := share * math.Sqrt(squares/max(count, 1))

@@ -24,22 +24,22 @@ const (
 // and starts from the last start multiplied as often as the basis allows, which
 // can only enrich the dominant eigenvectors.
 //
-// It has settled, and doubt is 0, when the largest Ritz value has a small
-// residual and agrees with the round before. Otherwise doubt is the relative
+// It has converged, and change is 0, when the largest Ritz value has a small
+// residual and agrees with the round before. Otherwise change is the relative
 // change in the last round.
-func arnoldiRadius(m *Sparse) (radius, doubt float64) {
+func arnoldiRadius(m *Sparse) (radius, change float64) {
 	a := newArnoldi(m)
 	for a.power = firstPower; a.power <= lastPower; a.power *= 2 {
-		estimate, residual := a.round()
+		estimate, residual := a.iterate()
 		if !(estimate > 0) {
 			return 0, math.Inf(1)
 		}
-		radius, doubt = estimate, math.Abs(estimate-radius)/estimate
-		if residual < 1e-8*float64(a.power) && doubt < 1e-3 {
+		radius, change = estimate, math.Abs(estimate-radius)/estimate
+		if residual < 1e-8*float64(a.power) && change < 1e-3 {
 			return radius, 0
 		}
 	}
-	return radius, doubt
+	return radius, change
 }
 
 type arnoldi struct {
@@ -58,7 +58,7 @@ func newArnoldi(m *Sparse) *arnoldi {
 	a := &arnoldi{stride: 1, basis: linalg.New(krylovSize+1, n), from: linalg.Aligned(n), to: linalg.Aligned(n)}
 	operator := linalg.NewOperator(m)
 	if dense, ok := operator.Matrix().(*mat.Dense); ok {
-		operator = linalg.NewOperator(a.raise(dense.RawMatrix()))
+		operator = linalg.NewOperator(a.squareDense(dense.RawMatrix()))
 	}
 	rows := simd.SliceRows * (1 + n*partCost/operator.Cost()/simd.SliceRows)
 	if operator.Cost() < 4*partCost {
@@ -79,9 +79,9 @@ func newArnoldi(m *Sparse) *arnoldi {
 	return a
 }
 
-// raise squares a dense matrix a few times. A square takes as long as some 200
+// squareDense squares a dense matrix a few times. A square takes as long as some 200
 // products with a vector, of which it saves half.
-func (a *arnoldi) raise(m linalg.Matrix) mat.Matrix {
+func (a *arnoldi) squareDense(m linalg.Matrix) mat.Matrix {
 	var left, right linalg.Panels
 	for ; a.stride < firstPower; a.stride *= 2 {
 		size := math.Sqrt(simd.Dot(m.Data, m.Data))
@@ -115,9 +115,9 @@ func (a *arnoldi) multiply(dst, x []float64) (logLength float64) {
 	return logLength
 }
 
-// round returns an estimate of the radius and its relative residual, and
+// iterate returns an estimate of the radius and its relative residual, and
 // leaves the next start in the basis.
-func (a *arnoldi) round() (radius, residual float64) {
+func (a *arnoldi) iterate() (radius, residual float64) {
 	h, size := mat.NewDense(krylovSize+1, krylovSize, nil), 0
 	var logUnit, rest float64 // h is for Mᵖ/exp(logUnit)
 	for size < krylovSize {

@@ -51,7 +51,7 @@ type tarjan struct {
 	reads            [][]int32
 	order, low       []int
 	component, place []int
-	open             []int // visited units without a component
+	stack            []int // visited units without a component
 	visited, found   int
 }
 
@@ -61,7 +61,7 @@ func (t *tarjan) visit(root int) {
 		unit := path[len(path)-1]
 		if t.order[unit] == 0 {
 			t.visited++
-			t.order[unit], t.low[unit], t.open = t.visited, t.visited, append(t.open, unit)
+			t.order[unit], t.low[unit], t.stack = t.visited, t.visited, append(t.stack, unit)
 		}
 		if len(t.reads[unit]) > 0 {
 			next := int(t.reads[unit][0])
@@ -77,8 +77,10 @@ func (t *tarjan) visit(root int) {
 		}
 		path = path[:len(path)-1]
 		if t.low[unit] == t.order[unit] {
-			for t.found++; t.component[unit] == 0; t.open = t.open[:len(t.open)-1] {
-				t.component[t.open[len(t.open)-1]] = t.found
+			t.found++
+			for t.component[unit] == 0 {
+				top := len(t.stack) - 1
+				t.component[t.stack[top]], t.stack = t.found, t.stack[:top]
 			}
 		}
 	}

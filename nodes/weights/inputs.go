@@ -76,11 +76,11 @@ func (Minimal) Draw(units, inputs int, _ *rand.Rand) (mat.Matrix, error) {
 	return piSigns(units, inputs, func(decimal byte) bool { return decimal%2 == 1 })
 }
 
-// mostDecimals is where the signs start again. It is prime, so that rows do not.
-const mostDecimals = 10_007
+// maxDecimals is where the signs start again. It is prime, so that rows do not.
+const maxDecimals = 10_007
 
 func piSigns(units, inputs int, negative func(decimal byte) bool) (mat.Matrix, error) {
-	decimals, k := piDecimals(int(min(float64(units)*float64(inputs), mostDecimals))), -1
+	decimals, k := piDecimals(int(min(float64(units)*float64(inputs), maxDecimals))), -1
 	return fill(units, inputs, nil, func(*rand.Rand) float64 {
 		k++
 		if negative(decimals[k%len(decimals)] - '0') {

@@ -42,9 +42,10 @@ const (
 	smallBlock = 48
 	largeBlock = 2048
 	// Where moduli are too crowded to tell apart, Arnoldi's estimate stands if
-	// its last round changed it by no more than these shares.
-	closeEnough = 1e-6
-	lastResort  = 1e-4
+	// its last round changed it by no more than these shares. The looser one is for blocks
+	// that are too large for the dense routine.
+	maxChange           = 1e-6
+	maxLargeBlockChange = 1e-4
 )
 
 // SpectralRadius returns the largest modulus among the eigenvalues of m.
@@ -82,7 +83,7 @@ func blockRadius(block *Sparse) (float64, error) {
 	}
 	block = balanced(block)
 	if n > smallBlock {
-		if radius, doubt := arnoldiRadius(block); doubt <= closeEnough || n > largeBlock && doubt <= lastResort {
+		if radius, change := arnoldiRadius(block); change <= maxChange || n > largeBlock && change <= maxLargeBlockChange {
 			return radius, nil
 		}
 	}

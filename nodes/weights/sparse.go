@@ -29,15 +29,15 @@ func NewSparse(rows, cols int, entries []Entry) (*Sparse, error) {
 	if rows < 1 || cols < 1 {
 		return nil, fmt.Errorf("weights: the matrix is %d×%d; want at least 1×1", rows, cols)
 	}
-	if !slices.IsSortedFunc(entries, byPlace) {
-		slices.SortStableFunc(entries, byPlace)
+	if !slices.IsSortedFunc(entries, byPosition) {
+		slices.SortStableFunc(entries, byPosition)
 	}
 	merged := entries[:0]
 	for _, e := range entries {
 		switch last := len(merged) - 1; {
 		case e.Row < 0 || e.Row >= rows || e.Col < 0 || e.Col >= cols:
 			return nil, fmt.Errorf("weights: entry (%d, %d) is outside a %d×%d matrix", e.Row, e.Col, rows, cols)
-		case last >= 0 && byPlace(merged[last], e) == 0:
+		case last >= 0 && byPosition(merged[last], e) == 0:
 			merged[last].Value += e.Value
 		default:
 			merged = append(merged, e)
@@ -46,14 +46,14 @@ func NewSparse(rows, cols int, entries []Entry) (*Sparse, error) {
 	return &Sparse{rows, cols, slices.DeleteFunc(merged, func(e Entry) bool { return e.Value == 0 })}, nil
 }
 
-func byPlace(a, b Entry) int { return cmp.Or(cmp.Compare(a.Row, b.Row), cmp.Compare(a.Col, b.Col)) }
+func byPosition(a, b Entry) int { return cmp.Or(cmp.Compare(a.Row, b.Row), cmp.Compare(a.Col, b.Col)) }
 
 // Dims implements [mat.Matrix].
 func (s *Sparse) Dims() (rows, cols int) { return s.rows, s.cols }
 
 // At implements [mat.Matrix].
 func (s *Sparse) At(i, j int) float64 {
-	if k, found := slices.BinarySearchFunc(s.entries, Entry{Row: i, Col: j}, byPlace); found {
+	if k, found := slices.BinarySearchFunc(s.entries, Entry{Row: i, Col: j}, byPosition); found {
 		return s.entries[k].Value
 	}
 	return 0

@@ -23,7 +23,7 @@ type Band struct {
 // Connect implements [Topology].
 func (t Band) Connect(units int, rng *rand.Rand) (mat.Matrix, error) {
 	side := min(t.Neighbours, units)
-	return spans(units, 2*side+1, rng, func(row int) int { return row - side })
+	return connectRuns(units, 2*side+1, rng, func(row int) int { return row - side })
 }
 
 // BlockDiagonal is many small dense reservoirs side by side, with weights
@@ -35,11 +35,12 @@ type BlockDiagonal struct {
 // Connect implements [Topology].
 func (t BlockDiagonal) Connect(units int, rng *rand.Rand) (mat.Matrix, error) {
 	size := min(t.Size, units)
-	return spans(units, size, rng, func(row int) int { return row - row%size })
+	return connectRuns(units, size, rng, func(row int) int { return row - row%size })
 }
 
-// spans lets each unit read those that exist of some consecutive units.
-func spans(units, length int, rng *rand.Rand, first func(row int) int) (mat.Matrix, error) {
+// connectRuns lets each unit read a run of consecutive units, which starts at first(row). The
+// run is cut off at the ends of the reservoir.
+func connectRuns(units, length int, rng *rand.Rand, first func(row int) int) (mat.Matrix, error) {
 	if err := checkSize(units, min(length, units)); err != nil {
 		return nil, err
 	}

@@ -12,25 +12,25 @@ import (
 	"github.com/tarn-rc/tarn/internal/parallel"
 )
 
-// wiring is the part of a reservoir that gives each unit its drive,
-// W·x + Win·u + Wdrv·d + b. The input operator is [Win Wdrv].
-type wiring struct {
+// driveWeights holds the weights that give each unit of a reservoir its drive, W·x + Win·u +
+// Wdrv·d + b. The input operator is [Win Wdrv].
+type driveWeights struct {
 	recurrent, input *linalg.Operator
 	bias             []float64
 }
 
 // Recurrent returns W, which must not be changed. If it is stored sparse, it
 // implements [mat.NonZeroDoer].
-func (w *wiring) Recurrent() mat.Matrix { return w.recurrent.Matrix() }
+func (w *driveWeights) Recurrent() mat.Matrix { return w.recurrent.Matrix() }
 
 // Input returns [Win Wdrv], which must not be changed.
-func (w *wiring) Input() mat.Matrix { return w.input.Matrix() }
+func (w *driveWeights) Input() mat.Matrix { return w.input.Matrix() }
 
 // Bias returns b, which must not be changed.
-func (w *wiring) Bias() []float64 { return w.bias }
+func (w *driveWeights) Bias() []float64 { return w.bias }
 
 // Weights implements [graph.Weighted].
-func (w *wiring) Weights() graph.Weights {
+func (w *driveWeights) Weights() graph.Weights {
 	return graph.Weights{"recurrent": w.Recurrent(), "input": w.Input(), "bias": linalg.Column(w.bias)}
 }
 
@@ -42,9 +42,10 @@ const (
 	partAlign = 48 // units; whole slices, panels, cache lines and groups of vectors
 )
 
-// overUnits returns a function that calls update on ranges that cover the units,
-// on several cores if the products that it takes cost enough.
-func (w *wiring) overUnits(products int, update func(lo, hi int)) func() {
+// splitByUnits returns a function that calls update on ranges that together cover the units.
+// products is the cost of the matrix products in one call. If that is large enough, the
+// ranges run on several cores.
+func (w *driveWeights) splitByUnits(products int, update func(lo, hi int)) func() {
 	units := len(w.bias)
 	cost := products + unitCost*units
 	if cost < splitCost {
@@ -72,10 +73,10 @@ func perUnit(key string, one *float64, list []float64, units int) ([]float64, er
 
 var errNoInput = errors.New("reads an input and any number of drivers, and got no node")
 
-// restoreWiring checks and copies weights, drawn or saved.
-func restoreWiring(in []graph.Port, units int, saved graph.Weights) (wiring, error) {
+// restoreDriveWeights checks and copies weights, drawn or saved.
+func restoreDriveWeights(in []graph.Port, units int, saved graph.Weights) (driveWeights, error) {
 	if len(in) == 0 {
-		return wiring{}, errNoInput
+		return driveWeights{}, errNoInput
 	}
 	if units == 0 {
 		units = linalg.Rows(saved["recurrent"])
@@ -85,7 +86,7 @@ func restoreWiring(in []graph.Port, units int, saved graph.Weights) (wiring, err
 		linalg.Check("recurrent", saved["recurrent"], units, units),
 		linalg.Check("input", saved["input"], units, totalWidth(in)))
 	if err != nil {
-		return wiring{}, err
+		return driveWeights{}, err
 	}
-	return wiring{linalg.NewOperator(saved["recurrent"]), linalg.NewOperator(saved["input"]), bias}, nil
+	return driveWeights{linalg.NewOperator(saved["recurrent"]), linalg.NewOperator(saved["input"]), bias}, nil
 }

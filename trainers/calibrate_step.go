@@ -10,9 +10,10 @@ import (
 	"github.com/tarn-rc/tarn/internal/simd"
 )
 
-// lockstep advances every sequence by one step, with gains that are still
-// changing and so cannot be folded into the weights.
-type lockstep struct {
+// calibrationStepper advances every sequence of a calibration by one step. It cannot use
+// the layer's kernel, because the gains are still changing and so cannot be folded into
+// the weights.
+type calibrationStepper struct {
 	*calibration
 	recurrent, input  *linalg.Operator
 	bias, zeros, ones []float64
@@ -23,9 +24,9 @@ type lockstep struct {
 	step              int
 }
 
-func newLockstep(c *calibration) *lockstep {
+func newCalibrationStepper(c *calibration) *calibrationStepper {
 	units, drawn := c.units(), c.Op.Weights()
-	return &lockstep{
+	return &calibrationStepper{
 		calibration: c,
 		recurrent:   linalg.NewOperator(drawn["recurrent"]),
 		input:       linalg.NewOperator(drawn["input"]),
@@ -48,12 +49,12 @@ func filled(list []float64, value float64, n int) []float64 {
 	return x
 }
 
-func (l *lockstep) advance(units graph.Span) {
+func (l *calibrationStepper) advance(units graph.Span) {
 	s, g := l.scratch, &l.gains
 	recurrent, drive, y := units.Of(s.Recurrent), units.Of(s.Drive), units.Of(s.Activity)
 	for _, k := range l.running {
 		s.Previous = linalg.Row(l.states, k)
-		l.recur(s, units)
+		l.recurrentProduct(s, units)
 		if g.Recurrent != nil {
 			simd.Mul(recurrent, recurrent, units.Of(g.Recurrent))
 		}
@@ -81,8 +82,8 @@ func (l *lockstep) advance(units graph.Span) {
 	}
 }
 
-// recur sets some units' W·x[t-1].
-func (l *lockstep) recur(s Signals, units graph.Span) {
+// recurrentProduct sets some units' W·x[t-1].
+func (l *calibrationStepper) recurrentProduct(s Signals, units graph.Span) {
 	if l.synapses == nil {
 		l.recurrent.ApplyRange(s.Recurrent, l.zeros, s.Previous, units.Start, units.End)
 		return
@@ -105,12 +106,12 @@ const (
 
 // adapt runs the epochs.
 func (c *calibration) adapt(ctx context.Context, report *CalibrationReport) error {
-	l, o, units := newLockstep(c), c.options, c.units()
+	l, o, units := newCalibrationStepper(c), c.options, c.units()
 	cost := (l.recurrent.Cost() + l.input.Cost() + 8*units) * len(c.inputs)
 	size := partUnits * (1 + units*partCost/cost/partUnits)
 	job := parallel.NewJob(func(k int) { l.advance(graph.Span{Start: k * size, End: min((k+1)*size, units)}) })
 	steps := slices.MaxFunc(c.inputs, func(a, b layerInput) int { return a.Rows - b.Rows }).Rows
-	monitor := &monitor{layer: &c.Layer}
+	monitor := &divergenceMonitor{layer: &c.Layer}
 	for epoch := range o.Epochs {
 		clear(l.states.Data)
 		l.running = l.running[:0]
@@ -118,7 +119,7 @@ func (c *calibration) adapt(ctx context.Context, report *CalibrationReport) erro
 			l.running = append(l.running, k)
 		}
 		for l.step = range steps {
-			active := l.retire()
+			active := l.dropEnded()
 			job.Run((units + size - 1) / size)
 			for _, k := range l.running {
 				c.reservoir.Carry(linalg.Row(l.next, k), linalg.Row(l.states, k))
@@ -155,9 +156,9 @@ func (c *calibration) adapt(ctx context.Context, report *CalibrationReport) erro
 	return nil
 }
 
-// retire drops the sequences that have ended, and counts the others that are
+// dropEnded drops the sequences that have ended, and counts the others that are
 // past their washout.
-func (l *lockstep) retire() (active int) {
+func (l *calibrationStepper) dropEnded() (active int) {
 	l.running = slices.DeleteFunc(l.running, func(k int) bool { return l.step >= l.inputs[k].Rows })
 	for _, k := range l.running {
 		if l.step >= l.inputs[k].washout {

@@ -10,36 +10,36 @@ import (
 	"github.com/tarn-rc/tarn/internal/linalg"
 )
 
-// heldRows is a [graph.Accumulator] that only keeps its rows, so that a readout
+// rowBuffer is a [graph.Accumulator] that only keeps its rows, so that a readout
 // can take all of them or none. For a few rows that costs far less than a fit of
 // their own and a merge.
-type heldRows struct {
+type rowBuffer struct {
 	x, y    linalg.Matrix
 	weights []float64
 }
 
-// maxHeldPart bounds their memory, in values.
-const maxHeldPart = 1 << 20
+// maxBufferedValues bounds the memory of a [rowBuffer], in values.
+const maxBufferedValues = 1 << 20
 
-// heldValues returns the most values that the data can give a head.
-func (f *fit) heldValues(head int) int {
+// bufferedValues returns the most values that the data can give a head.
+func (f *fit) bufferedValues(head int) int {
 	v := &f.model.Plan().Nodes[head]
 	return f.data.rows * (v.Ports[0].Width + v.Port.Width) * max(len(v.Sites), 1)
 }
 
-func (h *heldRows) Add(x, y mat.Matrix, weights []float64) error {
+func (h *rowBuffer) Add(x, y mat.Matrix, weights []float64) error {
 	h.x, h.y = appendRows(h.x, linalg.Raw(x)), appendRows(h.y, linalg.Raw(y))
 	h.weights = append(h.weights, weights...)
 	return nil
 }
 
-func (h *heldRows) Finish(context.Context) (graph.Op, error) { return nil, errors.ErrUnsupported }
+func (h *rowBuffer) Finish(context.Context) (graph.Op, error) { return nil, errors.ErrUnsupported }
 
-func (h *heldRows) reset() {
+func (h *rowBuffer) reset() {
 	h.x.Data, h.y.Data, h.weights = h.x.Data[:0], h.y.Data[:0], h.weights[:0]
 }
 
-func (h *heldRows) addTo(a graph.Accumulator) error {
+func (h *rowBuffer) addTo(a graph.Accumulator) error {
 	if len(h.weights) == 0 {
 		return nil
 	}
