@@ -45,12 +45,40 @@ func TestGoSnippetsComeFromCodeThatRuns(t *testing.T) {
 	}
 }
 
+// anchors returns the fragments by which a page's headings are linked.
+func anchors(page string) (fragments []string) {
+	punctuation := regexp.MustCompile(`[^\w -]`)
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(page, -1) {
+		words := punctuation.ReplaceAllString(strings.ToLower(heading[1]), "")
+		fragments = append(fragments, "#"+strings.ReplaceAll(words, " ", "-"))
+	}
+	return fragments
+}
+
 func TestLinksLeadSomewhere(t *testing.T) {
-	links := regexp.MustCompile(`\]\(([\w./-]+)(#[\w-]+)?\)`)
-	for path, page := range read(t, ".md") {
+	links := regexp.MustCompile(`\]\(([\w./-]*)(#[\w-]+)?\)`)
+	pages := read(t, ".md")
+	for path, page := range pages {
 		for _, link := range links.FindAllStringSubmatch(page, -1) {
-			_, err := os.Stat(filepath.Join(filepath.Dir(path), link[1]))
+			target := path
+			if link[1] != "" {
+				target = filepath.Join(filepath.Dir(path), link[1])
+			}
+			_, err := os.Stat(target)
 			assert.NoError(t, err, "a link in %s", path)
+			if link[2] != "" {
+				assert.Contains(t, anchors(pages[target]), link[2], "a link in %s to %s", path, target)
+			}
 		}
+	}
+}
+
+func TestTheIndexHasEveryExample(t *testing.T) {
+	index := read(t, ".md")[filepath.Join("docs", "examples.md")]
+	programs, err := filepath.Glob("examples/*/main.go")
+	require.NoError(t, err)
+	for _, program := range programs {
+		name := filepath.Base(filepath.Dir(program))
+		assert.True(t, strings.Contains(index, "`"+name+"`"), "docs/examples.md lacks %s", name)
 	}
 }

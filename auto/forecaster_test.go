@@ -118,7 +118,7 @@ func TestSeasonsAreFoundThroughGaps(t *testing.T) {
 	group := tuned.Report.Groups[0]
 	require.Equal(t, []float64{12}, group.Seasons)
 	require.Less(t, group.Error, group.Baselines[1].Error)
-	require.Contains(t, group.String(), "times that of the last season of 12 rows")
+	require.Contains(t, group.String(), "less than repeating the last season of 12 rows")
 	// The noise alone gives 0.8. A history may start anywhere in the season.
 	for _, start := range []int{0, 215} {
 		require.Less(t, mae(t, rowsOf(all, 400, 460), forecast(t, tuned, rowsOf(all, start, 400), 60)), 1.0)

@@ -174,8 +174,29 @@ func (r Recipe) String() string {
 	say(s.Units > 0, "%d units (radius %.2g, leak %.2g, input scale %.2g, bias %.2g)", s.Units, s.SpectralRadius, s.LeakRate, s.InputScale, s.BiasScale)
 	say(r.Mirrored, "also fitted to the mirror image of the rows")
 	say(s.Noise > 0, "noise %.1g", s.Noise)
-	say(true, "penalty %.1g a row", r.Penalty)
+	say(true, "ridge penalty %.1g times the number of rows", r.Penalty)
 	return strings.Join(parts, "; ")
+}
+
+// Kind says what sort of model the recipe is, for a reader who does not want its settings.
+func (r Recipe) Kind() string {
+	text := "a linear model"
+	switch {
+	case r.Baseline > 0 || r.Pooled != nil || r.Smoothing != nil:
+		return r.String()
+	case r.Oscillators != nil:
+		text = fmt.Sprintf("a reservoir of %d oscillators", r.Oscillators.Units)
+	case r.Reservoir.Units > 0:
+		text = fmt.Sprintf("a reservoir of %d units", r.Reservoir.Units)
+	case r.Kernel.Rows > 0:
+		text = "a blend of what followed similar stretches in the past"
+	case r.Degree > 1:
+		text = fmt.Sprintf("a polynomial of degree %d", r.Degree)
+	}
+	if r.Effects != nil {
+		text += fmt.Sprintf(", with %v", r.Effects)
+	}
+	return text
 }
 
 // ranges writes 1, 2, 3, 7 as "1-3, 7".

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/tarn-rc/tarn/internal/phrase"
 )
 
 // Report is what tuning chose and how that scored. Model files hold it as JSON,
@@ -74,10 +76,10 @@ const roundingError = 1e-9
 // String says in a line what was chosen, and how it did against the naive
 // forecast and the best seasonal naive one.
 func (g Group) String() string {
-	text := fmt.Sprintf("an ensemble of %d", len(g.Members))
+	text := fmt.Sprintf("a combination of %d models", len(g.Members))
 	switch {
 	case g.FellBack():
-		return fmt.Sprint(g.Members[0], ", which no model beat")
+		return fmt.Sprintf("to repeat %v, since no model did better", g.Members[0])
 	case g.Smooths():
 		text = g.kinds()
 	case len(g.Members) == 1:
@@ -87,18 +89,19 @@ func (g Group) String() string {
 	if len(shown) > 2 {
 		shown = []Baseline{shown[0], slices.MinFunc(shown[1:], byError)}
 	}
-	link := ", whose backtest error is"
+	link := "; tested on past rows, it erred"
 	for _, b := range shown {
 		if b.Error > roundingError {
-			text, link = fmt.Sprintf("%s%s %.2g times that of %v", text, link, g.Error/b.Error, Recipe{Baseline: b.Season}), " and"
+			text += fmt.Sprintf("%s %s repeating %v", link, phrase.Compared(g.Error/b.Error), Recipe{Baseline: b.Season})
+			link = ", and"
 		}
 	}
 	switch share, ok := g.Share(); {
 	case !ok || share <= 1:
 	case g.Smooths():
-		text += "; the baseline's lead is not clear enough to trust"
+		text += "; it is kept, since that may be chance"
 	default:
-		text += "; it is kept for doing better on the latest rows or at short leads"
+		text += "; it is kept, since it did better on the latest rows or a few rows ahead"
 	}
 	return text
 }

@@ -15,9 +15,13 @@ import (
 )
 
 func describeTable(t *series.Table) string {
-	var rows, absent, empty int
+	var rows, absent, empty, future int
 	for _, s := range t.Series {
 		rows, absent, empty = rows+s.Len-s.Absent, absent+s.Absent, empty+s.Empty
+		// Last rows that hold only drivers are the future, and their empty cells are no gaps.
+		if cells := (s.Len - s.Observed) * len(t.Schema.Columns); t.Schema.Drivers != nil && cells <= s.Empty {
+			future, empty = future+s.Len-s.Observed, empty-cells
+		}
 	}
 	text := "read " + phrase.Count(rows, "row")
 	if t.Schema.Columns != nil {
@@ -38,6 +42,9 @@ func describeTable(t *series.Table) string {
 	}
 	if t.Schema.Step != nil {
 		text += fmt.Sprint(", with a step of ", t.Schema.Step)
+	}
+	if future > 0 {
+		text += "; future drivers in " + phrase.Count(future, "row")
 	}
 	if t.Schema.Absent == series.AbsentIsZero {
 		text, absent = text+"; zeros at "+phrase.Count(absent, "absent time stamp"), 0
@@ -117,9 +124,9 @@ func (c *console) summarisePenalties(models ...pipeline.Reports) {
 
 func validationName(v *trainers.Validation) string {
 	if v.ClosedLoop {
-		return "closed-loop validation"
+		return "forecasting held-out rows"
 	}
-	return "validation"
+	return "estimating held-out rows"
 }
 
 // summariseTuning says what was chosen or, of many models, how they did.
@@ -137,11 +144,11 @@ func (c *console) summariseTuning(schema *series.Schema, models []pipeline.Repor
 	if lines := describeEachTuning(models, schema); lines != nil && len(lines) <= 8 {
 		c.noteEach(lines)
 		switch g := models[0].Tuning.Groups[0]; {
-		case len(lines) > 1 || g.FellBack():
-		case g.Smooths():
-			c.note("its first member: %v", g.Members[0])
+		case len(lines) > 1 || g.FellBack() || g.Smooths():
+		case len(g.Members) == 1:
+			c.note("it is %s", g.Members[0].Kind())
 		default:
-			c.note("its best recipe: %v", g.Members[0])
+			c.note("the best of them is %s", g.Members[0].Kind())
 		}
 		return
 	}
@@ -164,7 +171,7 @@ func (c *console) summariseTuning(schema *series.Schema, models []pipeline.Repor
 			}
 		}
 	}
-	text := fmt.Sprintf("%d of %d fell back to a baseline that no model beat", baselines, groups)
+	text := fmt.Sprintf("%d of %d repeat their last value or season, since no model did better", baselines, groups)
 	if smoothed > 0 {
 		text += fmt.Sprintf("; %d chose exponential smoothing", smoothed)
 	}
@@ -173,7 +180,7 @@ func (c *console) summariseTuning(schema *series.Schema, models []pipeline.Repor
 	}
 	slices.Sort(shares)
 	if shares != nil {
-		text += fmt.Sprintf("; the median backtest error is %.2g times the best baseline's", shares[len(shares)/2])
+		text += fmt.Sprintf("; tested on past rows, a typical one erred %s such repeating", phrase.Compared(shares[len(shares)/2]))
 	}
 	c.note("%s", text)
 }
@@ -203,12 +210,12 @@ func describeTuning(r *auto.Report, columns []string, schema *series.Schema) (li
 		switch {
 		case g.Baselines != nil || schema == nil:
 		case schema.Label != "":
-			text += fmt.Sprintf("; in cross-validation %.1f%% of labels were wrong", 100*g.Error)
+			text += fmt.Sprintf("; tested on sequences that it had not seen, %.1f%% of its labels were wrong", 100*g.Error)
 		case schema.Targets != nil:
 			if slices.ContainsFunc(g.Members, func(r auto.Recipe) bool { return !r.Open }) {
 				text += " with its output fed back"
 			}
-			text += fmt.Sprintf("; its RMS error on the last quarter was %.2g deviations", g.Error)
+			text += fmt.Sprintf("; on the last quarter of the rows, its RMS error was %s of the targets' standard deviation", phrase.Percent(g.Error))
 		}
 		lines = append(lines, text)
 	}

@@ -52,7 +52,11 @@ func (v *sweepVerb) summarise(result *sweep.Result, earlier int, began time.Time
 	}
 	v.note("%s", text)
 	if v.study.Scoring.ChoosePenalty {
-		v.note("each fit chose its own penalty; to search that too, add --param readout_alpha=1e-10:1:log")
+		key := "readout_alpha"
+		if v.model.options.SpecName != "" {
+			key = "READOUT.objective.alpha"
+		}
+		v.note("each fit chose its own penalty; to search that too, add --param %s=1e-10:1:log", key)
 	}
 }
 

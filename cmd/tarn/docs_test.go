@@ -1,6 +1,7 @@
 package main
 
 import (
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -16,11 +17,13 @@ var (
 	outputFlag  = regexp.MustCompile(`(?:--out|--plot|-o)[ =]([^-\s]\S*)`)
 )
 
-// follow runs the tarn commands of a page's sh blocks, in order and in an empty
-// folder. Each must write the files that it names. It returns what each verb last printed.
+// follow runs the tarn commands of a page's sh blocks, in order and in a folder that
+// holds only the examples' files. Each must write the files that it names. It returns
+// what each verb last printed.
 func follow(t *testing.T, page string) (folder, map[string]outcome) {
 	t.Parallel()
 	f, printed := newFolder(t), map[string]outcome{}
+	require.NoError(t, os.CopyFS(f.path("examples"), os.DirFS("../../examples")))
 	text := strings.NewReplacer("\\\r\n", " ", "\\\n", " ", "\r", "").Replace(folder{t, "../.."}.read(page))
 	for _, block := range shellBlock.FindAllStringSubmatch(text, -1) {
 		for _, command := range tarnCommand.FindAllStringSubmatch(block[1], -1) {
@@ -48,12 +51,37 @@ func TestTheReadmesCommandsRun(t *testing.T) {
 	assert.Equal(t, strings.Contains(readme, "tarn forecast "), printed["forecast"].t != nil, "its forecast was run")
 }
 
-func TestGettingStarted(t *testing.T) {
+func TestAFirstForecast(t *testing.T) {
 	f, printed := follow(t, "docs/getting-started.md")
-	assert.Len(t, outcome{t: t, out: f.read("forecast.csv")}.numbers("x_hi95"), 50)
+	assert.Len(t, outcome{t: t, out: f.read("forecast.csv")}.numbers("sales_hi80"), 7)
+	assert.Contains(t, printed["forecast"].log, "with a step of 1 day; future drivers in 7 rows\n")
 	mae := printed["backtest"].numbers("mae")
 	assert.Less(t, mae[0], 0.5*min(mae[1], mae[2]))
-	assert.Len(t, printed["sweep"].texts("trial"), 4)
+}
+
+func TestAFirstGraph(t *testing.T) {
+	f, printed := follow(t, "docs/first-graph.md")
+	assert.Contains(t, f.read("first.svg"), "upper")
+	assert.Len(t, printed["forecast"].numbers("x"), 100)
+	page := strings.ReplaceAll(folder{t, "../.."}.read("docs/first-graph.md"), "\r", "")
+	assert.Contains(t, page, strings.ReplaceAll(f.read("examples/first/first.yaml"), "\r", ""))
+}
+
+func TestAFirstSweep(t *testing.T) {
+	f, printed := follow(t, "docs/first-sweep.md")
+	assert.Len(t, printed["sweep"].texts("trial"), 12)
+	assert.Contains(t, printed["sweep"].log, "with layer/reservoir.spectral_radius=1.2 layer/reservoir.input_scale=0.15")
+	assert.Contains(t, f.read("study/heat-1-2.svg"), "</svg>")
+}
+
+func TestDeploying(t *testing.T) {
+	f, _ := follow(t, "docs/deploying.md")
+	assert.Len(t, outcome{t: t, out: f.read("forecast.csv")}.numbers("sales"), 7)
+}
+
+func TestChoosingAModel(t *testing.T) {
+	_, printed := follow(t, "docs/choosing.md")
+	assert.Equal(t, []string{"model", "naive", "seasonal_naive"}, printed["backtest"].texts("method"))
 }
 
 func TestTheManualsCommandsRun(t *testing.T) {
