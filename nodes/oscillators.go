@@ -29,7 +29,7 @@ func init() { Register("oscillators", Oscillators{}) }
 // phase at random. Periods and decays are spread evenly in their logarithms. A unit
 // reads either the values or the changes of a few columns. The first row's change is 0.
 type Oscillators struct {
-	Units     int      `setting:"units" default:"1000" min:"1" max:"16777216" show:"true" help:"number of oscillators"`
+	Units     int      `setting:"units" default:"500" min:"1" max:"16777216" show:"true" help:"number of oscillators"`
 	MinPeriod float64  `setting:"min_period" default:"2.5" min:"2" help:"the shortest period, in rows"`
 	MaxPeriod float64  `setting:"max_period" default:"200" min:"2" max:"1e9" show:"true" help:"the longest period, in rows; about the length of a sequence"`
 	MinDecay  float64  `setting:"min_decay" default:"0.2" above:"0" help:"the shortest time in which a unit fades by a factor of e, in its own periods"`
