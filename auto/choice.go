@@ -93,7 +93,7 @@ func (b backtest) enter(ctx context.Context, e ensemble, horizon int) contender 
 	if err == nil {
 		c.byFold, c.backtestLoss, c.meanError = byFold, b.loss(byFold, horizon), b.meanError(byFold)
 	}
-	if b.isIntermittent() { // a stage of nothing but zeros would decide the loss
+	if b.isIntermittent() && !b.seeksMean() { // a stage of nothing but zeros would decide the loss
 		c.backtestLoss = max(c.meanError, minLoss)
 	}
 	return c

@@ -139,6 +139,11 @@ func (d *dataset) isIntermittent() bool {
 	return !slices.ContainsFunc(d.columns, func(s summary) bool { return !s.isIntermittent() })
 }
 
+// seeksMean reports whether forecasts are judged by squared errors. Absolute errors
+// favour the median, which for intermittent counts is zero. On a short series, though,
+// a few spikes would decide the squares.
+func (d *dataset) seeksMean() bool { return d.rows >= 100 && d.isIntermittent() }
+
 // perColumn returns a number for each column to estimate.
 func (d *dataset) perColumn(number func(summary) float64) []float64 {
 	list := make([]float64, d.width)

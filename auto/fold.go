@@ -132,7 +132,8 @@ func (d *dataset) washout() int { return min(max(d.rows/len(d.tables)/25, 2), 20
 const stages = 4
 
 // loss is what tuning minimises, in deviations of the columns. For a regression
-// it is the RMS error. For a forecast of noisy data it is the geometric mean, over
+// it is the RMS error, as it is if the data [dataset.seeksMean].
+// For a forecast of noisy data it is the geometric mean, over
 // the stages of the horizon, of the mean absolute error: that is close to the mean
 // absolute error itself, and still rewards precision if the last stage is lost
 // whatever the model.
@@ -141,10 +142,11 @@ func (f *fold) loss(all residuals) float64 {
 		return f.trackingLoss(all)
 	}
 	var sums, counts [stages]float64
+	squared := f.regression || f.seeksMean()
 	for k, block := range all {
 		for i, residual := range block.Data {
 			size, stage := math.Abs(residual)/f.windows[k].scale[i%f.width], i/f.width*stages/f.horizon
-			if f.regression {
+			if squared {
 				size, stage = size*size, 0
 			}
 			if known(size) {
@@ -161,7 +163,7 @@ func (f *fold) loss(all residuals) float64 {
 	switch {
 	case means == nil:
 		return math.Inf(1)
-	case f.regression:
+	case squared:
 		return math.Sqrt(means[0])
 	}
 	return max(stat.GeometricMean(means, nil), minLoss)

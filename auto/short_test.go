@@ -163,3 +163,13 @@ func TestTheColumnsOfAWideTableArePooled(t *testing.T) {
 	require.Len(t, groups, 12)
 	require.True(t, slices.ContainsFunc(groups, func(g auto.Group) bool { return len(g.Members) > 3 && g.Members[3].Pooled != nil }))
 }
+
+// The absolute error is least for a forecast of zeros, which a long series gives the search time to find.
+func TestLongIntermittentCountsStayNearTheirMean(t *testing.T) {
+	for seed := range uint64(3) {
+		counts := distuv.Poisson{Lambda: 0.42, Src: rand.NewPCG(seed, 1)}
+		history := table(700, func(float64) float64 { return counts.Rand() })
+		tuned := tune(t, auto.Options{Horizon: 7, Likely: 7, Effort: auto.Quick}, history)
+		require.InDelta(t, 0.42, mat.Sum(forecast(t, tuned, history, 7))/7, 0.15, seed)
+	}
+}
