@@ -23,7 +23,7 @@ type ODEReservoir struct {
 	Span    []float64 `setting:"span" help:"a first and a last time, in place of window; rows past the last go on at the same pace"`
 	Samples int       `setting:"samples" min:"1" help:"number of windows in the span"`
 
-	Solver       diffeq.Solver `setting:"solver" help:"by default tsit5, or sriw1 for an equation with noise"`
+	Solver       diffeq.Solver `setting:"solver" help:"by default tsit5 with an atol of 1e-8, or sriw1 for an equation with noise; for a state below 1e-4, name tsit5"`
 	Sampler      Sampler       `setting:"sampler" default:"terminal" help:"what a window gives as output"`
 	MaxSteps     int           `setting:"max_steps" default:"10000" min:"1" help:"most steps in one window"`
 	HistorySteps int           `setting:"history_steps" needs:"dynamics!=continuous_esn|noisy_esn" min:"1" help:"steps of a delay equation's past that a state has room for; by default worked out from the lag and the solver"`
@@ -69,6 +69,10 @@ func (n ODEReservoir) build(equation Equation, in []graph.Port, seed graph.Seed)
 		windows.TimeScale = e.timeScale
 	}
 	problem, _ := equation.Bind()
+	if !isStochastic(problem) && windows.Solver == nil {
+		// A model file has no tolerances for an unset solver, so these can never change.
+		windows.Solver = diffeq.Tsit5{RelTol: new(1e-6), AbsTol: new(1e-8)}
+	}
 	integrator, err := diffeq.NewIntegrator(problem, windows)
 	if err != nil {
 		return nil, err
@@ -76,6 +80,14 @@ func (n ODEReservoir) build(equation Equation, in []graph.Port, seed graph.Seed)
 	op := &odeOp{equation: equation, windows: windows, sampler: n.Sampler, initial: integrator.Init(),
 		size: integrator.Size(), inputs: totalWidth(in), width: n.Sampler.Width(integrator.Size()), seed: seed}
 	return op, memory.Check("a row of samples", float64(op.width))
+}
+
+func isStochastic(problem diffeq.Problem) bool {
+	switch problem.(type) {
+	case diffeq.SDE, *diffeq.SDE:
+		return true
+	}
+	return false
 }
 
 func (n ODEReservoir) windows() (diffeq.Windows, error) {

@@ -196,3 +196,13 @@ func TestODEReservoirFailuresNameTheNodeAndTheTime(t *testing.T) {
 		assert.InDelta(t, c.time, failure.Time, 1e-3)
 	}
 }
+
+// Released model files hold no tolerances for an unset solver.
+func TestAnUnsetSolverKeepsItsTolerances(t *testing.T) {
+	run := func(solver diffeq.Solver) *mat.Dense {
+		dynamics := nodes.ContinuousESN{Units: 4, Bias: new(false)}
+		return integrate(t, nodes.ODEReservoir{Dynamics: dynamics, Solver: solver}, constantRows(1e-9, 5))
+	}
+	assert.Equal(t, run(diffeq.Tsit5{RelTol: new(1e-6), AbsTol: new(1e-8)}), run(nil))
+	assert.NotEqual(t, run(diffeq.Tsit5{}), run(nil))
+}
