@@ -120,7 +120,7 @@ func (t *Table) turn(ctx context.Context, steps []*sheet.Column) error {
 		}
 		names = append(names, c.Name)
 	}
-	if err := r.stray(); err != nil {
+	if err := r.stray(r.values); err != nil {
 		return err
 	}
 	ids := &sheet.Column{Name: acrossID, Kind: sheet.Textual}

@@ -82,6 +82,9 @@ func (t *Table) arrange(ctx context.Context) error {
 	if err := t.place(ctx, walkers); err != nil {
 		return err
 	}
+	if err := t.blameSeries(ctx); err != nil {
+		return err
+	}
 	return t.finish(ctx, walkers)
 }
 
@@ -263,7 +266,7 @@ func (s *Series) repeat(at, line int, now calendar.Stamp) ([]float64, error) {
 }
 
 // finish checks that each series' step reproduces its stamps. A few series that
-// cannot be laid out are left without rows, so that they do not stop a batch.
+// cannot be read are left without rows, so that they do not stop a batch.
 func (t *Table) finish(ctx context.Context, walkers []walker) (err error) {
 	var leftOut []*Series
 	var likely calendar.MonthDay

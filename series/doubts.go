@@ -71,15 +71,88 @@ func (r *roles) checkTotals(rows *store.Rows) error {
 
 // checkCodes refuses a value that is likely to be a code for a gap.
 func (t *Table) checkCodes() error {
-	for i, c := range t.roles.values {
-		isDriver := i >= len(t.Schema.Columns) && i < len(t.Schema.Columns)+len(t.Schema.Drivers)
-		if code, count := t.extremes[i].Code(isDriver); count > 0 && c.Kind == sheet.Numeric && !t.Schema.NoCodes {
-			text := strconv.FormatFloat(code, 'f', -1, 64)
-			return fmt.Errorf("the column %s has %s in %s, far from its other values; give %s if that marks a gap, or %s if it is data",
-				phrase.Quote(c.Name), text, phrase.Count(count, "row"), sheet.OptGaps.Is([]string{text}), optNoCodes.Is(true))
+	for i := range t.roles.values {
+		if _, err := t.code(i); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// code returns a likely code among the ith values with the error that asks about it, or no error.
+func (t *Table) code(i int) (float64, error) {
+	c, schema := t.roles.values[i], &t.roles.schema
+	isDriver := i >= len(schema.Columns) && i < len(schema.Columns)+len(schema.Drivers)
+	code, count := t.extremes[i].Code(isDriver)
+	if count == 0 || c.Kind != sheet.Numeric || schema.NoCodes {
+		return 0, nil
+	}
+	text := strconv.FormatFloat(code, 'f', -1, 64)
+	return code, fmt.Errorf("the column %s has %s in %s, far from its other values; give %s if that marks a gap, or %s if it is data",
+		phrase.Quote(c.Name), text, phrase.Count(count, "row"), sheet.OptGaps.Is([]string{text}), optNoCodes.Is(true))
+}
+
+// isBatch reports whether there are so many series that a doubtful cell should not stop them all.
+func (r *roles) isBatch() bool { return r.id != nil && len(r.id.Texts) >= 10 }
+
+// blameSeries gives an error to each series of a batch that has a word or a likely code
+// among its values. The extremes are then those of the other series.
+func (t *Table) blameSeries(ctx context.Context) error {
+	r := t.roles
+	if !r.isBatch() {
+		return nil
+	}
+	type code struct {
+		slot  int
+		value float64
+		err   error
+	}
+	var codes []code
+	words := map[int]error{} // by line
+	for i, c := range r.values {
+		if c == nil {
+			continue
+		}
+		if value, err := t.code(i); err != nil {
+			codes = append(codes, code{c.Slot, value, err})
+		}
+		for _, word := range c.Words() {
+			words[word.Line] = word
+		}
+	}
+	if len(codes)+len(words) == 0 {
+		return nil
+	}
+	err := t.parsed.Each(ctx, func(row []float64) error {
+		i, err := r.seriesOf(row)
+		s := t.Series[i]
+		s.Err = cmp.Or(s.Err, words[int(row[0])])
+		for _, code := range codes {
+			if s.Err == nil && row[code.slot] == code.value {
+				s.Err = code.err
+			}
+		}
+		return err
+	})
+	return cmp.Or(err, t.recountExtremes(ctx))
+}
+
+// recountExtremes finds the extremes of the series that have no error.
+func (t *Table) recountExtremes(ctx context.Context) error {
+	clear(t.extremes)
+	values := make([]float64, len(t.extremes))
+	return t.parsed.Each(ctx, func(row []float64) error {
+		if i, err := t.roles.seriesOf(row); err != nil || t.Series[i].Err != nil {
+			return err
+		}
+		err := t.roles.pick(values, row)
+		for c, v := range values {
+			if !math.IsNaN(v) {
+				t.extremes[c].Add(v)
+			}
+		}
+		return err
+	})
 }
 
 // checkAbsent refuses many absent stamps among small counts that are never zero.

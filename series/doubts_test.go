@@ -128,3 +128,28 @@ func TestAPlannedChangeOfADriverIsNoCode(t *testing.T) {
 	table := read(t, text+"29,\n29,\n29,\n", Options{Drivers: []string{"price"}})
 	assert.Equal(t, 60, table.Series[0].Observed)
 }
+
+func TestADoubtfulCellSpoilsOnlyItsSeriesOfABatch(t *testing.T) {
+	batch := func(cell string, count int, spoiled func(series int) bool) string {
+		return lines("id,date,y", 30*count, func(i int) string {
+			y := fmt.Sprintf("%.2f", 50+5*noise(i))
+			if spoiled(i/30) && i%30 == 9 {
+				y = cell
+			}
+			return fmt.Sprintf("s%d,%s,%s", i/30, dayAt(i%30), y)
+		})
+	}
+	third := func(series int) bool { return series == 3 }
+	for cell, cause := range map[string]string{"broken": `line 101, column "y": "broken" is not a number`, "-999": "has -999 in 1 row"} {
+		table := read(t, batch(cell, 20, third), Options{ID: "id"})
+		for i, s := range table.Series {
+			assert.Equal(t, third(i), s.Observed == 0, s.ID)
+		}
+		assert.ErrorContains(t, table.Series[3].Err, cause)
+		assert.Contains(t, strings.Join(table.Notices, "\n"), `left out the series "s3"`)
+
+		assert.Contains(t, refusal(t, batch(cell, 5, third), Options{ID: "id"}), cause, "a small table asks")
+		assert.Contains(t, refusal(t, batch(cell, 20, func(series int) bool { return series%4 == 3 }), Options{ID: "id"}), "Gaps", "and so does a common cell")
+		assert.Equal(t, 30, read(t, batch(cell, 20, third), Options{ID: "id", Gaps: []string{cell}}).Series[3].Observed)
+	}
+}

@@ -153,7 +153,9 @@ func (r *roles) decide(ctx context.Context, rows *store.Rows) error {
 		return err
 	}
 	r.explain(counters)
-	if err := r.stray(); err != nil {
+	// In a batch, a word among the numbers spoils only its own series.
+	strict := slices.DeleteFunc(slices.Clone(r.values), func(c *sheet.Column) bool { return c != nil && r.isBatch() && c.Words() != nil })
+	if err := r.stray(strict); err != nil {
 		return err
 	}
 	return cmp.Or(r.checkLevels(ctx, rows, free), r.checkTotals(rows), r.findDirection(ctx, rows))

@@ -271,10 +271,9 @@ func (s *Schema) expand(dst, picked []float64) {
 	copy(dst[n:], picked[len(s.Columns)+len(s.Drivers):])
 }
 
-// stray returns the first cell that could not be read in a column that is used.
-func (r *roles) stray() error {
+// stray returns the first cell that could not be read in the time axis, or in some values.
+func (r *roles) stray(used []*sheet.Column) error {
 	var first *CellError
-	used := r.values
 	if r.clock != nil {
 		used = slices.Concat(r.clock.columns, used)
 	}

@@ -110,7 +110,7 @@ func (s *Stream) Rows() iter.Seq2[*Row, error] {
 
 func (s *Stream) fill(row *Row, parsed, picked []float64) (err error) {
 	r := s.roles
-	if err := r.stray(); err != nil {
+	if err := r.stray(r.values); err != nil {
 		return err
 	}
 	for _, p := range s.ids {

@@ -63,7 +63,8 @@ type Series struct {
 	Lifetimes []Lifetime
 	// Step is the table's, unless the series has its own. It is nil if there is none.
 	Step *Step
-	// Err says why the series has no rows, if its time stamps could not be laid out.
+	// Err says why the series has no rows, if its time stamps could not be laid out or,
+	// in a batch of ten or more, it has a cell that is no number or looks like a code for a gap.
 	Err error
 
 	table *Table

@@ -39,6 +39,9 @@ type Column struct {
 	// Stray is the first cell that is not of its kind. It is an error once the
 	// Column is given a role.
 	Stray *CellError
+	// words are the first of those that are no numbers, and refused counts them all.
+	words   []*CellError
+	refused int
 
 	Dates *parse.DateReader
 	// Guessed says that only their digits show its numbers to be dates.
@@ -103,6 +106,9 @@ func (c *Column) parse(s *Reader, cell string, line int, row []float64) {
 		c.Kind, row[c.Slot] = Textual, c.code(cell, line)
 	default:
 		c.refuse(line, cell, notNumber(cell))
+		if len(c.words) < mostWords {
+			c.words = append(c.words, c.ErrorAt(line, cell, notNumber(cell)))
+		}
 	}
 }
 
@@ -119,9 +125,22 @@ func (c *Column) ErrorAt(line int, cell, cause string) *CellError {
 }
 
 func (c *Column) refuse(line int, cell, cause string) {
+	c.refused++
 	if c.Stray == nil {
 		c.Stray = c.ErrorAt(line, cell, cause)
 	}
+}
+
+// mostWords bounds the stray cells that are remembered of a column.
+const mostWords = 10_000
+
+// Words returns the stray cells of a numeric column, which were read as gaps. It
+// returns nil if there are too many, or if more than those cells is in doubt.
+func (c *Column) Words() []*CellError {
+	if len(c.words) < c.refused {
+		return nil
+	}
+	return c.words
 }
 
 // knows reports whether a cell is a text seen before, and makes it the last.
