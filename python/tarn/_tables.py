@@ -50,12 +50,18 @@ class Table:
     def result(self, csv: bytes) -> pd.DataFrame:
         """Reads a result, giving its ids and times the types that they had in the data."""
         shared = [name for name in list(pd.read_csv(io.BytesIO(csv), nrows=0))[:2] if name in self.frame]
-        texts = {name: str for name in shared if not pd.api.types.is_numeric_dtype(self.frame[name])}
+        texts = {name: str for name in shared if not holds_numbers(self.frame[name])}
         result = pd.read_csv(io.BytesIO(csv), dtype=texts, keep_default_na=False, na_values="", float_precision="round_trip")
         for name in texts:
             result[name] = restore(result[name], self.frame[name])
         index = [name for name in self.index if name in shared]
         return result.set_index(index) if index else result
+
+
+def holds_numbers(column: pd.Series) -> bool:
+    """Also true of Python's own numbers in a column of objects, as a database gives them."""
+    objects = ("decimal", "floating", "integer", "mixed-integer-float")
+    return pd.api.types.is_numeric_dtype(column) or pd.api.types.infer_dtype(column) in objects
 
 
 def restore(texts: pd.Series, like: pd.Series) -> pd.Series:

@@ -73,7 +73,7 @@ class Classifier(ClassifierMixin, _Estimator):
     def predict(self, X: Sequence[ArrayLike]) -> ArrayLike:
         probabilities = self.predict_proba(X)
         if np.isnan(probabilities).any():
-            raise ValueError("some sequence has a channel without any value")
+            raise ValueError("some sequence has a channel without any value, or lies far outside those that were fitted")
         return self.classes_[probabilities.argmax(axis=1)]
 
 

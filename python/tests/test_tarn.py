@@ -5,6 +5,7 @@ import pickle
 import signal
 import subprocess
 import threading
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -29,6 +30,11 @@ def test_a_frame_keeps_its_ids_and_its_zone_across_a_change_of_clocks():
     assert [str(t) for t in result["when"][:24]] == [str(t) for t in times[400:]]
     assert np.allclose(result["a, b"][:24], wave(24, 400), atol=0.01)
     assert list(result)[-1] == "a, b_hi95"
+
+
+def test_numbers_held_as_objects_come_back_as_numbers():
+    frame = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=300), "y": [Decimal(f"{v:.6f}") for v in wave(300)]})
+    assert tarn.forecast(frame, horizon=3, **SMALL)["y"].to_numpy() == pytest.approx(wave(3, 300), abs=0.01)
 
 
 INDEXES = [
