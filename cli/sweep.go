@@ -176,6 +176,7 @@ func (v *sweepVerb) load(table *series.Table) (*pipeline.Search, error) {
 	}
 	s.Data, s.Seed, s.Scoring.ChoosePenalty = search.Data, search.Seed, search.ChoosePenalty
 	v.set(search.Widths)
+	v.noteEach(search.Notices)
 	if choose := v.model.options.ChoosePenalty; choose != nil {
 		s.Scoring.KeepPenalty = !*choose
 	} else if stored, err := sweep.Open(s.Dir); s.Dir != "" && err == nil && len(stored.Trials) > 0 {

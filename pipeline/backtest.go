@@ -52,7 +52,9 @@ func (o BacktestOptions) Check() error {
 // A series or a column that cannot be scored is left out, unless that is all of them.
 func Backtest(ctx context.Context, t *series.Table, fit Options, o BacktestOptions) (*BacktestReport, error) {
 	f, err := newForecastFitter(t, fit, o.Horizon)
-	if err := cmp.Or(o.Check(), err); err != nil {
+	seasonless := fit
+	seasonless.Seasons = nil // they also set the seasonal baseline
+	if err := cmp.Or(o.Check(), err, seasonless.checkEffect(&t.Schema)); err != nil {
 		return nil, err
 	}
 	if len(fit.Seasons) > 0 {

@@ -1,6 +1,7 @@
 package pipeline_test
 
 import (
+	"fmt"
 	"math"
 	"testing"
 	"time"
@@ -151,4 +152,46 @@ func TestScoresNeitherDivideByRoundingNorBorrowAName(t *testing.T) {
 		require.NoError(t, err)
 		assert.Len(t, report.Scores, 2, "there is no seasonal_naive")
 	}
+}
+
+func TestASeriesThatLacksAColumnKeepsTheOthers(t *testing.T) {
+	eachDesign(t, func(t *testing.T, o pipeline.Options) {
+		shops := func(lacking string) string {
+			return "id,y,z\n" + lines(12*140, func(i int) []any {
+				id := fmt.Sprint("shop", i/140)
+				return []any{id, pattern(i), only(id != lacking, 100+week(i))}
+			})
+		}
+		table := read(t, shops("shop3"), series.Options{ID: "id"})
+		m := fit(t, table, o)
+		list := forecast(t, m, table, ahead(2))
+		assert.InDeltaSlice(t, []float64{10, 12}, firstColumn(list[3].Values), 1e-2)
+		assert.True(t, math.IsNaN(list[3].Values.At(0, 1)))
+
+		table = readFor(t, m, shops(""))
+		list = forecast(t, update(t, m, table), table, ahead(2))
+		assert.InDelta(t, 100+week(1), list[3].Values.At(1, 1), 1e-2, "once it has the column, it shares the model")
+	})
+}
+
+func TestASearchNamesAColumnThatCostsRows(t *testing.T) {
+	search := func(present func(i int) bool) (*pipeline.Search, error) {
+		return pipeline.NewSearch(read(t, beside(present), series.Options{}), small, nil, func(rows int) int { return rows / 2 })
+	}
+	_, err := search(func(i int) bool { return i >= 137 })
+	require.ErrorContains(t, err, `covers only 3 of the 140 rows of "y"`)
+	s, err := search(func(i int) bool { return i < 70 })
+	require.NoError(t, err)
+	assert.Contains(t, joined(s.Notices), `covers only 70 of the 140 rows of "y"`)
+}
+
+func TestASeriesTooLargeToScaleIsNamed(t *testing.T) {
+	shops := func(unit float64) string {
+		return "id,y\n" + lines(280, func(i int) []any { return []any{i / 140, float64(pattern(i)) * math.Pow(unit, float64(i/140))} })
+	}
+	m := fit(t, read(t, shops(1000), series.Options{ID: "id"}), small)
+	list := forecast(t, m, read(t, shops(1e300), series.Options{Schema: m.Schema, NoCodes: true}), ahead(1))
+	assert.InDelta(t, 10, list[0].Values.At(0, 0), 1e-2)
+	assert.Equal(t, 5e300, list[1].Values.At(0, 0))
+	assert.NotEmpty(t, list[1].Fallbacks[0].Cause)
 }

@@ -189,3 +189,10 @@ func TestAnOptionThatCanHaveNoEffectIsRefused(t *testing.T) {
 		assert.ErrorAs(t, err, new(pipeline.OptionError))
 	}
 }
+
+func TestABacktestRefusesAnOptionThatCanHaveNoEffect(t *testing.T) {
+	o := small
+	o.KeepOutliers = true
+	_, err := pipeline.Backtest(t.Context(), read(t, around(1, 100, flat(5)), series.Options{}), o, pipeline.BacktestOptions{Horizon: 2})
+	assert.ErrorContains(t, err, "is for automatic tuning")
+}

@@ -76,6 +76,9 @@ func (m *Model) continueSpan(ctx context.Context, schema *series.Schema, past sp
 			series.EachRow(values, r.past.scale.Undo)
 		}
 	}
+	if slices.ContainsFunc(f.Values.RawMatrix().Data, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }) {
+		return f, errors.New("the values are too large to scale; give them in larger units")
+	}
 	r.applyFloors(f)
 	f.Notices, f.Fallbacks, f.Fits = r.notices, m.tunedFallbacks(schema), []Reports{m.Reports}
 	return f, nil

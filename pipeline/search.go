@@ -2,6 +2,8 @@ package pipeline
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -9,6 +11,7 @@ import (
 
 	"github.com/tarn-rc/tarn/factories"
 	"github.com/tarn-rc/tarn/graph"
+	"github.com/tarn-rc/tarn/internal/phrase"
 	"github.com/tarn-rc/tarn/series"
 	"github.com/tarn-rc/tarn/trainers"
 )
@@ -21,6 +24,8 @@ type Search struct {
 	Widths        []factories.Setting
 	Seed          uint64
 	ChoosePenalty bool
+	// Notices say which rows no trial can learn from.
+	Notices []string
 
 	fitter *fitter
 	model  *Model
@@ -41,14 +46,14 @@ func NewSearch(t *series.Table, o Options, searched []factories.Setting, unscore
 		return nil, misusef("name the model to search with %v or %v", factoryOption, specOption)
 	}
 	s := &Search{Seed: f.design.seed, fitter: f, spans: wholeSeries(t)}
-	for i := 0; i < len(s.spans) && t.Schema.Targets == nil && t.Schema.Label == ""; i++ {
-		s.spans[i].rows = s.spans[i].Observed // the rest hold only future drivers
-	}
 	s.spans = slices.DeleteFunc(s.spans, func(s span) bool { return s.rows == 0 })
 	if len(s.spans) == 0 {
 		return nil, errNoValues
 	}
 	if err := s.examine(&t.Schema, searched); err != nil {
+		return nil, err
+	}
+	if err := s.checkRows(); err != nil {
 		return nil, err
 	}
 	early := slices.Clone(s.spans)
@@ -63,6 +68,34 @@ func NewSearch(t *series.Table, o Options, searched []factories.Setting, unscore
 	}
 	s.Data, err = s.model.sequences(s.spans)
 	return s, err
+}
+
+// checkRows names an input that costs the others some of their rows, since a search has
+// one model for them all. It refuses one that costs nearly all of them.
+func (s *Search) checkRows() error {
+	m := s.model
+	names := inputNames(m.Schema)
+	lifetimes := make([]int, len(names))
+	for _, span := range s.spans {
+		for c, first := range span.starts(len(names)) {
+			end := span.rows
+			if m.forecasts() && c < len(span.Lifetimes) {
+				end = min(end, span.Lifetimes[c].To)
+			}
+			lifetimes[c] += max(end-first, 0)
+		}
+	}
+	least, most := slices.Min(lifetimes), slices.Max(lifetimes)
+	if 10*least >= 9*most {
+		return nil
+	}
+	text := fmt.Sprintf("the column %s covers only %d of the %s of %s, and a sweep learns only from rows that have both; %v or %v sweeps them apart",
+		phrase.Quote(names[slices.Index(lifetimes, least)]), least, phrase.Count(most, "row"), phrase.Quote(names[slices.Index(lifetimes, most)]), columnsOption, ignoreOption)
+	if 10*least < most {
+		return errors.New(text)
+	}
+	s.Notices = []string{text}
+	return nil
 }
 
 // examine builds one model of the search, to see that it suits the table.

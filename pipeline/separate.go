@@ -12,7 +12,8 @@ import (
 )
 
 // tableFit makes a model of a table: one for all of its series or, if it is separate,
-// one for each. A forecaster's series with a time step of its own always gets its own.
+// one for each. A forecaster's series that a shared model could not serve always gets its
+// own: one with another time step, or one that lacks a column.
 type tableFit struct {
 	table    *series.Table
 	separate bool
@@ -25,13 +26,17 @@ func (f tableFit) run(ctx context.Context) (*Model, error) {
 	t := f.table
 	whole := &Model{Schema: new(t.Schema), Separate: f.separate} // a copy, so as not to keep the table alive
 	spans, apart := wholeSeries(t), make([]bool, len(t.Series))
+	groups, err := f.sharedGroups(spans)
+	if err != nil {
+		return nil, err
+	}
 	var shared []span
 	var empty []string
 	for i, s := range spans {
 		switch {
 		case s.rows == 0:
 			empty = append(empty, s.ID)
-		case f.separate || isForecast(&t.Schema) && s.Step != t.Schema.Step:
+		case f.separate || isForecast(&t.Schema) && s.Step != t.Schema.Step || slices.ContainsFunc(groups, s.lacksPartOf):
 			apart[i] = true
 		default:
 			shared = append(shared, s)
@@ -51,6 +56,27 @@ func (f tableFit) run(ctx context.Context) (*Model, error) {
 		whole.add("", m)
 	}
 	return whole, f.fitApart(ctx, whole, spans, apart)
+}
+
+// sharedGroups returns the groups of columns that a forecaster of several series would model together.
+func (f tableFit) sharedGroups(spans []span) ([][]int, error) {
+	if f.separate || len(spans) == 1 || !isForecast(&f.table.Schema) {
+		return nil, nil
+	}
+	return groupColumns(&f.table.Schema, spans)
+}
+
+// lacksPartOf reports whether one of some columns has under half the history of another.
+func (s span) lacksPartOf(columns []int) bool {
+	least, most := s.rows, 0
+	for _, c := range columns {
+		history := 0
+		if life := s.Lifetimes[c]; life.To > 0 {
+			history = s.rows - life.From
+		}
+		least, most = min(least, history), max(most, history)
+	}
+	return 2*least < most
 }
 
 // fitApart adds a model for each of the marked spans. It is an error only if the whole ends with none.

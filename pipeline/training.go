@@ -47,7 +47,6 @@ func (t *training) recordEnds(spans []span) error {
 
 func (s span) endAt(row int) (e end, _ error) {
 	s.outliers = nil // later rows may change what counts as one
-	s.outliers = nil // later rows may judge them otherwise
 	values, err := s.Values(row, row+1)
 	if err != nil {
 		return e, err

@@ -25,7 +25,11 @@ func (m *Model) Update(ctx context.Context, t *series.Table, progress func(Progr
 	if err := cmp.Or(m.checkReading(&t.Schema), m.checkUpdate(&t.Schema)); err != nil {
 		return nil, err
 	}
+	shared := map[string]bool{} // the series that no longer need parts of their own
 	updated, err := tableFit{t, m.Separate, progress, func(id string, schema *series.Schema, spans []span, progress func(Progress)) (*Model, error) {
+		for i := 0; id == "" && !m.Separate && i < len(spans); i++ {
+			shared[spans[i].ID] = true
+		}
 		if own := m.ownParts(id); own != nil {
 			return updateParts(ctx, own, schema, spans, progress)
 		}
@@ -35,7 +39,7 @@ func (m *Model) Update(ctx context.Context, t *series.Table, progress func(Progr
 		return nil, err
 	}
 	if m.Parts != nil {
-		updated = m.carryOver(updated)
+		updated = m.carryOver(updated, shared)
 	}
 	updated.file = m.file
 	return updated, nil
@@ -94,8 +98,9 @@ func (m *Model) newPart(ctx context.Context, schema *series.Schema, spans []span
 	return f.refit(ctx, like, schema, spans, progress)
 }
 
-// carryOver adds to an update the parts that it did not replace, and says what became of each series.
-func (m *Model) carryOver(updated *Model) *Model {
+// carryOver adds to an update the parts that it did not replace, but for those of series that
+// now share a model, and says what became of each series.
+func (m *Model) carryOver(updated *Model, shared map[string]bool) *Model {
 	if updated.Parts == nil {
 		updated = &Model{Schema: updated.Schema, Parts: []Part{{Model: updated}}}
 	}
@@ -107,7 +112,7 @@ func (m *Model) carryOver(updated *Model) *Model {
 		}
 	}
 	for _, part := range m.Parts {
-		if updated.ownParts(part.ID) == nil {
+		if updated.ownParts(part.ID) == nil && !shared[part.ID] {
 			own := *part.Model
 			own.Notices = nil
 			kept, old = append(kept, part.ID), append(old, Part{part.ID, &own})
