@@ -70,7 +70,7 @@ type subject struct {
 
 func newSubject(t *rapid.T, unfitted *graph.Model) *subject {
 	s := &subject{t: t, unfitted: unfitted}
-	// Sixteen or more run in teams, and 64 at a time.
+	// Sixteen or more run in batches, and 64 at a time.
 	for i := range rapid.SampledFrom([]int{3, 19, 70}).Draw(t, "sequences") {
 		table := signal(1+(37+i)%(38/(1+i/8)+1), s.unfitted.InputWidth(), i)
 		for r := 20 + i%3; r < min(24, table.RawMatrix().Rows); r++ {

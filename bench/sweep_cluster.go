@@ -18,19 +18,19 @@ import (
 
 func init() {
 	workloads = append(workloads,
-		workload{"cluster-1", crew{workers: 1, trials: 2000}.prepare},
-		workload{"cluster-200", crew{workers: 200, trials: 2000, sleep: time.Second}.prepare})
+		workload{"cluster-1", simulatedCluster{workers: 1, trials: 2000}.prepare},
+		workload{"cluster-200", simulatedCluster{workers: 200, trials: 2000, sleep: time.Second}.prepare})
 }
 
-// crew is a random search by simulated workers: each has a TLS connection of its
+// simulatedCluster is a random search by simulated workers: each has a TLS connection of its
 // own on loopback, and does one trial at a time, a sleep and then a tiny fit.
 // The time is that of the whole study, from starting the server to stopping it.
-type crew struct {
+type simulatedCluster struct {
 	workers, trials int
 	sleep           time.Duration
 }
 
-func (c crew) prepare(ctx context.Context) (job, error) {
+func (c simulatedCluster) prepare(ctx context.Context) (job, error) {
 	var result *sweep.Result
 	took := time.Duration(math.MaxInt64) // by the best run
 	return job{
@@ -51,7 +51,7 @@ func (c crew) prepare(ctx context.Context) (job, error) {
 	}, nil
 }
 
-func (c crew) run(ctx context.Context) (*sweep.Result, error) {
+func (c simulatedCluster) run(ctx context.Context) (*sweep.Result, error) {
 	dir, err := os.MkdirTemp("", "tarn-bench-")
 	if err != nil {
 		return nil, err

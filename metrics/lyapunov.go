@@ -29,18 +29,18 @@ type Lyapunov struct {
 // Spectrum returns the exponents of a fitted model in closed loop, largest
 // first, starting from the end of a history. Drivers keep their last values.
 func (l Lyapunov) Spectrum(ctx context.Context, model *graph.Model, history mat.Matrix) ([]float64, error) {
-	f, err := l.newFlock(model, history, true)
+	p, err := l.newPerturbations(model, history, true)
 	if err != nil {
 		return nil, err
 	}
-	if err := f.warm(ctx, linalg.Raw(history)); err != nil {
+	if err := p.warm(ctx, linalg.Raw(history)); err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(f.state.Held, math.IsNaN) {
+	if slices.ContainsFunc(p.state.Held, math.IsNaN) {
 		return nil, errors.New("metrics: a column of the history has no value to continue from")
 	}
 	gap := slices.Repeat([]float64{math.NaN()}, model.InputWidth())
-	return f.exponents(ctx, f.Steps, func(int) []float64 { return gap })
+	return p.exponents(ctx, p.Steps, func(int) []float64 { return gap })
 }
 
 // Conditional returns the exponents of a model that a table drives in open loop,
@@ -48,18 +48,18 @@ func (l Lyapunov) Spectrum(ctx context.Context, model *graph.Model, history mat.
 // first Transient rows warm it, as many again settle the disturbances, and the
 // rest are averaged over.
 func (l Lyapunov) Conditional(ctx context.Context, model *graph.Model, table mat.Matrix) ([]float64, error) {
-	f, err := l.newFlock(model, table, false)
+	p, err := l.newPerturbations(model, table, false)
 	if err != nil {
 		return nil, err
 	}
-	rows, skip := linalg.Raw(table), *f.Transient
+	rows, skip := linalg.Raw(table), *p.Transient
 	if rows.Rows-skip <= skip {
 		return nil, fmt.Errorf("metrics: the table has %d rows; want more than twice the transient of %d", rows.Rows, skip)
 	}
-	if err := f.warm(ctx, linalg.View(rows, 0, 0, skip, rows.Cols)); err != nil {
+	if err := p.warm(ctx, linalg.View(rows, 0, 0, skip, rows.Cols)); err != nil {
 		return nil, err
 	}
-	return f.exponents(ctx, rows.Rows-2*skip, func(step int) []float64 { return linalg.Row(rows, skip+step) })
+	return p.exponents(ctx, rows.Rows-2*skip, func(step int) []float64 { return linalg.Row(rows, skip+step) })
 }
 
 // KaplanYorke returns the dimension of an attractor with those exponents: how

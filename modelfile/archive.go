@@ -17,10 +17,10 @@ import (
 )
 
 // A file that someone has compressed may unpack to spareBytes more than
-// mostGrowth times its size. Tarn itself does not compress: weights barely shrink.
+// maxExpansion times its size. Tarn itself does not compress: weights barely shrink.
 const (
-	mostGrowth = 16
-	spareBytes = 32 << 20
+	maxExpansion = 16
+	spareBytes   = 32 << 20
 )
 
 // archiveWriter adds members to a zip, and keeps the first error.
@@ -58,7 +58,7 @@ func (a *archiveWriter) member(name string, fill func(io.Writer) error) {
 	if a.err != nil {
 		return
 	}
-	var m measure
+	var m checksumWriter
 	if a.err = fill(&m); a.err != nil {
 		return
 	}
@@ -76,13 +76,13 @@ func (a *archiveWriter) member(name string, fill func(io.Writer) error) {
 	}
 }
 
-// measure keeps the size and the checksum of what is written to it.
-type measure struct {
+// checksumWriter keeps the size and the checksum of what is written to it.
+type checksumWriter struct {
 	size     uint64
 	checksum uint32
 }
 
-func (m *measure) Write(p []byte) (int, error) {
+func (m *checksumWriter) Write(p []byte) (int, error) {
 	m.size += uint64(len(p))
 	m.checksum = crc32.Update(m.checksum, crc32.IEEETable, p)
 	return len(p), nil
@@ -117,9 +117,9 @@ func openArchive(r io.ReaderAt, size int64) (*archive, *manifest, error) {
 	switch member := a.unread[manifestName]; {
 	case member == nil:
 		return nil, nil, errors.New("not a model file: it is a zip without " + manifestName)
-	case member.UncompressedSize64 > mostManifestBytes:
-		return nil, nil, fmt.Errorf("%s has %d bytes, and the limit is %d", manifestName, member.UncompressedSize64, mostManifestBytes)
-	case unpacked > mostGrowth*float64(size)+spareBytes:
+	case member.UncompressedSize64 > maxManifestBytes:
+		return nil, nil, fmt.Errorf("%s has %d bytes, and the limit is %d", manifestName, member.UncompressedSize64, maxManifestBytes)
+	case unpacked > maxExpansion*float64(size)+spareBytes:
 		return nil, nil, fmt.Errorf("the file has %d bytes, and claims to unpack to %.0f; it is damaged, or must be stored uncompressed", size, unpacked)
 	}
 	var text []byte

@@ -94,11 +94,11 @@ func LoadState(path string) (*graph.State, error) {
 
 // Save writes the file whole, or else leaves what was at path unchanged.
 func (f *File) Save(path string) error {
-	return during("saving "+path, atomicfile.Write(path, f.write))
+	return wrapError("saving "+path, atomicfile.Write(path, f.write))
 }
 
 // Write writes the file to w. The same contents give the same bytes.
-func (f *File) Write(w io.Writer) error { return during("saving", f.write(w)) }
+func (f *File) Write(w io.Writer) error { return wrapError("saving", f.write(w)) }
 
 // Open reads everything in a file, and closes it.
 func Open(path string) (*File, error) {
@@ -112,16 +112,16 @@ func Open(path string) (*File, error) {
 		err = errors.New("it is a folder, a pipe or a device; want a file")
 	}
 	if err != nil {
-		return nil, during(path, err)
+		return nil, wrapError(path, err)
 	}
 	f, err := read(source, info.Size())
-	return f, during(path, err)
+	return f, wrapError(path, err)
 }
 
 // Parse is [Open] for a file in memory, such as an embedded one.
 func Parse(data []byte) (*File, error) {
 	f, err := read(bytes.NewReader(data), int64(len(data)))
-	return f, during("loading", err)
+	return f, wrapError("loading", err)
 }
 
 // checkState refuses a state that the file's model could not use.
@@ -132,7 +132,7 @@ func (f *File) checkState() error {
 	return f.Model.CheckState(f.State)
 }
 
-func during(what string, err error) error {
+func wrapError(what string, err error) error {
 	if err == nil {
 		return nil
 	}

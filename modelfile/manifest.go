@@ -23,8 +23,8 @@ const (
 	formatName   = "tarn"
 	manifestName = "manifest.json"
 
-	mostManifestBytes = 16 << 20
-	mostNodes         = 10_000
+	maxManifestBytes = 16 << 20
+	maxNodes         = 10_000
 )
 
 // manifest is the JSON part of a file. Arrays appear in it by name, and 64-bit

@@ -68,8 +68,8 @@ func (a *archive) file(m *manifest) (_ *File, err error) {
 }
 
 func (e *graphEntry) load(a *archive) (*graph.Graph, error) {
-	if len(e.Nodes) > mostNodes || len(e.Outputs) == 0 {
-		return nil, fmt.Errorf("the graph has %d nodes and %d outputs; want at most %d nodes, and an output", len(e.Nodes), len(e.Outputs), mostNodes)
+	if len(e.Nodes) > maxNodes || len(e.Outputs) == 0 {
+		return nil, fmt.Errorf("the graph has %d nodes and %d outputs; want at most %d nodes, and an output", len(e.Nodes), len(e.Outputs), maxNodes)
 	}
 	g, added := graph.New(e.Seed), map[string]*graph.Saved{}
 	refs := func(names ...string) (list []graph.Ref, err error) {
@@ -132,16 +132,17 @@ func (e *nodeEntry) load(a *archive, earlier map[string]*graph.Saved) (saved gra
 	if saved.Digest, err = unseal(e.Digest, e.Settings); err != nil {
 		return saved, err
 	}
-	if len(e.Weights) == 0 && drawsWiring(saved.Settings) {
+	if len(e.Weights) == 0 && drawsTopology(saved.Settings) {
 		return saved, errNoWeights
 	}
 	saved.Weights, err = a.matrices(e.Weights)
 	return saved, err
 }
 
-// drawsWiring reports whether a node that is saved with its weights would ask a
-// topology for them. Loading must not, since that may take minutes or read a file.
-func drawsWiring(node graph.Node) bool {
+// drawsTopology reports whether a node has a topology to draw its weights from. Loading must
+// never draw them, since that may take minutes or read a file, so a file that lacks them
+// is refused.
+func drawsTopology(node graph.Node) bool {
 	_, restores := node.(graph.Restorer)
 	resolved, _ := settings.Resolve(node)
 	return restores && slices.ContainsFunc(settings.Describe(resolved), func(s settings.Setting) bool {

@@ -19,6 +19,9 @@ import (
 // node is then refused before it is built, so that it neither passes for the
 // owner of the old states nor allocates whatever a wrong size asks for.
 
+// seal appends to a node's digest a checksum of its settings. A node whose settings were
+// edited is then refused before it is built. So it cannot accept the old node's states, or
+// allocate whatever a wrong size asks for.
 func seal(digest []byte, tree settings.Tree) []byte {
 	return binary.LittleEndian.AppendUint32(slices.Clip(digest), checksum(tree))
 }

@@ -38,7 +38,7 @@ const (
 	driverSize   = "driver_size"
 	outputSize   = "output_size"
 
-	mostSpecBytes = 4 << 20
+	maxSpecBytes = 4 << 20
 )
 
 var sizeKeys = []string{feedbackSize, driverSize, outputSize}
@@ -50,7 +50,7 @@ func LoadSpec(path string) (*Spec, error) {
 		return nil, fmt.Errorf("modelfile: %w", err)
 	}
 	defer file.Close() //nolint:errcheck // It was only read.
-	text, err := io.ReadAll(io.LimitReader(file, mostSpecBytes+1))
+	text, err := io.ReadAll(io.LimitReader(file, maxSpecBytes+1))
 	if err != nil {
 		return nil, fmt.Errorf("modelfile: %w", err)
 	}
@@ -91,7 +91,7 @@ func (s *Spec) Set(key, value string) (*Spec, error) {
 		err = changed.checkChanges()
 	}
 	if err != nil {
-		return nil, during(cmp.Or(s.source, "spec"), err)
+		return nil, wrapError(cmp.Or(s.source, "spec"), err)
 	}
 	return &changed, nil
 }

@@ -27,33 +27,33 @@ func (e *SpecError) Error() string {
 
 func (e *SpecError) Unwrap() error { return e.Err }
 
-// mostMistakes is the most that an error lists.
-const mostMistakes = 20
+// maxErrors is the most that an error lists.
+const maxErrors = 20
 
 // locate gives each of the mistakes that err joins its line, and sorts them.
 func (s *Spec) locate(err error) error {
 	var located []*SpecError
-	for _, mistake := range split(err) {
+	for _, mistake := range splitErrors(err) {
 		located = append(located, &SpecError{s.source, s.lineOf(mistake), mistake})
 	}
 	slices.SortStableFunc(located, func(a, b *SpecError) int { return a.Line - b.Line })
 	var errs []error
-	for _, mistake := range located[:min(len(located), mostMistakes)] {
+	for _, mistake := range located[:min(len(located), maxErrors)] {
 		errs = append(errs, mistake)
 	}
 	return errors.Join(errs...)
 }
 
-// split undoes [errors.Join], also inside a node's error.
-func split(err error) (mistakes []error) {
+// splitErrors undoes [errors.Join], also inside a node's error.
+func splitErrors(err error) (mistakes []error) {
 	switch err := err.(type) { //nolint:errorlint // Only the outermost layer is taken apart.
 	case nil:
 	case interface{ Unwrap() []error }:
 		for _, joined := range err.Unwrap() {
-			mistakes = append(mistakes, split(joined)...)
+			mistakes = append(mistakes, splitErrors(joined)...)
 		}
 	case *graph.NodeError:
-		for _, inner := range split(err.Err) {
+		for _, inner := range splitErrors(err.Err) {
 			mistakes = append(mistakes, &graph.NodeError{Node: err.Node, Err: inner})
 		}
 	default:

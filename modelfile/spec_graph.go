@@ -69,7 +69,7 @@ func (n *specNode) set(key, value string) (err error) {
 	return nil
 }
 
-func (n *specNode) takeSizes(sizes Sizes) error {
+func (n *specNode) applySizes(sizes Sizes) error {
 	values, waiting := map[string]int{feedbackSize: sizes.Feedback, driverSize: sizes.Driver, outputSize: sizes.Output}, n.sized
 	for _, key := range slices.Sorted(maps.Keys(waiting)) {
 		size := waiting[key]
@@ -169,7 +169,7 @@ func (a *assembler) graph(from *specGraph) (*graph.Graph, error) {
 	g := graph.New(a.seed)
 	var errs []error
 	for _, n := range from.nodes {
-		if err := n.takeSizes(a.sizes); err != nil {
+		if err := n.applySizes(a.sizes); err != nil {
 			errs = append(errs, err)
 		} else if n.node != nil {
 			g.Add(n.name, n.node, n.inputs...)

@@ -34,8 +34,8 @@ type specParser struct {
 
 func parseSpec(source string, text []byte) (*Spec, error) {
 	p := specParser{Spec: &Spec{source: source, text: string(text)}, partSizes: map[string]int{}}
-	if len(text) > mostSpecBytes {
-		return nil, p.locate(fmt.Errorf("it has over %d bytes, which is the limit", mostSpecBytes))
+	if len(text) > maxSpecBytes {
+		return nil, p.locate(fmt.Errorf("it has over %d bytes, which is the limit", maxSpecBytes))
 	}
 	root, err := parseYAML(text)
 	if err != nil {
@@ -57,7 +57,7 @@ func (p *specParser) fail(err error) {
 }
 
 // full reports that there is no use in looking for more mistakes.
-func (p *specParser) full() bool { return len(p.errs) >= mostMistakes }
+func (p *specParser) full() bool { return len(p.errs) >= maxErrors }
 
 func (p *specParser) partList(t settings.Tree) {
 	if t.Shape != settings.Map && t.Shape != settings.Null {
@@ -67,10 +67,10 @@ func (p *specParser) partList(t settings.Tree) {
 	total := 0
 	for _, item := range t.Items {
 		part := specGraph{name: item.Key}
-		p.partSizes[part.name] = p.read(&part, item, p.wiring)
+		p.partSizes[part.name] = p.read(&part, item, p.wiringSection)
 		p.parts = append(p.parts, part)
-		if total += p.partSizes[part.name]; total > mostNodes {
-			p.fail(item.Errorf("the parts have over %d nodes in all, which is the limit", mostNodes))
+		if total += p.partSizes[part.name]; total > maxNodes {
+			p.fail(item.Errorf("the parts have over %d nodes in all, which is the limit", maxNodes))
 			return
 		}
 	}
@@ -81,8 +81,8 @@ func (p *specParser) partList(t settings.Tree) {
 func (p *specParser) read(into *specGraph, root settings.Tree, section func(settings.Tree)) (size int) {
 	p.graph, p.names, p.known = into, nil, map[string]bool{}
 	list, rest := root.Take("nodes")
-	if list.Shape != settings.Map || len(list.Items) == 0 || len(list.Items) > mostNodes {
-		p.fail(list.Errorf(`"nodes" is %v; want it to map from 1 to %d names to nodes, as in nodes: {u: {type: input}}`, list, mostNodes))
+	if list.Shape != settings.Map || len(list.Items) == 0 || len(list.Items) > maxNodes {
+		p.fail(list.Errorf(`"nodes" is %v; want it to map from 1 to %d names to nodes, as in nodes: {u: {type: input}}`, list, maxNodes))
 		list.Items = nil
 	}
 	for _, item := range list.Items {
@@ -101,8 +101,8 @@ func (p *specParser) read(into *specGraph, root settings.Tree, section func(sett
 	for _, n := range into.nodes {
 		size += max(1, p.partSizes[n.part])
 	}
-	if size > mostNodes {
-		p.fail(list.Errorf("with its parts the graph has %d nodes, and the limit is %d", size, mostNodes))
+	if size > maxNodes {
+		p.fail(list.Errorf("with its parts the graph has %d nodes, and the limit is %d", size, maxNodes))
 	}
 	if len(p.errs) == 0 {
 		p.inferWidths()
@@ -113,7 +113,7 @@ func (p *specParser) read(into *specGraph, root settings.Tree, section func(sett
 // wiringKeys are those that a part has too.
 var wiringKeys = []string{"nodes", "ties", "observers", "outputs"}
 
-func (p *specParser) wiring(t settings.Tree) {
+func (p *specParser) wiringSection(t settings.Tree) {
 	switch t.Key {
 	case "outputs":
 		p.graph.outputs = p.refs(t)
@@ -129,7 +129,7 @@ func (p *specParser) wiring(t settings.Tree) {
 func (p *specParser) section(t settings.Tree) {
 	switch {
 	case slices.Contains(wiringKeys, t.Key):
-		p.wiring(t)
+		p.wiringSection(t)
 	case t.Key == "seed":
 		seed, err := strconv.ParseUint(t.Text, 10, 64)
 		p.seed = &seed

@@ -48,8 +48,8 @@ func (f *File) write(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if len(text) >= mostManifestBytes {
-		return fmt.Errorf("the settings and records take %d bytes, and the limit is %d; put long lists of numbers in Arrays", len(text), mostManifestBytes)
+	if len(text) >= maxManifestBytes {
+		return fmt.Errorf("the settings and records take %d bytes, and the limit is %d; put long lists of numbers in Arrays", len(text), maxManifestBytes)
 	}
 	parts, err := encodeParts(f.Parts)
 	if err != nil {
@@ -59,8 +59,8 @@ func (f *File) write(w io.Writer) error {
 }
 
 func describeGraph(plan *graph.Plan, arrays *arrayList) (*graphEntry, error) {
-	if len(plan.Nodes) > mostNodes {
-		return nil, fmt.Errorf("the model has %d nodes, and the limit is %d", len(plan.Nodes), mostNodes)
+	if len(plan.Nodes) > maxNodes {
+		return nil, fmt.Errorf("the model has %d nodes, and the limit is %d", len(plan.Nodes), maxNodes)
 	}
 	names := func(nodes []int) []string {
 		list := make([]string, len(nodes))
@@ -117,7 +117,7 @@ func (e *nodeEntry) store(v *graph.Vertex, folder string, arrays *arrayList) (er
 	return err
 }
 
-// checkRestorable refuses a node whose weights a file would lose, or hold in vain.
+// checkRestorable refuses a node whose weights a file would lose, or could not load again.
 func checkRestorable(v *graph.Vertex, weights graph.Weights) error {
 	if len(weights) == 0 {
 		if v.Traits.Learner != nil && v.Ready() {

@@ -14,8 +14,8 @@ import (
 
 // Aliases can make a short text large, or endless.
 const (
-	mostValues = 1 << 20
-	mostDepth  = 64
+	maxValues = 1 << 20
+	maxDepth  = 64
 )
 
 // parseYAML returns the one document of a text, with its aliases expanded.
@@ -41,16 +41,16 @@ func parseYAML(text []byte) (settings.Tree, error) {
 	if len(document.Content) == 0 {
 		return settings.Tree{}, nil
 	}
-	return new(expansion).tree(document.Content[0], 0)
+	return new(yamlExpander).tree(document.Content[0], 0)
 }
 
-// expansion counts the values that it has made.
-type expansion int
+// yamlExpander turns YAML nodes into a tree. It counts the values that it has made.
+type yamlExpander int
 
-func (e *expansion) tree(n *yaml.Node, depth int) (settings.Tree, error) {
+func (e *yamlExpander) tree(n *yaml.Node, depth int) (settings.Tree, error) {
 	t := settings.Tree{Line: n.Line}
-	if *e++; *e > mostValues || depth > mostDepth {
-		return t, t.Errorf("the spec has over %d values or %d levels, once its aliases are expanded", mostValues, mostDepth)
+	if *e++; *e > maxValues || depth > maxDepth {
+		return t, t.Errorf("the spec has over %d values or %d levels, once its aliases are expanded", maxValues, maxDepth)
 	}
 	switch {
 	case n.Kind == yaml.AliasNode:
@@ -72,7 +72,7 @@ func (e *expansion) tree(n *yaml.Node, depth int) (settings.Tree, error) {
 	return t, nil
 }
 
-func (e *expansion) mapping(n *yaml.Node, depth int) (settings.Tree, error) {
+func (e *yamlExpander) mapping(n *yaml.Node, depth int) (settings.Tree, error) {
 	t, lines := settings.Tree{Shape: settings.Map, Line: n.Line}, map[string]int{}
 	var merged []settings.Tree
 	for pair := range slices.Chunk(n.Content, 2) {

@@ -13,14 +13,14 @@ import (
 // A phase that moves by more than π between two points aliases. Its samples are
 // right, but free space takes them for a wave that goes another way.
 
-// curved is a source or a thin element whose phase is known between the points.
-type curved interface {
-	// slope returns the phase's gradient, in radians a metre.
-	slope(g Grid, x, y float64) (kx, ky float64)
+// phaseProfile is a source or a thin element whose phase is known between the points.
+type phaseProfile interface {
+	// phaseGradient returns the phase's gradient, in radians a metre.
+	phaseGradient(g Grid, x, y float64) (kx, ky float64)
 }
 
-// tolerated returns the share of a field's power that may go astray.
-func tolerated(strict bool) float64 {
+// toleratedShare returns the share of a field's power that may alias or wrap round the grid.
+func toleratedShare(strict bool) float64 {
 	if strict {
 		return 0.001
 	}
@@ -29,18 +29,18 @@ func tolerated(strict bool) float64 {
 
 // aliasedShare returns the share of a field's power that lies where the parts'
 // phases, taken together, alias. A nil field is equally bright everywhere.
-func aliasedShare(g Grid, field []complex128, parts []curved) float64 {
+func aliasedShare(g Grid, field []complex128, parts []phaseProfile) float64 {
 	dx, dy := g.Spacing()
 	var aliased, total float64
 	for i := 0; i < g.Pixels() && len(parts) > 0; i++ {
 		var kx, ky float64
 		for _, part := range parts {
-			alongX, alongY := part.slope(g, g.X(i%g.Columns), g.Y(i/g.Columns))
+			alongX, alongY := part.phaseGradient(g, g.X(i%g.Columns), g.Y(i/g.Columns))
 			kx, ky = kx+alongX, ky+alongY
 		}
 		power := 1.0
 		if field != nil {
-			power = powerOf(field[i])
+			power = intensity(field[i])
 		}
 		total += power
 		if g.Columns > 1 && math.Abs(kx)*dx > math.Pi || g.Rows > 1 && math.Abs(ky)*dy > math.Pi {
@@ -53,22 +53,22 @@ func aliasedShare(g Grid, field []complex128, parts []curved) float64 {
 	return aliased / total
 }
 
-func powerOf(e complex128) float64 { return real(e)*real(e) + imag(e)*imag(e) }
+func intensity(e complex128) float64 { return real(e)*real(e) + imag(e)*imag(e) }
 
 // checkSampling refuses to propagate light whose source and lenses alias.
 func (w Wavefront) checkSampling(strict bool) error {
-	share := aliasedShare(w.Grid, w.Field, w.curves)
-	if share <= tolerated(strict) {
+	share := aliasedShare(w.Grid, w.Field, w.profiles)
+	if share <= toleratedShare(strict) {
 		return nil
 	}
 	var names []string
-	for _, part := range w.curves {
+	for _, part := range w.profiles {
 		names = append(names, settings.NameOf(part))
 	}
 	return fmt.Errorf("the grid is too coarse for %v, so %.3g%% of the light aliases and would go the wrong way; use more points", names, 100*share)
 }
 
-// checkEdges refuses the result of free space if a beam has left the grid at one
+// checkEdges returns an error if, in free space, a beam has left the grid at one
 // edge and come in at another. A field that is bright at the edges is taken to be
 // periodic, as the grid is.
 func (f FreeSpace) checkEdges(before, after Wavefront) error {
@@ -84,10 +84,10 @@ func (f FreeSpace) checkEdges(before, after Wavefront) error {
 	if err != nil {
 		return err
 	}
-	right := slices.Clone(before.Field)
-	open()(right)
-	c128.Sub(right, right, after.Field)
-	if share := (Wavefront{Grid: g, Field: right}).Power() / after.Power(); share > tolerated(strict) {
+	padded := slices.Clone(before.Field)
+	open()(padded)
+	c128.Sub(padded, padded, after.Field)
+	if share := (Wavefront{Grid: g, Field: padded}).Power() / after.Power(); share > toleratedShare(strict) {
 		return fmt.Errorf("over %g m the beam leaves the grid and comes in at the other edge, which puts %.3g%% of the light astray; use padding 2 with band_limit, or a wider grid",
 			*f.Distance, min(100, 100*share))
 	}
@@ -100,9 +100,9 @@ func (w Wavefront) edgeBrightness() float64 {
 	var edge, count, total float64
 	for i, e := range w.Field {
 		row, column := i/g.Columns, i%g.Columns
-		total += powerOf(e)
+		total += intensity(e)
 		if g.Rows > 1 && (row == 0 || row == g.Rows-1) || g.Columns > 1 && (column == 0 || column == g.Columns-1) {
-			edge, count = edge+powerOf(e), count+1
+			edge, count = edge+intensity(e), count+1
 		}
 	}
 	if count == 0 || total == 0 {
@@ -149,7 +149,7 @@ func checkStrict(g Grid, elements []Element) error {
 		return nil
 	}
 	for _, element := range elements {
-		if part, ok := element.(curved); ok && aliasedShare(g, nil, []curved{part}) > 0 {
+		if part, ok := element.(phaseProfile); ok && aliasedShare(g, nil, []phaseProfile{part}) > 0 {
 			return fmt.Errorf("%s: its phase aliases, which a strict bench refuses; use more points, or a smaller radius", settings.NameOf(element))
 		}
 		if slm, ok := as[SLM](element); ok && slm.skipsCells(g) {
@@ -166,11 +166,11 @@ func (l Loop) CheckBeam(beam Wavefront) error {
 		return nil
 	}
 	for _, element := range flatten(l.Forward) {
-		part, ok := element.(curved)
+		part, ok := element.(phaseProfile)
 		if !ok {
 			break // what follows depends on what this element does to the light
 		}
-		beam.curves = append(slices.Clip(beam.curves), part)
+		beam.profiles = append(slices.Clip(beam.profiles), part)
 	}
 	return beam.checkSampling(slices.ContainsFunc(elements, isStrict))
 }

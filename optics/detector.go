@@ -91,7 +91,7 @@ func (s *Sensor) bin(image []float64, field []complex128) {
 		pixels := image[row/side*s.Columns:][:s.Columns]
 		for p := range pixels {
 			for _, e := range field[:side] {
-				pixels[p] += real(e)*real(e) + imag(e)*imag(e)
+				pixels[p] += intensity(e)
 			}
 			field = field[side:]
 		}

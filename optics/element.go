@@ -42,7 +42,7 @@ func Build(element Element, g Grid, random Random) (operator Operator, err error
 	if err := g.Check(); err != nil {
 		return nil, err
 	}
-	err = use(element, func(element Element) (err error) {
+	err = withResolved(element, func(element Element) (err error) {
 		if operator, err = element.Prepare(g, random); err == nil && operator == nil {
 			return errors.New("its Prepare returned no operator")
 		}

@@ -23,8 +23,8 @@ type filter struct {
 
 func newFilter(g Grid, width, height int, transfer func(column, row int) complex128) (*filter, error) {
 	size := width * height
-	if size > 4*mostPixels {
-		return nil, fmt.Errorf("the padded grid has %d points; want at most %d", size, 4*mostPixels)
+	if size > 4*maxPixels {
+		return nil, fmt.Errorf("the padded grid has %d points; want at most %d", size, 4*maxPixels)
 	}
 	h := make([]complex128, size)
 	for i := range h {

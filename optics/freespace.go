@@ -42,7 +42,7 @@ func (f FreeSpace) Prepare(g Grid, _ Random) (Operator, error) {
 	if err := memory.Check("the transfer function", 4*float64(x.count)*float64(y.count)); err != nil {
 		return nil, err
 	}
-	carrier := turn(g.Wavenumber() * *f.Distance)
+	carrier := phasor(g.Wavenumber() * *f.Distance)
 	filter, err := newFilter(g, x.count, y.count, func(m, n int) complex128 {
 		kx, ky := x.wavenumber(m), y.wavenumber(n)
 		if f.BandLimit && (math.Abs(kx) > x.limit || math.Abs(ky) > y.limit) {
@@ -61,11 +61,11 @@ func (f FreeSpace) Prepare(g Grid, _ Random) (Operator, error) {
 func (f FreeSpace) transfer(k, transverse2 float64) complex128 {
 	switch z := *f.Distance; {
 	case f.Method == Fresnel:
-		return turn(-z * transverse2 / (2 * k))
+		return phasor(-z * transverse2 / (2 * k))
 	case transverse2 > k*k:
-		return turn(-k*z) * complex(math.Exp(-math.Abs(z)*math.Sqrt(transverse2-k*k)), 0)
+		return phasor(-k*z) * complex(math.Exp(-math.Abs(z)*math.Sqrt(transverse2-k*k)), 0)
 	default:
-		return turn(-z * transverse2 / (k + math.Sqrt(k*k-transverse2)))
+		return phasor(-z * transverse2 / (k + math.Sqrt(k*k-transverse2)))
 	}
 }
 
@@ -108,7 +108,7 @@ func (f FreeSpace) Check(g Grid) error {
 	if err := g.Check(); err != nil {
 		return err
 	}
-	return use(f, func(f FreeSpace) error { return f.validity(g) })
+	return withResolved(f, func(f FreeSpace) error { return f.validity(g) })
 }
 
 // aliases reports whether the transfer function aliases for some wave of the grid.
@@ -129,8 +129,8 @@ func (f FreeSpace) validity(g Grid) error {
 	}
 	steepest := math.Hypot(min(x.highest(), x.limit), min(y.highest(), y.limit))
 	// The first term that Fresnel leaves out is z·K⁴/(8k³).
-	if slip := z * k * math.Pow(steepest/k, 4) / 8; f.Method == Fresnel && z > 0 && (slip > 1 || steepest > k) {
-		return fmt.Errorf("over %g m the grid's steepest waves are too steep for the Fresnel method (by %.2g radians of phase); use angular_spectrum", z, slip)
+	if phaseError := z * k * math.Pow(steepest/k, 4) / 8; f.Method == Fresnel && z > 0 && (phaseError > 1 || steepest > k) {
+		return fmt.Errorf("over %g m the grid's steepest waves are too steep for the Fresnel method (by %.2g radians of phase); use angular_spectrum", z, phaseError)
 	}
 	return nil
 }

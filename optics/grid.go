@@ -47,29 +47,29 @@ func (g Grid) Check() error {
 			errs = append(errs, fmt.Errorf("grid.%s is %v; want a finite number above 0", setting.name, setting.value))
 		}
 	}
-	if pixels := float64(g.Columns) * float64(g.Rows); errs == nil && pixels > mostPixels {
-		return fmt.Errorf("grid is %d×%d; want at most %d points", g.Rows, g.Columns, mostPixels)
+	if pixels := float64(g.Columns) * float64(g.Rows); errs == nil && pixels > maxPixels {
+		return fmt.Errorf("grid is %d×%d; want at most %d points", g.Rows, g.Columns, maxPixels)
 	} else if errs == nil {
 		return memory.Check("grid", 2*pixels)
 	}
 	return errors.Join(errs...)
 }
 
-// mostPixels is 8,192 squared, at which one field takes a gigabyte.
-const mostPixels = 1 << 26
+// maxPixels is 8,192 squared, at which one field takes a gigabyte.
+const maxPixels = 1 << 26
 
 // Pixels returns the number of points.
 func (g Grid) Pixels() int { return g.Columns * g.Rows }
 
 // X returns the place of a column.
-func (g Grid) X(column int) float64 { return place(column, g.Columns, g.Width) }
+func (g Grid) X(column int) float64 { return coordinate(column, g.Columns, g.Width) }
 
 // Y returns the place of a row.
-func (g Grid) Y(row int) float64 { return place(row, g.Rows, g.Height) }
+func (g Grid) Y(row int) float64 { return coordinate(row, g.Rows, g.Height) }
 
-// place is exactly symmetric about 0 and exact at the edges, so that a stop as
+// coordinate is exactly symmetric about 0 and exact at the edges, so that a stop as
 // wide as the grid passes all of it.
-func place(i, n int, size float64) float64 {
+func coordinate(i, n int, size float64) float64 {
 	return float64(2*i-(n-1)) / float64(2*max(1, n-1)) * size
 }
 
@@ -97,8 +97,8 @@ func (g Grid) each(f func(row, column int) complex128) []complex128 {
 	return field
 }
 
-// turn returns exp(i·angle).
-func turn(angle float64) complex128 {
+// phasor returns exp(i·angle).
+func phasor(angle float64) complex128 {
 	sin, cos := math.Sincos(angle)
 	return complex(cos, sin)
 }

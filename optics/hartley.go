@@ -16,12 +16,14 @@ func (f *filter) byHartley() Operator {
 	rows, columns := f.grid.Rows, f.grid.Columns
 	alongY, alongX := hartley(f.height, rows, f.height), hartley(f.width, columns, f.width)
 	backY, backX := hartley(f.height, f.height, rows), hartley(f.width, f.width, columns)
-	spectrum := func(h []float64) *plane {
-		return newPlane(f.height, f.width, func(r, c int) float64 { return h[c*f.height+r] })
+	spectrum := func(h []float64) *packedMatrix {
+		return newPackedMatrix(f.height, f.width, func(r, c int) float64 { return h[c*f.height+r] })
 	}
 	byRe, byIm := spectrum(f.re), spectrum(f.im)
 	return func() Kernel {
-		blank := func(rows, columns int) *plane { return newPlane(rows, columns, func(_, _ int) float64 { return 0 }) }
+		blank := func(rows, columns int) *packedMatrix {
+			return newPackedMatrix(rows, columns, func(_, _ int) float64 { return 0 })
+		}
 		re, im := blank(rows, columns), blank(rows, columns)
 		there, back := blank(columns, f.height), blank(f.width, rows)
 		a, b, filtered := blank(f.height, f.width), blank(f.height, f.width), blank(f.height, f.width)
@@ -44,22 +46,22 @@ func (f *filter) byHartley() Operator {
 
 // hartley returns a corner of the transform of n points, which is its own
 // inverse but for a factor of n.
-func hartley(n, rows, columns int) *plane {
-	return newPlane(rows, columns, func(r, c int) float64 {
+func hartley(n, rows, columns int) *packedMatrix {
+	return newPackedMatrix(rows, columns, func(r, c int) float64 {
 		sin, cos := math.Sincos(2 * math.Pi * float64(r*c%n) / float64(n))
 		return cos + sin
 	})
 }
 
-// plane is a real matrix in the panels that [simd.Tile] both reads and writes.
-type plane struct {
+// packedMatrix is a real matrix in the panels that [simd.Tile] both reads and writes.
+type packedMatrix struct {
 	rows, columns int
 	panel         int // values from one to the next
 	data          []float64
 }
 
-func newPlane(rows, columns int, entry func(r, c int) float64) *plane {
-	p := &plane{rows: rows, columns: columns, panel: linalg.WholeStrips(rows) * simd.PanelWidth}
+func newPackedMatrix(rows, columns int, entry func(r, c int) float64) *packedMatrix {
+	p := &packedMatrix{rows: rows, columns: columns, panel: linalg.WholeStrips(rows) * simd.PanelWidth}
 	p.data = linalg.Aligned((columns + simd.PanelWidth - 1) / simd.PanelWidth * p.panel)
 	for r := range rows {
 		for c := range columns {
@@ -69,12 +71,12 @@ func newPlane(rows, columns int, entry func(r, c int) float64) *plane {
 	return p
 }
 
-func (p *plane) from(r, c int) []float64 {
+func (p *packedMatrix) from(r, c int) []float64 {
 	return p.data[c/simd.PanelWidth*p.panel+r*simd.PanelWidth+c%simd.PanelWidth:]
 }
 
 // product sets p to AᵀB, and returns it.
-func (p *plane) product(a, b *plane) *plane {
+func (p *packedMatrix) product(a, b *packedMatrix) *packedMatrix {
 	clear(p.data)
 	for c := 0; c < p.columns; c += simd.PanelWidth {
 		for r := 0; r < p.rows; r += simd.TileRows {
@@ -85,7 +87,7 @@ func (p *plane) product(a, b *plane) *plane {
 }
 
 // pieces visits matching runs of a field and of its two parts, p and im.
-func (p *plane) pieces(im *plane, field []complex128, visit func(re, im, parts []float64)) {
+func (p *packedMatrix) pieces(im *packedMatrix, field []complex128, visit func(re, im, parts []float64)) {
 	for c := 0; c < p.columns; c += simd.PanelWidth {
 		n := min(simd.PanelWidth, p.columns-c)
 		for r := range p.rows {

@@ -27,12 +27,12 @@ func (p PhaseMask) Prepare(g Grid, random Random) (Operator, error) {
 		if random == nil {
 			return nil, errors.New("has no mask, and no random numbers to draw one from")
 		}
-		return Screen(g.each(func(_, _ int) complex128 { return turn(2 * math.Pi * random.Float64()) }))
+		return Screen(g.each(func(_, _ int) complex128 { return phasor(2 * math.Pi * random.Float64()) }))
 	}
 	if err := linalg.Check("mask", p.Mask, g.Rows, g.Columns); err != nil {
 		return nil, err
 	}
-	return Screen(g.each(func(row, column int) complex128 { return turn(2 * math.Pi * p.Mask.At(row, column) / *p.Period) }))
+	return Screen(g.each(func(row, column int) complex128 { return phasor(2 * math.Pi * p.Mask.At(row, column) / *p.Period) }))
 }
 
 // ThinLens multiplies by exp(-i·k·r²/(2·FocalLength)). Light outside its radius
@@ -47,13 +47,13 @@ func (l ThinLens) Prepare(g Grid, _ Random) (Operator, error) {
 	radius := valueOr(l.Radius, math.Inf(1))
 	return Screen(g.Sample(func(x, y float64) complex128 {
 		if r2 := x*x + y*y; r2 <= radius*radius {
-			return turn(-g.Wavenumber() * r2 / (2 * l.FocalLength))
+			return phasor(-g.Wavenumber() * r2 / (2 * l.FocalLength))
 		}
 		return 1
 	}))
 }
 
-func (l ThinLens) slope(g Grid, x, y float64) (kx, ky float64) {
+func (l ThinLens) phaseGradient(g Grid, x, y float64) (kx, ky float64) {
 	if l.Radius != nil && math.Hypot(x, y) > *l.Radius {
 		return 0, 0
 	}
@@ -87,7 +87,7 @@ func (s SLM) Prepare(g Grid, _ Random) (Operator, error) {
 		if row, column = row-top, column-left; row < 0 || row >= rows || column < 0 || column >= columns {
 			return 1
 		}
-		return turn(max(0, s.Mask.At(row*cellRows/rows, column*cellColumns/columns)))
+		return phasor(max(0, s.Mask.At(row*cellRows/rows, column*cellColumns/columns)))
 	}))
 }
 

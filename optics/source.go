@@ -34,10 +34,10 @@ func (p PlaneWave) Field(g Grid) ([]complex128, error) {
 	if math.Hypot(alongX, alongY) > 1 {
 		return nil, errors.New("the tilts together pass a right angle")
 	}
-	return g.Sample(func(x, y float64) complex128 { return turn(g.Wavenumber() * (x*alongX + y*alongY)) }), nil
+	return g.Sample(func(x, y float64) complex128 { return phasor(g.Wavenumber() * (x*alongX + y*alongY)) }), nil
 }
 
-func (p PlaneWave) slope(g Grid, _, _ float64) (kx, ky float64) {
+func (p PlaneWave) phaseGradient(g Grid, _, _ float64) (kx, ky float64) {
 	return g.Wavenumber() * math.Sin(p.TiltX), g.Wavenumber() * math.Sin(p.TiltY)
 }
 
@@ -59,17 +59,17 @@ func (b GaussianBeam) Field(g Grid) ([]complex128, error) {
 	waist, k, z := valueOr(b.Waist, g.Width/3), g.Wavenumber(), b.Distance
 	rayleigh := k * waist * waist / 2
 	radius := waist * math.Hypot(1, z/rayleigh)
-	onAxis := turn(k*z) * turn(-math.Atan(z/rayleigh))
+	onAxis := phasor(k*z) * phasor(-math.Atan(z/rayleigh))
 	return g.Sample(func(x, y float64) complex128 {
 		r2 := (x-b.X)*(x-b.X) + (y-b.Y)*(y-b.Y)
 		amplitude := waist / radius * math.Exp(-r2/(radius*radius))
-		return complex(amplitude, 0) * onAxis * turn(k*r2*z/(2*(z*z+rayleigh*rayleigh)))
+		return complex(amplitude, 0) * onAxis * phasor(k*r2*z/(2*(z*z+rayleigh*rayleigh)))
 	}), nil
 }
 
-// slope is that of the beam's curvature, or of the waves that make up its waist
+// phaseGradient is that of the beam's curvature, or of the waves that make up its waist
 // if they are steeper, as they are when it is narrower than the points are apart.
-func (b GaussianBeam) slope(g Grid, x, y float64) (kx, ky float64) {
+func (b GaussianBeam) phaseGradient(g Grid, x, y float64) (kx, ky float64) {
 	waist, k, z := valueOr(b.Waist, g.Width/3), g.Wavenumber(), b.Distance
 	rayleigh := k * waist * waist / 2
 	curvature := k * z / (z*z + rayleigh*rayleigh)

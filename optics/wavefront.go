@@ -18,7 +18,7 @@ type Wavefront struct {
 	Grid  Grid
 	Field []complex128 // row after row
 
-	curves []curved // the source and lenses since the last free space
+	profiles []phaseProfile // the source and lenses since the last free space
 }
 
 // Emit returns a source's light.
@@ -27,12 +27,12 @@ func Emit(source Source, g Grid) (Wavefront, error) {
 		return Wavefront{}, err
 	}
 	w := Wavefront{Grid: g}
-	err := use(source, func(source Source) (err error) {
+	err := withResolved(source, func(source Source) (err error) {
 		if w.Field, err = source.Field(g); err != nil {
 			return err
 		}
-		if part, ok := source.(curved); ok {
-			w.curves = []curved{part}
+		if part, ok := source.(phaseProfile); ok {
+			w.profiles = []phaseProfile{part}
 		}
 		return w.check()
 	})
@@ -64,14 +64,14 @@ func (w Wavefront) Through(elements ...Element) (Wavefront, error) {
 		before := w
 		w.Field = slices.Clone(w.Field)
 		operators[i]()(w.Field)
-		if part, ok := element.(curved); ok {
-			w.curves = append(slices.Clip(w.curves), part)
+		if part, ok := element.(phaseProfile); ok {
+			w.profiles = append(slices.Clip(w.profiles), part)
 		}
 		if space, ok := as[FreeSpace](element); ok && *space.Distance != 0 {
 			if err := cmp.Or(before.checkSampling(space.Strict), space.checkEdges(before, w)); err != nil {
 				return Wavefront{}, fmt.Errorf("free_space: %w", err)
 			}
-			w.curves = nil
+			w.profiles = nil
 		}
 	}
 	if len(flat) == 0 {
@@ -106,8 +106,8 @@ func (w Wavefront) Power() float64 {
 	return real(c128.DotProductConj(w.Field, w.Field)) * dx * dy
 }
 
-// use calls f with a part whose settings are resolved, and names it in any error.
-func use[P any](part P, f func(P) error) error {
+// withResolved calls f with a part whose settings are resolved, and names it in any error.
+func withResolved[P any](part P, f func(P) error) error {
 	if settings.IsNil(part) {
 		return errMissing
 	}

@@ -16,24 +16,24 @@ import (
 
 // These checks stop a table that could be read in two ways, and name the option that settles it.
 
-// checkLevels refuses a column that sorts the values into separate levels, as an id does.
-func (r *roles) checkLevels(ctx context.Context, rows *store.Rows, free []*guess.Profile) error {
-	var suspects []*guess.Levels
+// checkJumps refuses a column at whose changes the values jump, as they do at an id's.
+func (r *roles) checkJumps(ctx context.Context, rows *store.Rows, free []*guess.Profile) error {
+	var suspects []*guess.JumpTest
 	for _, p := range free {
-		if l := p.Levels(r.values, r.clock != nil); l != nil && len(suspects) < 16 {
-			suspects = append(suspects, l)
+		if test := p.JumpTest(r.values, r.clock != nil); test != nil && len(suspects) < 16 {
+			suspects = append(suspects, test)
 		}
 	}
 	open := slices.Clone(suspects)
 	err := rows.Each(ctx, func(row []float64) error {
-		open = slices.DeleteFunc(open, func(l *guess.Levels) bool { return !l.Add(row) })
+		open = slices.DeleteFunc(open, func(test *guess.JumpTest) bool { return !test.Add(row) })
 		if len(open) == 0 {
 			return store.ErrEnough
 		}
 		return nil
 	})
-	for _, l := range suspects {
-		err = cmp.Or(err, l.Check())
+	for _, test := range suspects {
+		err = cmp.Or(err, test.Check())
 	}
 	return err
 }

@@ -158,7 +158,7 @@ func (r *roles) decide(ctx context.Context, rows *store.Rows) error {
 	if err := r.stray(strict); err != nil {
 		return err
 	}
-	return cmp.Or(r.checkLevels(ctx, rows, free), r.checkTotals(rows), r.findDirection(ctx, rows))
+	return cmp.Or(r.checkJumps(ctx, rows, free), r.checkTotals(rows), r.findDirection(ctx, rows))
 }
 
 // keepLastGaps leaves the empty rows at the end of a series in its history,

@@ -30,24 +30,24 @@ func (c CMAES) Start(space Space, _ int, seed graph.Seed) (Search, error) {
 	if c.Population == 0 {
 		c.Population = max(8, 4+int(3*math.Log(float64(len(space)))))
 	}
-	s := &evolution{settings: c, dimensions: len(space), rng: seed.Rand("cmaes"), asked: map[string]bool{}, least: math.Inf(1)}
+	s := &cmaesSearch{settings: c, dimensions: len(space), rng: seed.Rand("cmaes"), asked: map[string]bool{}, bestLoss: math.Inf(1)}
 	if err := s.restart(slices.Repeat([]float64{0.5}, len(space))); err != nil {
 		return nil, fmt.Errorf("sweep: cmaes: %w", err)
 	}
 	return s, nil
 }
 
-type evolution struct {
+type cmaesSearch struct {
 	settings   CMAES
 	dimensions int
 	rng        *rand.Rand
 	optimizer  *cmaes.Optimizer
 	generation []*cmaes.Solution
 	asked      map[string]bool // the points that are not told yet
-	least      float64         // the best loss so far
+	bestLoss   float64         // the best loss so far
 }
 
-func (s *evolution) restart(mean Point) (err error) {
+func (s *cmaesSearch) restart(mean Point) (err error) {
 	s.optimizer, err = cmaes.NewOptimizer(mean, s.settings.Sigma,
 		cmaes.OptimizerOptionBounds(mat.NewDense(s.dimensions, 2, slices.Repeat([]float64{0, 1}, s.dimensions))),
 		cmaes.OptimizerOptionPopulationSize(s.settings.Population),
@@ -55,7 +55,7 @@ func (s *evolution) restart(mean Point) (err error) {
 	return err
 }
 
-func (s *evolution) Ask() Point {
+func (s *cmaesSearch) Ask() Point {
 	point, err := s.optimizer.Ask()
 	if err != nil || slices.ContainsFunc(point, math.IsNaN) {
 		point = randomPoint(s.dimensions, s.rng)
@@ -66,17 +66,17 @@ func (s *evolution) Ask() Point {
 
 // Tell takes only its own points into a generation, since the update assumes that
 // they came from its distribution. It starts again from another's that is the best yet.
-func (s *evolution) Tell(point Point, loss float64) {
-	own, best := s.asked[fmt.Sprint(point)], loss < s.least
+func (s *cmaesSearch) Tell(point Point, loss float64) {
+	own, best := s.asked[fmt.Sprint(point)], loss < s.bestLoss
 	delete(s.asked, fmt.Sprint(point))
-	s.least = min(s.least, ranked(loss))
+	s.bestLoss = min(s.bestLoss, nanAsWorst(loss))
 	if !own {
 		if best {
 			_, s.generation = s.restart(slices.Clone(point)), nil // Start accepted the same settings
 		}
 		return
 	}
-	s.generation = append(s.generation, &cmaes.Solution{Params: slices.Clone(point), Value: ranked(loss)})
+	s.generation = append(s.generation, &cmaes.Solution{Params: slices.Clone(point), Value: nanAsWorst(loss)})
 	if len(s.generation) < s.settings.Population {
 		return
 	}
@@ -86,8 +86,8 @@ func (s *evolution) Tell(point Point, loss float64) {
 	s.generation = nil
 }
 
-// ranked puts a loss that is not a number with the failures.
-func ranked(loss float64) float64 {
+// nanAsWorst turns NaN into +Inf, the loss of a failed trial.
+func nanAsWorst(loss float64) float64 {
 	if math.IsNaN(loss) {
 		return math.Inf(1)
 	}

@@ -50,7 +50,7 @@ func (s Space) checkConditions() error {
 			if parent < 0 {
 				return fmt.Errorf("sweep: the condition of %s: %w", d.Name, settings.Unknown("parameter", c.Name, names))
 			}
-			if len(c.Values) == 0 || slices.ContainsFunc(c.Values, func(value string) bool { return !s[parent].holds(value) }) {
+			if len(c.Values) == 0 || slices.ContainsFunc(c.Values, func(value string) bool { return !s[parent].contains(value) }) {
 				return fmt.Errorf("sweep: the condition of %s has the values %q; want one or more of %s", d.Name, c.Values, s[parent])
 			}
 		}

@@ -49,7 +49,7 @@ func checkData(data trainers.Sequences) error {
 	if len(data) == 0 {
 		return errors.New("sweep: there is no data")
 	}
-	whole := labelled(data)
+	byLabel := labelled(data)
 	for i, s := range data {
 		rows := linalg.Rows(s.Inputs)
 		if rows == 0 || s.Weights != nil && len(s.Weights) != rows {
@@ -59,7 +59,7 @@ func checkData(data trainers.Sequences) error {
 			return fmt.Errorf("sweep: sequences 0 and %d have targets of different names", i)
 		}
 		for name, target := range s.Targets {
-			if n := linalg.Rows(target); n != rows && !whole {
+			if n := linalg.Rows(target); n != rows && !byLabel {
 				return fmt.Errorf("sweep: sequence %d has %d rows, and %d of the targets %q; want as many, or one in every sequence", i, rows, n, name)
 			}
 		}

@@ -14,7 +14,7 @@ import (
 type driver struct {
 	Study
 	experiment *Experiment
-	search     *distinct
+	search     *distinctSearch
 	folder     *folder // or nil
 	result     *Result
 
@@ -27,14 +27,14 @@ type driver struct {
 	drawn    int       // the last number that was given out
 	proposal *Trial    // the sampler's next point, until a number is free for it
 	ready    [][]Trial // jobs that are drawn and not yet begun
-	untold   [][]Trial // jobs that are begun and not yet heard
+	pending  [][]Trial // jobs that are begun, and whose results the sampler has not been told
 	pruner   pruner
 }
 
-// maxShared bounds the trials of a job, all of which a crash would lose.
-const maxShared = 64
+// maxJobTrials bounds the trials of a job, all of which a crash would lose.
+const maxJobTrials = 64
 
-func newDriver(s Study, e *Experiment, search *distinct, f *folder) *driver {
+func newDriver(s Study, e *Experiment, search *distinctSearch, f *folder) *driver {
 	d := &driver{
 		Study: s, experiment: e, search: search, folder: f, result: newHeader(s, e).result(),
 		storedKeys: map[string]bool{}, finished: map[int]Trial{},
@@ -52,8 +52,8 @@ func newDriver(s Study, e *Experiment, search *distinct, f *folder) *driver {
 	return d
 }
 
-// finish is a job's return.
-type finish struct {
+// jobResult is what an evaluator returned for a job.
+type jobResult struct {
 	job    Job
 	trials []Trial
 	err    error
@@ -63,7 +63,7 @@ func (d *driver) run(ctx context.Context) (err error) {
 	if !d.Sampler.Adaptive() {
 		d.ask(math.MaxInt)
 	}
-	d.note(slices.DeleteFunc(slices.Collect(maps.Values(d.stored)), func(t Trial) bool { return !d.experiment.stands(t) }))
+	d.addFinished(slices.DeleteFunc(slices.Collect(maps.Values(d.stored)), func(t Trial) bool { return !d.experiment.stillValid(t) }))
 	defer func() { d.result.Trials = inOrder(d.finished) }()
 	evaluator, err := d.Runner.Start(ctx, d.experiment)
 	if err != nil {
@@ -72,7 +72,7 @@ func (d *driver) run(ctx context.Context) (err error) {
 	defer func() { err = errors.Join(err, evaluator.Close()) }()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	finishes := make(chan finish)
+	results := make(chan jobResult)
 	for running := 0; ; running-- {
 		for err == nil && running < max(evaluator.Slots(), 1) {
 			job, ok := d.next()
@@ -82,21 +82,21 @@ func (d *driver) run(ctx context.Context) (err error) {
 			running++
 			go func() {
 				trials, err := evaluator.Evaluate(ctx, job)
-				finishes <- finish{job, trials, err}
+				results <- jobResult{job, trials, err}
 			}()
 		}
 		if running == 0 {
 			return err
 		}
 		// Jobs that finish after an error are still recorded.
-		if failure := d.record(<-finishes); err == nil && failure != nil {
+		if failure := d.record(<-results); err == nil && failure != nil {
 			err = failure
 			cancel()
 		}
 	}
 }
 
-func (d *driver) record(f finish) error {
+func (d *driver) record(f jobResult) error {
 	if f.err != nil {
 		return f.err
 	}
@@ -108,11 +108,11 @@ func (d *driver) record(f finish) error {
 			return err
 		}
 	}
-	d.note(f.trials)
+	d.addFinished(f.trials)
 	return nil
 }
 
-func (d *driver) note(trials []Trial) {
+func (d *driver) addFinished(trials []Trial) {
 	for _, t := range trials {
 		t.Model = Signature{}
 		d.finished[t.Number] = t
@@ -128,7 +128,7 @@ func (d *driver) note(trials []Trial) {
 // next returns the next job that has trials to run, unless there is none or it
 // must wait for a result.
 func (d *driver) next() (Job, bool) {
-	for d.hear() {
+	for d.tellOldest() {
 		if len(d.ready) == 0 {
 			count, _ := d.batch()
 			d.ask(count)
@@ -139,10 +139,10 @@ func (d *driver) next() (Job, bool) {
 		trials := d.ready[0]
 		d.ready = d.ready[1:]
 		if d.Sampler.Adaptive() || d.Prune {
-			d.untold = append(d.untold, trials)
+			d.pending = append(d.pending, trials)
 		}
 		if rest := slices.DeleteFunc(slices.Clone(trials), d.isFinished); len(rest) > 0 {
-			return Job{Trials: rest, Bars: d.pruner.bars(), Sign: d.folder != nil}, true
+			return Job{Trials: rest, Bars: d.pruner.thresholds(), Sign: d.folder != nil}, true
 		}
 	}
 	return Job{}, false
@@ -150,31 +150,34 @@ func (d *driver) next() (Job, bool) {
 
 func (d *driver) isFinished(t Trial) bool { return d.finished[t.Number].Number != 0 }
 
-// batch returns how many trials an adaptive sampler is asked for at once, and
-// the lag in jobs. If all trials can share a pass, the lag's worth do.
+// batch returns how many trials the sampler is asked for at once, and the lag in jobs. If
+// only readout settings are searched, an adaptive sampler gives Lag trials as one job,
+// which shares a pass.
 func (d *driver) batch() (trials, lag int) {
 	if d.Sampler.Adaptive() && !slices.ContainsFunc(d.Space, func(dim Dimension) bool { return !dim.Readout }) {
-		return min(d.Lag, maxShared), 1
+		return min(d.Lag, maxJobTrials), 1
 	}
 	return 1, d.Lag
 }
 
-// hear passes on the result that the next job needs, and reports false if it is not in.
-func (d *driver) hear() bool {
-	if _, lag := d.batch(); len(d.untold) < lag {
+// tellOldest tells the sampler and the pruner the results of the oldest pending job, once the
+// next job is a whole lag after it. It reports false if that job has not finished, so that
+// the next must wait.
+func (d *driver) tellOldest() bool {
+	if _, lag := d.batch(); len(d.pending) < lag {
 		return true
 	}
-	if slices.ContainsFunc(d.untold[0], func(t Trial) bool { return !d.isFinished(t) }) {
+	if slices.ContainsFunc(d.pending[0], func(t Trial) bool { return !d.isFinished(t) }) {
 		return false
 	}
-	for _, asked := range d.untold[0] {
+	for _, asked := range d.pending[0] {
 		t := d.finished[asked.Number]
 		d.search.TellAll(t.Point, d.result.losses(t))
 		if d.Prune {
 			d.pruner.add(t, d.result.Goals()[0], d.Scoring)
 		}
 	}
-	d.untold = d.untold[1:]
+	d.pending = d.pending[1:]
 	return true
 }
 
@@ -194,7 +197,7 @@ func (d *driver) ask(count int) {
 			}
 		}
 		key := shared.String()
-		if k, ok := open[key]; !ok || len(d.ready[k]) == maxShared {
+		if k, ok := open[key]; !ok || len(d.ready[k]) == maxJobTrials {
 			open[key], d.ready = len(d.ready), append(d.ready, nil)
 		}
 		d.ready[open[key]] = append(d.ready[open[key]], t)
@@ -220,7 +223,7 @@ func (d *driver) draw() (Trial, bool) {
 	}
 	switch {
 	case taken:
-		d.search.mark(stored.Params)
+		d.search.markTried(stored.Params)
 		if d.proposal != nil && slices.Equal(d.proposal.Params, stored.Params) {
 			d.proposal = nil
 		}

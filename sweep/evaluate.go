@@ -13,9 +13,9 @@ import (
 // scorer gives trials their scores. It is an [Objective], or a [fitter].
 type scorer interface {
 	// score runs some trials with one seed, and records each fold's scores.
-	score(ctx context.Context, r *run, entries []*entry, seed int) error
-	// sample does the least that shows whether stored trials still hold.
-	sample(ctx context.Context, r *run, entries []*entry) error
+	score(ctx context.Context, r *jobRun, entries []*runningTrial, seed int) error
+	// verify does the least work that shows whether stored trials are still valid.
+	verify(ctx context.Context, r *jobRun, entries []*runningTrial) error
 }
 
 // evaluator is the [Evaluator] that does the work, here or on a worker.
@@ -82,7 +82,7 @@ func (e *evaluator) attempt(ctx context.Context, job Job) ([]Trial, error) {
 	}
 	clock := time.AfterFunc(limit, func() { cancel(timeout(limit)) })
 	defer clock.Stop()
-	r := &run{evaluator: e, job: job}
+	r := &jobRun{evaluator: e, job: job}
 	r.acquire = func(bytes int64) error {
 		clock.Stop() // waiting for other jobs is no part of this one
 		defer clock.Reset(limit)
@@ -91,7 +91,7 @@ func (e *evaluator) attempt(ctx context.Context, job Job) ([]Trial, error) {
 	var trials []Trial
 	done := make(chan error, 1)
 	go func() {
-		done <- guard(func() (err error) {
+		done <- recoverPanic(func() (err error) {
 			trials, err = r.do(ctx)
 			return err
 		})
@@ -107,7 +107,7 @@ func (e *evaluator) attempt(ctx context.Context, job Job) ([]Trial, error) {
 	return nil, context.Cause(ctx)
 }
 
-func guard(work func() error) (err error) {
+func recoverPanic(work func() error) (err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			err = fmt.Errorf("panic: %v", p)

@@ -10,7 +10,7 @@ import (
 
 // variant is a trial's unfitted model for one seed.
 type variant struct {
-	trial     *entry
+	trial     *runningTrial
 	model     *graph.Model
 	diagnosed map[string]diagnosis
 }
@@ -24,7 +24,7 @@ type diagnosis struct {
 type family []*variant
 
 // families builds the trials' models, and fails the trials that have none.
-func (f *fitter) families(entries []*entry, seed uint64) (list []family, _ error) {
+func (f *fitter) families(entries []*runningTrial, seed uint64) (list []family, _ error) {
 	for _, t := range entries {
 		model, signed, err := f.build(t.Params, seed)
 		if errors.Is(err, ErrNoEffect) {
@@ -48,14 +48,14 @@ func (f *fitter) families(entries []*entry, seed uint64) (list []family, _ error
 
 // build returns a trial's model, and whether the study made a Power sign-preserving.
 func (f *fitter) build(p Params, seed uint64) (model *graph.Model, signed bool, err error) {
-	model, unread, err := f.buildWatching(p, seed)
+	model, unread, err := f.buildTracked(p, seed)
 	if err == nil && unread != nil && f.Strict {
 		err = f.unread()
 	}
 	if err != nil {
 		return nil, false, err
 	}
-	return f.holdForm(model, p)
+	return f.fixPowerForm(model, p)
 }
 
 // footprint estimates the bytes that the largest family needs: three square

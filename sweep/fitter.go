@@ -37,7 +37,7 @@ func newFitter(experiment *Experiment) (f *fitter, err error) {
 	return f, err
 }
 
-func (f *fitter) score(ctx context.Context, r *run, entries []*entry, seed int) error {
+func (f *fitter) score(ctx context.Context, r *jobRun, entries []*runningTrial, seed int) error {
 	families, err := f.families(entries, f.Seed+uint64(seed))
 	if err != nil {
 		return err
@@ -47,7 +47,7 @@ func (f *fitter) score(ctx context.Context, r *run, entries []*entry, seed int) 
 	}
 	for _, members := range families {
 		if seed == 0 && r.job.Sign {
-			members.sign()
+			members.setSignatures()
 		}
 		for _, fold := range f.folds {
 			members = slices.DeleteFunc(members, func(v *variant) bool { return v.trial.Status != "" })
@@ -59,20 +59,20 @@ func (f *fitter) score(ctx context.Context, r *run, entries []*entry, seed int) 
 	return nil
 }
 
-func (f *fitter) sample(_ context.Context, _ *run, entries []*entry) error {
+func (f *fitter) verify(_ context.Context, _ *jobRun, entries []*runningTrial) error {
 	for _, t := range entries {
 		model, _, err := f.build(t.Params, f.Seed)
 		if err != nil {
 			t.fail(err)
 			continue
 		}
-		family{{trial: t, model: model}}.sign()
+		family{{trial: t, model: model}}.setSignatures()
 	}
 	return nil
 }
 
 // runFold fits and scores a family's trials on one fold.
-func (f *fitter) runFold(ctx context.Context, r *run, members family, fold fold, seed int) {
+func (f *fitter) runFold(ctx context.Context, r *jobRun, members family, fold fold, seed int) {
 	outcomes, err := f.fit(ctx, members, fold.training)
 	var all []*foldScores
 	for k, v := range members {
@@ -121,7 +121,7 @@ func (f *fitter) diagnose(ctx context.Context, fold fold, all []*foldScores) {
 			continue
 		}
 		capacity, isCapacity := diagnostic.(MemoryCapacity)
-		shared := isCapacity && capacity.Node == "" // it owes nothing to the readouts
+		shared := isCapacity && capacity.Node == "" // it does not depend on the readouts
 		for k, m := range all {
 			result, known := m.diagnosed[measure.name]
 			switch {

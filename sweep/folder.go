@@ -51,12 +51,12 @@ func Open(dir string) (*Result, error) {
 
 // folder is a study folder that this process has locked.
 type folder struct {
-	dir    string
-	lock   *flock.Flock
-	header header
-	stale  bool          // study.json is not that header yet
-	trials map[int]Trial // as they were at the start
-	whole  int64         // the size of their lines
+	dir         string
+	lock        *flock.Flock
+	header      header
+	stale       bool          // study.json is not that header yet
+	trials      map[int]Trial // as they were at the start
+	journalSize int64         // the bytes of their lines
 
 	journal *os.File
 	synced  time.Time
@@ -93,14 +93,14 @@ func (f *folder) read(s Study, e *Experiment) error {
 		return nil
 	}
 	if err == nil {
-		f.trials, f.whole, err = readJournal(f.dir, stored)
+		f.trials, f.journalSize, err = readJournal(f.dir, stored)
 	}
 	if err != nil || len(f.trials) == 0 { // a study without trials has nothing to keep
 		return err
 	}
 	difference := stored.difference(f.header)
 	for _, t := range inOrder(f.trials) {
-		if difference == "" && !s.Space.admit(t) {
+		if difference == "" && !s.Space.migrate(t) {
 			difference = fmt.Sprintf("its trial %d (%s) lacks a parameter that is now active", t.Number, t.Params)
 		}
 	}
@@ -121,7 +121,7 @@ func (f *folder) begin() (err error) {
 		err = f.writeHeader()
 	}
 	if err == nil {
-		f.journal, err = openAt(filepath.Join(f.dir, journalFile), f.whole)
+		f.journal, err = openAt(filepath.Join(f.dir, journalFile), f.journalSize)
 	}
 	if err != nil {
 		return fmt.Errorf("sweep: %w", err)
@@ -147,7 +147,7 @@ func openAt(path string, size int64) (*os.File, error) {
 
 // readJournal returns the trials by number, and the size of the whole lines. A
 // last line without its end is a write that was cut short.
-func readJournal(dir string, h header) (trials map[int]Trial, whole int64, err error) {
+func readJournal(dir string, h header) (trials map[int]Trial, size int64, err error) {
 	path := filepath.Join(dir, journalFile)
 	text, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -158,7 +158,7 @@ func readJournal(dir string, h header) (trials map[int]Trial, whole int64, err e
 	for line := range bytes.Lines(text) {
 		count++
 		var t Trial
-		if err = json.Unmarshal(line, &t); err == nil && !h.holds(t) {
+		if err = json.Unmarshal(line, &t); err == nil && !h.isValidTrial(t) {
 			err = errors.New("it is not a trial of this study")
 		}
 		if err != nil {
@@ -171,14 +171,14 @@ func readJournal(dir string, h header) (trials map[int]Trial, whole int64, err e
 	return trials, int64(len(text)), nil
 }
 
-func (h header) holds(t Trial) bool {
+func (h header) isValidTrial(t Trial) bool {
 	scores := append(slices.Concat(slices.Collect(maps.Values(t.Others))...), t.Scores...)
-	return t.Number > 0 && t.Number <= 2*maxTrials && t.Status != "" && h.Space.admit(t) && len(t.Scores) <= h.Seeds &&
+	return t.Number > 0 && t.Number <= 2*maxTrials && t.Status != "" && h.Space.migrate(t) && len(t.Scores) <= h.Seeds &&
 		(t.Status != Complete || len(t.Scores) > 0) && !slices.ContainsFunc(scores, func(folds []float64) bool { return len(folds) == 0 })
 }
 
-// append records trials. The write outlives the process at once. To outlive the
-// machine it must reach the disk, which quick trials wait for once a second.
+// append records trials. Once written, they survive a crash of the process. To survive a
+// crash of the machine they must be synced to disk, which is done at most once a second.
 func (f *folder) append(trials []Trial) error {
 	var lines bytes.Buffer
 	for _, t := range trials {
@@ -186,7 +186,7 @@ func (f *folder) append(trials []Trial) error {
 		if again && reflect.DeepEqual(stored, t) {
 			continue
 		}
-		if again && f.header.Format == 1 { // in which a number's first line counts
+		if again && f.header.Format == 1 { // in format 1, a later line cannot replace an earlier one
 			f.header.Format = format
 			if err := f.writeHeader(); err != nil {
 				return fmt.Errorf("sweep: %w", err)

@@ -48,22 +48,22 @@ func (s Scoring) folds(data trainers.Sequences) (search []fold, holdout fold, er
 // trains on all of that and tests on the rest. Labelled sequences are held out
 // whole, evenly in the order of their labels. Of others, the ends are held out.
 func (s Scoring) holdOut(data trainers.Sequences) (searched []validation.Extent, held validation.Fold) {
-	whole, count := labelled(data), s.searched(len(data))
+	byLabel, count := labelled(data), s.searched(len(data))
 	searched = make([]validation.Extent, len(data))
-	for i := 0; whole && i < len(data); i++ {
+	for i := 0; byLabel && i < len(data); i++ {
 		searched[i].Label = label(data[i])
 	}
 	for k, i := range validation.ByLabel(searched) {
 		rows := linalg.Rows(data[i].Inputs)
 		cut := s.searched(rows)
-		if whole {
+		if byLabel {
 			cut = rows * ((k+1)*count/len(data) - k*count/len(data))
 		}
 		searched[i].Rows = cut
 		if cut > 0 {
 			held.Train = append(held.Train, validation.NewWindow(i, 0, cut))
 		}
-		if cut < rows && (cut > 0 || whole) {
+		if cut < rows && (cut > 0 || byLabel) {
 			held.Test = append(held.Test, validation.NewWindow(i, cut, rows))
 		}
 	}
@@ -83,7 +83,7 @@ func (s Scoring) splitter(data trainers.Sequences, searched []validation.Extent)
 		return validation.Stratified{Folds: s.Folds}, nil
 	case s.tail(data).BlockRows(longest) > 0:
 		return s.tail(data), nil
-	case s.closed(data):
+	case s.closedLoop(data):
 		return nil, fmt.Errorf("sweep: the longest sequence has %d rows to search on; with a horizon of %d and %d folds it needs %.0f",
 			longest, s.Horizon, s.Folds, 2*float64(s.Horizon)*float64(s.Folds))
 	}
@@ -97,22 +97,22 @@ func longestRows(sequences []validation.Extent) int {
 // newFold makes a sequence of each training window, and places the scored
 // windows within the test ones.
 func (s Scoring) newFold(data trainers.Sequences, split validation.Fold) (f fold) {
-	whole := labelled(data)
+	byLabel := labelled(data)
 	for _, w := range split.Train {
 		sequence := data[w.Sequence]
-		if !whole {
+		if !byLabel {
 			sequence = cutSequence(sequence, w.Span)
 		}
 		f.training = append(f.training, sequence)
 	}
 	for _, w := range split.Test {
-		if whole {
+		if byLabel {
 			f.windows = append(f.windows, validation.NewWindow(w.Sequence, w.End-1, w.End))
 			continue
 		}
 		w.Start = max(w.Start, 1) // an estimate needs a row to start from
 		spacing := validation.Spacing{Length: max(w.Len(), 1), Count: 1, FromStart: true}
-		if s.closed(data) {
+		if s.closedLoop(data) {
 			spacing.Length, spacing.Count = s.Horizon, cmp.Or(s.Origins, min(max(8, w.Len()/s.Horizon), 100))
 		}
 		f.windows = append(f.windows, spacing.Windows(w)...)

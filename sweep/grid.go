@@ -32,11 +32,11 @@ func (g Grid) Start(space Space, trials int, _ graph.Seed) (Search, error) {
 	return newGrid(space, points), nil
 }
 
-// newGrid counts through the combinations as an odometer does. The wheel of an
-// inactive parameter stands still.
-func newGrid(space Space, points int) blind {
+// newGrid counts through the combinations as an odometer does. The counter of an inactive
+// parameter stands still.
+func newGrid(space Space, points int) nonAdaptiveSearch {
 	var axes [][]float64
-	order, wheels, ended := space.order(), make([]int, len(space)), false
+	order, counters, ended := space.order(), make([]int, len(space)), false
 	return func() Point {
 		if ended {
 			return nil
@@ -46,14 +46,14 @@ func newGrid(space Space, points int) blind {
 			if i == len(axes) {
 				axes = append(axes, d.axis(points))
 			}
-			point[i] = axes[i][wheels[i]]
+			point[i] = axes[i][counters[i]]
 		}
 		p := space.At(point)
 		for _, i := range slices.Backward(order) {
-			if wheels[i]++; wheels[i] < len(axes[i]) && space.active(i, p) {
+			if counters[i]++; counters[i] < len(axes[i]) && space.active(i, p) {
 				return point
 			}
-			wheels[i] = 0
+			counters[i] = 0
 		}
 		ended = true
 		return point

@@ -92,7 +92,7 @@ func (h *header) identify(s Study) error {
 		tree, _ := settings.Encode(m.Measure, hash)
 		tree.Key = m.name
 		id.Measures.Items = append(id.Measures.Items, tree)
-		s.Scoring.Separately = s.Scoring.Separately || k == 0 && timed(m.Measure) // as format 1 spells it
+		s.Scoring.Separately = s.Scoring.Separately || k == 0 && isValidTime(m.Measure) // as format 1 spells it
 	}
 	id.Scoring, _ = settings.Encode(s.Scoring, hash)
 	id.Sampler, _ = settings.Encode(s.Sampler, hash)

@@ -37,7 +37,7 @@ func (r *Result) Importances() []Importance {
 	for _, t := range trials[:min(len(trials), most)] {
 		points, losses = append(points, r.Space.centre(t.Point)), append(losses, r.losses(t)[0])
 	}
-	process := fitProcess(r.Space.words(), points, squash(losses))
+	process := fitGaussianProcess(r.Space.categories(), points, squash(losses))
 	if process == nil {
 		return nil
 	}

@@ -10,26 +10,26 @@ import (
 
 // mixture is the uniform density, of weight 1, plus a kernel at each of some
 // points. A kernel is a product over the dimensions: a normal density cut to
-// the unit interval or, for words, a preference for the same word. It is uniform
-// in a dimension where its centre is NaN.
+// the unit interval or, for unordered choices, a preference for the same choice. It is
+// uniform in a dimension where its centre is NaN.
 type mixture struct {
-	words   []int // each dimension's count of unordered choices, or 0
-	widths  []float64
-	centres []Point
-	weights []float64
-	heights []float64 // the peaks of the factors, by kernel and then by dimension
+	categories []int // each dimension's count of unordered choices, or 0
+	widths     []float64
+	centres    []Point
+	weights    []float64
+	heights    []float64 // the peaks of the factors, by kernel and then by dimension
 }
 
-// switching is the chance that a kernel draws a word afresh.
-const switching = 0.5
+// redrawChance is the chance that a kernel draws an unordered choice afresh.
+const redrawChance = 0.5
 
 // farWidths is the distance, in widths, past which a kernel counts for nothing.
 const farWidths = 7
 
 func (m *mixture) add(centre Point, weight float64) {
 	for i, c := range centre {
-		height := switching + (1-switching)*float64(m.words[i])
-		if m.words[i] == 0 {
+		height := redrawChance + (1-redrawChance)*float64(m.categories[i])
+		if m.categories[i] == 0 {
 			height = 1 / ((1 - tail(c/m.widths[i]) - tail((1-c)/m.widths[i])) * m.widths[i] * math.Sqrt(2*math.Pi))
 		}
 		m.heights = append(m.heights, height)
@@ -46,7 +46,7 @@ func tail(deviations float64) float64 {
 }
 
 func (m *mixture) draw(rng *rand.Rand) Point {
-	point := randomPoint(len(m.words), rng)
+	point := randomPoint(len(m.categories), rng)
 	pick := rng.Float64() * (1 + floats.Sum(m.weights))
 	k := slices.IndexFunc(m.weights, func(w float64) bool { pick -= w; return pick < 0 })
 	if k < 0 {
@@ -55,11 +55,11 @@ func (m *mixture) draw(rng *rand.Rand) Point {
 	for i, c := range m.centres[k] {
 		switch {
 		case math.IsNaN(c):
-		case m.words[i] == 0:
+		case m.categories[i] == 0:
 			for point[i] = -1; point[i] < 0 || point[i] > 1; {
 				point[i] = c + m.widths[i]*rng.NormFloat64()
 			}
-		case rng.Float64() >= switching:
+		case rng.Float64() >= redrawChance:
 			point[i] = c
 		}
 	}
@@ -74,8 +74,8 @@ func (m *mixture) density(point Point) float64 {
 		for i, c := range centre {
 			switch gap := point[i] - c; {
 			case math.IsNaN(gap):
-			case m.words[i] > 0 && gap != 0:
-				height *= switching
+			case m.categories[i] > 0 && gap != 0:
+				height *= redrawChance
 			default:
 				z := gap / m.widths[i]
 				height, squares = height*m.heights[k*len(centre)+i], squares+z*z

@@ -61,7 +61,7 @@ func (o Objective) check() error {
 	return nil
 }
 
-func (o Objective) score(ctx context.Context, r *run, entries []*entry, seed int) error {
+func (o Objective) score(ctx context.Context, r *jobRun, entries []*runningTrial, seed int) error {
 	for _, t := range entries {
 		returned, err := o.Score(ctx, slices.Clone(t.Params), r.Seed+uint64(seed))
 		if err != nil {
@@ -82,7 +82,7 @@ func (o Objective) score(ctx context.Context, r *run, entries []*entry, seed int
 	return nil
 }
 
-func (o Objective) sample(ctx context.Context, r *run, entries []*entry) error {
+func (o Objective) verify(ctx context.Context, r *jobRun, entries []*runningTrial) error {
 	return o.score(ctx, r, entries, 0)
 }
 

@@ -15,7 +15,7 @@ func (d Dimension) Fractional() bool {
 	return ok
 }
 
-// fraction returns such a number.
+// fraction returns a number of the dimension that is not whole, if it has one.
 func (d Dimension) fraction() (string, bool) {
 	if len(d.Choices) == 0 {
 		return d.at(1 / math.E), !d.Whole
@@ -41,10 +41,10 @@ func powerOf(node graph.Node) (power nodes.Power, with func(nodes.Power) graph.N
 	return power, nil
 }
 
-// holdForm makes a Power of unset form sign-preserving if the space can give it
+// fixPowerForm makes a Power of unset form sign-preserving if the space can give it
 // a fractional exponent. Left alone it would change form at each even exponent,
 // and the scores would jump there. It reports whether a searched exponent has that form.
-func (f *fitter) holdForm(model *graph.Model, p Params) (_ *graph.Model, signed bool, err error) {
+func (f *fitter) fixPowerForm(model *graph.Model, p Params) (_ *graph.Model, signed bool, err error) {
 	changes := map[string]graph.Built{}
 	for _, v := range model.Plan().Nodes {
 		power, with := powerOf(v.Settings)

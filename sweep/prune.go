@@ -2,12 +2,12 @@ package sweep
 
 import "slices"
 
-// pruner holds, for each fit but a trial's last, the sorted mean losses up to
-// that fit of the trials that reached it.
+// pruner holds, for each fit of a trial but the last, the mean losses up to that fit. It
+// has one for every trial that got so far, in sorted order.
 type pruner [][]float64
 
-// quorum is the fewest trials whose median may prune another.
-const quorum = 5
+// minTrialsToPrune is the fewest trials whose median may prune another.
+const minTrialsToPrune = 5
 
 func (p *pruner) add(t Trial, goal Goal, scoring Scoring) {
 	scores, sum := slices.Concat(t.Scores...), 0.0
@@ -22,9 +22,11 @@ func (p *pruner) add(t Trial, goal Goal, scoring Scoring) {
 	}
 }
 
-func (p pruner) bars() (medians []float64) {
+// thresholds returns, for each fit that enough trials have reached, the median loss. A trial
+// that is worse is pruned.
+func (p pruner) thresholds() (medians []float64) {
 	for _, losses := range p {
-		if len(losses) >= quorum {
+		if len(losses) >= minTrialsToPrune {
 			medians = append(medians, losses[len(losses)/2])
 		}
 	}

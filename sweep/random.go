@@ -24,7 +24,7 @@ func (Random) Adaptive() bool { return false }
 // Start implements [Sampler].
 func (Random) Start(space Space, _ int, seed graph.Seed) (Search, error) {
 	rng := seed.Rand("random")
-	return blind(func() Point { return randomPoint(len(space), rng) }), nil
+	return nonAdaptiveSearch(func() Point { return randomPoint(len(space), rng) }), nil
 }
 
 func randomPoint(dimensions int, rng *rand.Rand) Point {
@@ -47,7 +47,7 @@ func (Halton) Start(space Space, _ int, seed graph.Seed) (Search, error) {
 	return haltonSearch(len(space), seed), nil
 }
 
-func haltonSearch(dimensions int, seed graph.Seed) blind {
+func haltonSearch(dimensions int, seed graph.Seed) nonAdaptiveSearch {
 	var points *mat.Dense
 	next := 0
 	return func() Point {

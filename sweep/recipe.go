@@ -32,8 +32,8 @@ type Recipe struct {
 	// Calibration names a rule of [trainers.Calibrate]. It is applied to each
 	// echo state layer, on each fold's training rows.
 	Calibration string `json:"calibration"`
-	// CleanCopy gives the setting clean_copy to a factory that has it. A study sets it
-	// if its folder dates from when factories were wired so.
+	// CleanCopy gives the setting clean_copy to a factory that has it. A study sets it if
+	// its folder was begun by a release in which that was how factories were wired.
 	CleanCopy bool `json:"clean_copy"`
 
 	// Build returns an unfitted model. Several goroutines call it at once.

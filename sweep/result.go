@@ -59,7 +59,7 @@ func (r *Result) Score(t Trial, name string) (score float64, ok bool) {
 	if name == r.Metric && t.Status == Complete {
 		return t.Score, true
 	}
-	if scores := r.wholeScores(t, name); scores != nil {
+	if scores := r.completeScores(t, name); scores != nil {
 		return mean(scores), true
 	}
 	return 0, false
@@ -73,8 +73,8 @@ func (r *Result) scores(t Trial, name string) [][]float64 {
 	return t.Others[name]
 }
 
-// wholeScores is nil unless every seed and fold has the score.
-func (r *Result) wholeScores(t Trial, name string) [][]float64 {
+// completeScores returns a trial's scores by seed and fold, or nil unless it has them all.
+func (r *Result) completeScores(t Trial, name string) [][]float64 {
 	if scores := r.scores(t, name); t.Status != Pruned && len(scores) == r.Seeds {
 		return scores
 	}

@@ -6,8 +6,8 @@ import (
 	"slices"
 )
 
-// stands reports whether a stored trial's result holds in the study as it is now.
-func (e *Experiment) stands(t Trial) bool {
+// stillValid reports whether a stored trial's result holds in the study as it is now.
+func (e *Experiment) stillValid(t Trial) bool {
 	switch t.Status {
 	case Complete:
 		return len(t.Scores) == e.Scoring.Seeds
@@ -15,8 +15,8 @@ func (e *Experiment) stands(t Trial) bool {
 		return e.Timeout > 0 && e.Timeout.Seconds() <= t.Timeout
 	case Failed: // its cause, such as a lack of memory or a mistake in the code, may be gone
 		return t.Abandoned
-	case Diverged: // releases that signed no model also kept no valid time of a runaway
-		return t.Model != Signature{} || !slices.ContainsFunc(e.Scoring.Measures, timed)
+	case Diverged: // a release without signatures kept no valid time of a diverged forecast
+		return t.Model != Signature{} || !slices.ContainsFunc(e.Scoring.Measures, isValidTime)
 	}
 	return true
 }
@@ -30,15 +30,15 @@ func (t Trial) reopened() Trial {
 	return t
 }
 
-// confirm refuses to resume if this process no longer gives what the folder holds:
+// verifyStored refuses to resume if this process no longer gives what the folder holds:
 // the same models or, for an objective, the same scores. The folder's identity
 // cannot tell, since it knows a Go function by its name and a file by its path.
-func (d *driver) confirm(ctx context.Context, local *evaluator) error {
-	samples := d.samples()
+func (d *driver) verifyStored(ctx context.Context, local *evaluator) error {
+	samples := d.trialsToVerify()
 	if len(samples) == 0 {
 		return nil
 	}
-	job := Job{sample: true}
+	job := Job{verify: true}
 	for _, t := range samples {
 		job.Trials = append(job.Trials, t.blank())
 	}
@@ -47,17 +47,17 @@ func (d *driver) confirm(ctx context.Context, local *evaluator) error {
 		return err
 	}
 	for k, t := range samples {
-		if change := d.change(t, answers[k]); change != "" {
+		if change := d.describeChange(t, answers[k]); change != "" {
 			return fmt.Errorf("sweep: %s %w: trial %d (%s) %s; undo the change, or give a new folder", d.Dir, ErrOtherStudy, t.Number, t.Params, change)
 		}
 	}
 	return nil
 }
 
-// samples chooses the stored trials to confirm. An objective may be slow, so it
+// trialsToVerify chooses the stored trials to verify. An objective may be slow, so it
 // repeats one. Models are quick to build: it takes some of all ages, and the
 // first with each listed value.
-func (d *driver) samples() (samples []Trial) {
+func (d *driver) trialsToVerify() (samples []Trial) {
 	const spread = 16
 	stored := inOrder(d.stored)
 	if d.Objective.given() {
@@ -83,8 +83,8 @@ func (d *driver) samples() (samples []Trial) {
 	return samples
 }
 
-// change says how a sample differs from its stored trial, or nothing.
-func (d *driver) change(was, now Trial) string {
+// describeChange says how a sample differs from its stored trial, or nothing.
+func (d *driver) describeChange(was, now Trial) string {
 	switch {
 	case now.Status == TimedOut:
 		return ""
@@ -112,22 +112,23 @@ func (s Space) covers(earlier Space) bool {
 		case d.Name != was.Name:
 			return false
 		case len(was.Choices) > 0:
-			return !slices.ContainsFunc(was.Choices, func(value string) bool { return !d.holds(value) })
+			return !slices.ContainsFunc(was.Choices, func(value string) bool { return !d.contains(value) })
 		}
 		return len(d.Choices) == 0 && d.Log == was.Log && d.Whole == was.Whole && d.Low <= was.Low && was.High <= d.High
 	})
 }
 
-// admit reports whether a stored trial lies in the space, which may have grown or
-// gained conditions since. It moves the trial's point and empties its values to suit.
-func (s Space) admit(t Trial) bool {
+// migrate reports whether a stored trial lies in the space, which may have grown or gained
+// conditions since. It updates the trial to match, in place: it moves the point, and
+// empties the values that are now inactive.
+func (s Space) migrate(t Trial) bool {
 	if len(t.Point) != len(s) || len(t.Params) != len(s) {
 		return false
 	}
 	s.emptyInactive(t.Params)
 	for i, d := range s {
 		switch value := t.Params[i].Value; {
-		case t.Params[i].Name != d.Name || s.active(i, t.Params) && !d.holds(value):
+		case t.Params[i].Name != d.Name || s.active(i, t.Params) && !d.contains(value):
 			return false
 		case s.active(i, t.Params) && d.at(min(max(t.Point[i], 0), 1)) != value:
 			t.Point[i] = d.locate(value)

@@ -8,40 +8,40 @@ import (
 	"slices"
 )
 
-// run is one attempt at a job.
-type run struct {
+// jobRun is one attempt at a job.
+type jobRun struct {
 	*evaluator
 	job      Job
 	acquire  func(bytes int64) error
 	reserved int64
 }
 
-// entry is a trial while it runs. Its status is empty until it stops.
-type entry struct {
+// runningTrial is a trial while it runs. Its status is empty until it stops.
+type runningTrial struct {
 	Trial
 	// steps counts the folds that it has been scored on, over all of its seeds.
 	steps int
-	// lost is why it lacks the first score. It goes on for the sake of the others.
-	lost error
+	// scoreErr is why it lacks the first score. It goes on for the sake of the others.
+	scoreErr error
 }
 
-func (r *run) do(ctx context.Context) ([]Trial, error) {
+func (r *jobRun) do(ctx context.Context) ([]Trial, error) {
 	defer func() {
 		if r.reserved > 0 {
 			r.memory.Release(r.reserved)
 		}
 	}()
-	entries := make([]*entry, len(r.job.Trials))
+	entries := make([]*runningTrial, len(r.job.Trials))
 	for k, t := range r.job.Trials {
 		t.Scores, t.Others = slices.Clip(t.Scores), maps.Clone(t.Others)
-		entries[k] = &entry{Trial: t, steps: len(t.Scores) * r.Scoring.Folds}
+		entries[k] = &runningTrial{Trial: t, steps: len(t.Scores) * r.Scoring.Folds}
 	}
 	var err error
-	if r.job.sample {
-		err = r.scorer.sample(ctx, r, entries)
+	if r.job.verify {
+		err = r.scorer.verify(ctx, r, entries)
 	}
-	for seed := 0; seed < r.Scoring.Seeds && !r.job.sample && err == nil; seed++ {
-		due := slices.DeleteFunc(slices.Clone(entries), func(t *entry) bool { return t.Status != "" || t.steps > seed*r.Scoring.Folds })
+	for seed := 0; seed < r.Scoring.Seeds && !r.job.verify && err == nil; seed++ {
+		due := slices.DeleteFunc(slices.Clone(entries), func(t *runningTrial) bool { return t.Status != "" || t.steps > seed*r.Scoring.Folds })
 		err = cmp.Or(r.scorer.score(ctx, r, due, seed), ctx.Err())
 	}
 	trials := make([]Trial, len(entries))
@@ -52,7 +52,7 @@ func (r *run) do(ctx context.Context) ([]Trial, error) {
 }
 
 // reserve waits until the job's estimated memory is free. Only the first call counts.
-func (r *run) reserve(bytes float64) error {
+func (r *jobRun) reserve(bytes float64) error {
 	if r.memory == nil || r.reserved > 0 {
 		return nil
 	}
@@ -86,27 +86,27 @@ func (s stepScores) set(name string, score float64, err error) {
 // record adds one fold's scores to a trial, and stops the trial if it is pruned or
 // has no goal left. A score that is missing once is dropped for good, since a
 // mean over the other folds would flatter it.
-func (r *run) record(t *entry, seed int, step stepScores) {
+func (r *jobRun) record(t *runningTrial, seed int, step stepScores) {
 	first := r.goals[0]
 	r.recordOthers(t, seed, step)
 	t.steps++
-	if t.lost = cmp.Or(t.lost, step.missing[first.Name]); t.lost == nil {
+	if t.scoreErr = cmp.Or(t.scoreErr, step.missing[first.Name]); t.scoreErr == nil {
 		t.Scores = appendScore(t.Scores, seed, step.scores[first.Name])
 		if t.Score = mean(t.Scores); t.Score-t.Score != 0 {
-			t.lost = fmt.Errorf("the mean score is %v", t.Score)
+			t.scoreErr = fmt.Errorf("the mean score is %v", t.Score)
 		}
 	}
 	switch {
-	case t.lost != nil:
+	case t.scoreErr != nil:
 		if !slices.ContainsFunc(r.goals[1:], func(g Goal) bool { return t.Others[g.Name] != nil }) {
-			t.fail(t.lost)
+			t.fail(t.scoreErr)
 		}
 	case t.steps <= len(r.job.Bars) && first.loss(t.Score) > r.job.Bars[t.steps-1]:
 		t.Status, t.Reason = Pruned, fmt.Sprintf("worse than the median after %d of %d fits", t.steps, r.Scoring.Seeds*r.Scoring.Folds)
 	}
 }
 
-func (r *run) recordOthers(t *entry, seed int, step stepScores) {
+func (r *jobRun) recordOthers(t *runningTrial, seed int, step stepScores) {
 	for name, score := range step.scores {
 		if name == r.goals[0].Name || t.steps > 0 && t.Others[name] == nil {
 			continue
@@ -136,12 +136,12 @@ func appendScore(scores [][]float64, seed int, score float64) [][]float64 {
 }
 
 // finish gives its status to a trial that has run to the end.
-func (t *entry) finish() Trial {
+func (t *runningTrial) finish() Trial {
 	others := t.Others
 	switch {
 	case t.Status != "":
-	case t.lost != nil:
-		t.fail(t.lost)
+	case t.scoreErr != nil:
+		t.fail(t.scoreErr)
 		t.Others = others
 	default:
 		t.Status = Complete

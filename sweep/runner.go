@@ -63,9 +63,9 @@ type Job struct {
 	// Sign asks for each trial's [Signature] too.
 	Sign bool `json:"sign,omitempty"`
 
-	// sample asks only for the signatures or, of an objective, the first seed's
+	// verify asks only for the signatures or, of an objective, the first seed's
 	// scores. Its trials may differ in any parameter.
-	sample bool
+	verify bool
 }
 
 // Local runs trials in this process.

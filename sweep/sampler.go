@@ -17,7 +17,7 @@ type Sampler interface {
 	Adaptive() bool
 }
 
-// Search proposes points and hears how they did. The same calls in the same
+// Search proposes points and is told how they did. The same calls in the same
 // order give the same points. It is for one goroutine.
 type Search interface {
 	// Ask returns the next point, or nil if there are no more. Earlier points
@@ -27,7 +27,7 @@ type Search interface {
 	Tell(point Point, loss float64)
 }
 
-// FrontSearch is a search that can hear of several losses for each point. A study
+// FrontSearch is a search that can be told several losses for each point. A study
 // tells it one for each goal.
 type FrontSearch interface {
 	Search
@@ -60,7 +60,7 @@ func Start(sampler Sampler, space Space, trials int, seed uint64) (Search, error
 	return search, nil
 }
 
-func start(sampler Sampler, space Space, trials int, seed uint64) (*distinct, error) {
+func start(sampler Sampler, space Space, trials int, seed uint64) (*distinctSearch, error) {
 	if sampler == nil || trials < 1 {
 		return nil, errors.New("sweep: a search needs a sampler and at least one trial")
 	}
@@ -73,11 +73,11 @@ func start(sampler Sampler, space Space, trials int, seed uint64) (*distinct, er
 	}
 	stream := graph.Seed(seed).Derive("sampler")
 	search, err := sampler.Start(space, trials, stream)
-	return newDistinct(search, space, stream), err
+	return newDistinctSearch(search, space, stream), err
 }
 
-// blind is a search that takes no notice of results.
-type blind func() Point
+// nonAdaptiveSearch is a search that takes no notice of results.
+type nonAdaptiveSearch func() Point
 
-func (next blind) Ask() Point     { return next() }
-func (blind) Tell(Point, float64) {}
+func (next nonAdaptiveSearch) Ask() Point     { return next() }
+func (nonAdaptiveSearch) Tell(Point, float64) {}

@@ -60,11 +60,11 @@ type testSet struct {
 	scorer  *validation.Scorer
 	windows []validation.Window
 	truth   linalg.Matrix // one window after another
-	tests   []test
+	tests   []metricTest
 }
 
-// test is a metric of some columns: all of them, or one head's.
-type test struct {
+// metricTest is a metric of some columns: all of them, or one head's.
+type metricTest struct {
 	name       string
 	metric     metrics.Metric
 	columns    graph.Span
@@ -78,14 +78,14 @@ func (f *fitter) applyMetrics(ctx context.Context, fold fold, all []*foldScores)
 	if err != nil {
 		return err
 	}
-	whole, groups := labelled(f.Data), [][]validation.Window{fold.windows}
-	tests := f.tests(all[0].fitted.Plan(), pairing.Pass.Taps, whole)
+	byLabel, groups := labelled(f.Data), [][]validation.Window{fold.windows}
+	tests := f.tests(all[0].fitted.Plan(), pairing.Pass.Taps, byLabel)
 	switch {
 	case tests == nil:
 		return nil
-	case !whole && pairing.AtEnd():
+	case !byLabel && pairing.AtEnd():
 		return errors.New("a head that is read at the end is scored by sequence; give each sequence one row of targets")
-	case !whole:
+	case !byLabel:
 		groups = validation.BySequence(fold.windows)
 	}
 	tables := make([]mat.Matrix, len(f.Data))
@@ -93,14 +93,14 @@ func (f *fitter) applyMetrics(ctx context.Context, fold fold, all []*foldScores)
 		tables[i] = sequence.Inputs
 	}
 	// A valid time needs every forecast, even after one has run away.
-	failFast := whole || !slices.ContainsFunc(f.Scoring.Measures, timed)
-	options := validation.Options{Pass: pairing.Pass, ClosedLoop: f.Scoring.closed(f.Data), FailFast: failFast}
+	failFast := byLabel || !slices.ContainsFunc(f.Scoring.Measures, isValidTime)
+	options := validation.Options{Pass: pairing.Pass, ClosedLoop: f.Scoring.closedLoop(f.Data), FailFast: failFast}
 	for _, windows := range groups {
 		t := &testSet{windows: windows, tests: slices.Clone(tests)}
-		if t.scorer, err = newScorer(options, tables, windows, whole); err != nil {
+		if t.scorer, err = newScorer(options, tables, windows, byLabel); err != nil {
 			return err
 		}
-		if err := t.readTruth(pairing, f.Data, whole); err != nil {
+		if err := t.readTruth(pairing, f.Data, byLabel); err != nil {
 			return err
 		}
 		for _, m := range all {
@@ -112,29 +112,29 @@ func (f *fitter) applyMetrics(ctx context.Context, fold fold, all []*foldScores)
 
 // tests applies each metric to all of the heads together and, if there are several,
 // to each alone, as "nrmse.HEAD".
-func (f *fitter) tests(plan *graph.Plan, heads []int, whole bool) (tests []test) {
+func (f *fitter) tests(plan *graph.Plan, heads []int, byLabel bool) (tests []metricTest) {
 	for _, m := range f.measures {
 		metric, ok := m.Measure.(metrics.Metric)
 		if !ok {
 			continue
 		}
-		separately := !whole && (f.Scoring.Separately || timed(metric))
-		tests = append(tests, test{m.name, metric, graph.Span{End: plan.Width(heads...)}, separately})
+		separately := !byLabel && (f.Scoring.Separately || isValidTime(metric))
+		tests = append(tests, metricTest{m.name, metric, graph.Span{End: plan.Width(heads...)}, separately})
 		for k := 0; k < len(heads) && len(heads) > 1; k++ {
 			columns := graph.Span{Start: plan.Width(heads[:k]...), End: plan.Width(heads[:k+1]...)}
 			own := metric
 			if scale := scaleOf(metric); len(scale) >= columns.End {
 				own = withScale(metric, scale[columns.Start:columns.End])
 			}
-			tests = append(tests, test{m.name + "." + plan.Nodes[heads[k]].Name, own, columns, separately})
+			tests = append(tests, metricTest{m.name + "." + plan.Nodes[heads[k]].Name, own, columns, separately})
 		}
 	}
 	return tests
 }
 
 // newScorer runs whole sequences side by side, and otherwise runs down each once.
-func newScorer(options validation.Options, tables []mat.Matrix, windows []validation.Window, whole bool) (*validation.Scorer, error) {
-	if !whole {
+func newScorer(options validation.Options, tables []mat.Matrix, windows []validation.Window, byLabel bool) (*validation.Scorer, error) {
+	if !byLabel {
 		return validation.NewScorer(options, tables, windows)
 	}
 	excerpts := make([]validation.Excerpt, len(windows))
@@ -145,7 +145,7 @@ func newScorer(options validation.Options, tables []mat.Matrix, windows []valida
 }
 
 // readTruth stacks the windows' truth, and gives a scale to each metric that needs one.
-func (t *testSet) readTruth(pairing *trainers.Pairing, data trainers.Sequences, whole bool) error {
+func (t *testSet) readTruth(pairing *trainers.Pairing, data trainers.Sequences, byLabel bool) error {
 	var truth []float64
 	rows := 0
 	for _, w := range t.windows {
@@ -158,7 +158,7 @@ func (t *testSet) readTruth(pairing *trainers.Pairing, data trainers.Sequences, 
 	t.truth = linalg.Raw(mat.NewDense(rows, len(truth)/rows, truth))
 	var deviations []float64
 	for k, test := range t.tests {
-		if whole || !t.needsScale(test) {
+		if byLabel || !t.needsScale(test) {
 			continue
 		}
 		if deviations == nil {
@@ -181,7 +181,7 @@ func (t *testSet) readTruth(pairing *trainers.Pairing, data trainers.Sequences, 
 // needsScale reports whether a metric must take the deviations of the earlier rows,
 // because its own truth cannot say how much the series varies: one forecast is too
 // short for that, and some folds are flat.
-func (t *testSet) needsScale(test test) bool {
+func (t *testSet) needsScale(test metricTest) bool {
 	switch test.metric.(type) {
 	case metrics.ValidTime:
 		return scaleOf(test.metric) == nil
@@ -273,9 +273,9 @@ func (t *testSet) score(ctx context.Context, m *foldScores) {
 }
 
 // score gives a forecast that ran away its valid time up to there, and no other score.
-func (t test) score(truth, estimate linalg.Matrix, f forecast) (float64, error) {
+func (t metricTest) score(truth, estimate linalg.Matrix, f forecast) (float64, error) {
 	estimated := f.rows
-	if _, ranAway := errors.AsType[*graph.DivergenceError](f.err); ranAway && timed(t.metric) {
+	if _, ranAway := errors.AsType[*graph.DivergenceError](f.err); ranAway && isValidTime(t.metric) {
 		estimated.End = f.reached
 	} else if f.err != nil {
 		return 0, f.err

@@ -51,8 +51,8 @@ const (
 	defaultHorizon = 100
 )
 
-// closed reports whether the scores are of forecasts.
-func (s Scoring) closed(data trainers.Sequences) bool {
+// closedLoop reports whether the scores are of forecasts.
+func (s Scoring) closedLoop(data trainers.Sequences) bool {
 	return !s.OpenLoop && len(data[0].Targets) == 0
 }
 
@@ -78,7 +78,7 @@ func (s Scoring) resolve(data trainers.Sequences) (Scoring, error) {
 	}
 	searched, _ := s.holdOut(data)
 	rows := longestRows(searched)
-	if s.closed(data) && s.Horizon == 0 {
+	if s.closedLoop(data) && s.Horizon == 0 {
 		s.Horizon = min(defaultHorizon, max(1, int(s.Share*float64(rows))/cmp.Or(s.Folds, defaultFolds)))
 	}
 	if s.Folds == 0 {
@@ -117,9 +117,9 @@ func (s *Scoring) resolveMeasures(data trainers.Sequences) (err error) {
 	return nil
 }
 
-// timed reports whether a measure is a valid time, which scores each forecast
+// isValidTime reports whether a measure is a valid time, which scores each forecast
 // alone, and as far as it got.
-func timed(m Measure) bool {
+func isValidTime(m Measure) bool {
 	_, ok := m.(metrics.ValidTime)
 	return ok
 }
@@ -132,9 +132,9 @@ func (s Scoring) resolveSplitter(data trainers.Sequences) (Scoring, error) {
 	if err != nil {
 		return s, fmt.Errorf("sweep: %w", err)
 	}
-	horizon, whole := defaultHorizon, labelled(data)
+	horizon, byLabel := defaultHorizon, labelled(data)
 	for k, f := range folds {
-		if whole && slices.ContainsFunc(slices.Concat(f.Train, f.Test), func(w validation.Window) bool { return w.Len() < searched[w.Sequence].Rows }) {
+		if byLabel && slices.ContainsFunc(slices.Concat(f.Train, f.Test), func(w validation.Window) bool { return w.Len() < searched[w.Sequence].Rows }) {
 			return s, fmt.Errorf("sweep: fold %d has a part of a labelled sequence; want whole ones", k)
 		}
 		longest := 1
@@ -144,7 +144,7 @@ func (s Scoring) resolveSplitter(data trainers.Sequences) (Scoring, error) {
 		horizon = min(horizon, longest)
 	}
 	s.Splitter, s.Folds = folds, len(folds)
-	if s.closed(data) {
+	if s.closedLoop(data) {
 		s.Horizon = cmp.Or(s.Horizon, horizon)
 	}
 	return s, nil
@@ -168,7 +168,7 @@ func (s Scoring) Unscored(rows int) int {
 // folds are at least as long as its horizon.
 func (s Scoring) tail(data trainers.Sequences) validation.Tail {
 	tail := validation.Tail{Folds: s.Folds, Share: s.Share}
-	if s.closed(data) {
+	if s.closedLoop(data) {
 		tail.MinRows = s.Horizon
 	}
 	return tail

@@ -30,8 +30,8 @@ func (s Signature) matches(other Signature) bool {
 	return s.Graph == other.Graph && math.Abs(s.Norm-other.Norm) <= tolerance && math.Abs(s.Projection-other.Projection) <= tolerance
 }
 
-// sign gives each of a family's trials its model's signature. They share their weights.
-func (f family) sign() {
+// setSignatures gives each of a family's trials its model's signature. They share their weights.
+func (f family) setSignatures() {
 	s := signatureOf(f[0].model)
 	for k, v := range f {
 		if k > 0 {

@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 // Dimension is a parameter and the values that it may take: a range, or a list.
@@ -65,47 +64,6 @@ func (d Dimension) OfReadout() Dimension {
 	return d
 }
 
-// ParseDimension reads "name=low:high", "name=low:high:log" or "name=a,b,c".
-// A range may end in ":int" to keep it to whole numbers.
-func ParseDimension(text string) (Dimension, error) {
-	name, values, _ := strings.Cut(text, "=")
-	d := Dimension{Name: strings.TrimSpace(name)}
-	malformed := fmt.Errorf("sweep: the parameter %q is not name=low:high, name=low:high:log or name=a,b,c", text)
-	parts := strings.Split(values, ":")
-	if len(parts) == 1 {
-		for choice := range strings.SplitSeq(values, ",") {
-			d.Choices = append(d.Choices, strings.TrimSpace(choice))
-		}
-		if d.Name == "" || slices.Contains(d.Choices, "") {
-			return d, malformed
-		}
-		return d, d.check()
-	}
-	var badLow, badHigh error
-	d.Low, badLow = strconv.ParseFloat(strings.TrimSpace(parts[0]), 64)
-	d.High, badHigh = strconv.ParseFloat(strings.TrimSpace(parts[1]), 64)
-	d.Log, d.Whole = slices.Contains(parts[2:], "log"), slices.Contains(parts[2:], "int")
-	if badLow != nil || badHigh != nil || slices.ContainsFunc(parts[2:], func(s string) bool { return s != "log" && s != "int" }) {
-		return d, malformed
-	}
-	return d, d.check()
-}
-
-// String returns what [ParseDimension] reads.
-func (d Dimension) String() string {
-	if len(d.Choices) > 0 {
-		return d.Name + "=" + strings.Join(d.Choices, ",")
-	}
-	text := d.Name + "=" + formatNumber(d.Low) + ":" + formatNumber(d.High)
-	if d.Log {
-		text += ":log"
-	}
-	if d.Whole {
-		text += ":int"
-	}
-	return text
-}
-
 // maxWhole is the size up to which a float holds every whole number and half.
 const maxWhole = 1 << 51
 
@@ -130,8 +88,8 @@ func (d Dimension) check() error {
 	return fmt.Errorf("sweep: the parameter %s %s", d, problem)
 }
 
-// holds reports whether a value is one of the dimension's.
-func (d Dimension) holds(value string) bool {
+// contains reports whether a value is one of the dimension's.
+func (d Dimension) contains(value string) bool {
 	if len(d.Choices) > 0 {
 		return slices.Contains(d.Choices, value)
 	}
@@ -265,7 +223,7 @@ func (s Space) centre(point Point) Point {
 	if !s.conditional() {
 		return centre
 	}
-	// Spelling a value is slow, so only those that a condition names are spelt.
+	// Formatting a value is slow, so only those that a condition names are formatted.
 	p := make(Params, len(s))
 	for _, d := range s {
 		for _, c := range d.Conditions {
@@ -282,8 +240,8 @@ func (s Space) centre(point Point) Point {
 	return centre
 }
 
-// words counts the choices of each dimension that is unordered, and is 0 for the others.
-func (s Space) words() []int {
+// categories counts the choices of each dimension that is unordered, and is 0 for the others.
+func (s Space) categories() []int {
 	words := make([]int, len(s))
 	for i, d := range s {
 		if d.unordered() {

@@ -95,7 +95,7 @@ func (s Study) Run(ctx context.Context) (result *Result, err error) {
 	}
 	d := newDriver(s, experiment, search, f)
 	if f != nil {
-		if err := d.confirm(ctx, local); err != nil {
+		if err := d.verifyStored(ctx, local); err != nil {
 			return nil, err
 		}
 		if err := f.begin(); err != nil {
@@ -164,8 +164,8 @@ func (s Study) experiment(strict bool) (e *Experiment, err error) {
 	return e, err
 }
 
-// inherit takes from a folder what the study leaves unsaid: its wiring, its kind of sampler,
-// and the number of trials or, for a grid, of points in each range.
+// inherit takes from a folder what the study does not set: [Recipe.CleanCopy], its kind of
+// sampler, and the number of trials or, for a grid, of points in each range.
 func (s Study) inherit(h header) Study {
 	s.Recipe.CleanCopy = s.Recipe.CleanCopy || !h.Strict
 	tree, _ := h.Identity.Take("sampler")

@@ -138,7 +138,7 @@ func (r *Result) TableOf(goal Goal) Table {
 		for _, p := range t.Params {
 			values = append(values, p.Value)
 		}
-		table.Values, table.Scores = append(table.Values, values), append(table.Scores, seedMeans(r.wholeScores(t, goal.Name)))
+		table.Values, table.Scores = append(table.Values, values), append(table.Scores, seedMeans(r.completeScores(t, goal.Name)))
 	}
 	return table
 }

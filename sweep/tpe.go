@@ -33,15 +33,15 @@ func (TPE) Adaptive() bool { return true }
 // Start implements [Sampler].
 func (t TPE) Start(space Space, _ int, seed graph.Seed) (Search, error) {
 	return &parzenSearch{
-		settings: t, space: space, words: space.words(), branches: space.branches(),
+		settings: t, space: space, categories: space.categories(), branches: space.branches(),
 		startup: haltonSearch(len(space), seed), rng: seed.Rand("tpe"), known: map[string]bool{},
 	}, nil
 }
 
 const (
-	mostGood = 25
-	// mostBad bounds the work of an Ask in a long study.
-	mostBad = 300
+	maxGood = 25
+	// maxBad bounds the work of an Ask in a long study.
+	maxBad = 300
 )
 
 // observation is a trial as the densities see it.
@@ -53,15 +53,15 @@ type observation struct {
 }
 
 type parzenSearch struct {
-	settings TPE
-	space    Space
-	words    []int // each dimension's count of unordered choices, or 0
-	branches []branch
-	startup  blind
-	rng      *rand.Rand
-	told     []observation // best first
-	pending  []observation
-	known    map[string]bool // what was asked for, and whether it has been told
+	settings   TPE
+	space      Space
+	categories []int // each dimension's count of unordered choices, or 0
+	branches   []branch
+	startup    nonAdaptiveSearch
+	rng        *rand.Rand
+	told       []observation // best first
+	pending    []observation
+	known      map[string]bool // what was asked for, and whether it has been told
 }
 
 func (s *parzenSearch) observe(point Point) observation {
@@ -76,7 +76,7 @@ func (s *parzenSearch) TellAll(point Point, losses []float64) {
 		return
 	}
 	for _, loss := range losses {
-		o.losses = append(o.losses, ranked(loss))
+		o.losses = append(o.losses, nanAsWorst(loss))
 	}
 	s.known[o.key] = true
 	s.pending = slices.DeleteFunc(s.pending, func(p observation) bool { return p.key == o.key })
@@ -105,16 +105,16 @@ func (s *parzenSearch) propose() Point {
 	if s.settings.Front {
 		told = s.mixGoals()
 	}
-	side, aside := s.pickBranch(told[0])
-	if aside {
-		told = side.trials(told)
+	chosen, inBranch := s.pickBranch(told[0])
+	if inBranch {
+		told = chosen.trials(told)
 	}
 	above, below := s.densities(told)
 	points, ratios := make([]Point, s.settings.Candidates), make([]float64, s.settings.Candidates)
 	for k := range points {
 		points[k] = above.draw(s.rng)
-		if aside {
-			points[k][side.dimension] = side.place
+		if inBranch {
+			points[k][chosen.dimension] = chosen.coordinate
 		}
 		centre := s.space.centre(points[k])
 		ratios[k] = above.density(centre) / below.density(centre)
@@ -131,16 +131,16 @@ func (s *parzenSearch) propose() Point {
 
 // densities splits trials, best first, into the good and the rest.
 func (s *parzenSearch) densities(told []observation) (above, below *mixture) {
-	count := min(max(int(math.Ceil(s.settings.Good*float64(len(told)))), 2), mostGood, len(told))
+	count := min(max(int(math.Ceil(s.settings.Good*float64(len(told)))), 2), maxGood, len(told))
 	good, rest := slices.DeleteFunc(slices.Clone(told[:count]), func(o observation) bool { return math.IsInf(o.losses[0], 1) }), told[count:]
 	widths := s.widths(good)
-	above, below = &mixture{words: s.words, widths: widths}, &mixture{words: s.words, widths: widths}
+	above, below = &mixture{categories: s.categories, widths: widths}, &mixture{categories: s.categories, widths: widths}
 	for rank, o := range good {
 		share := float64(count-rank) / float64(count)
 		above.add(o.centre, 4*share*share)
 	}
-	for k := range min(len(rest), mostBad) {
-		below.add(rest[k*len(rest)/min(len(rest), mostBad)].centre, 1)
+	for k := range min(len(rest), maxBad) {
+		below.add(rest[k*len(rest)/min(len(rest), maxBad)].centre, 1)
 	}
 	// Running trials count as bad, or a round of them would all be alike.
 	for _, o := range s.pending {

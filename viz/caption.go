@@ -28,24 +28,24 @@ func kind(v *graph.Vertex) string {
 // title returns the name of an item, or those of its first and last copies.
 func (it *item) title() string {
 	if len(it.names) == 1 {
-		return it.bare(it.names[0])
+		return it.trimSeparator(it.names[0])
 	}
-	return it.bare(it.names[0]) + " … " + it.bare(it.names[len(it.names)-1])
+	return it.trimSeparator(it.names[0]) + " … " + it.trimSeparator(it.names[len(it.names)-1])
 }
 
-// place is where an item is drawn.
-type place struct {
+// placement is where an item is drawn.
+type placement struct {
 	prefix string // the names of the parts around it that are too small for a frame
 	copies int    // of the part around it
-	tied   bool   // a frame around it says so
+	tied   bool   // a frame around it already says that it is tied
 }
 
 // notes returns the line that says how an item is repeated and tied, if it is.
-func (o *outline) notes(it *item, at place) []string {
+func (o *outline) notes(it *item, at placement) []string {
 	var notes []string
 	counts := o.counts(it)
 	if len(it.names) > 1 {
-		notes = append(notes, "x "+spanOf(counts))
+		notes = append(notes, "x "+rangeText(counts))
 	}
 	if len(counts) < at.copies {
 		notes = append(notes, fmt.Sprintf("in %d of %d", len(counts), at.copies))
@@ -59,8 +59,8 @@ func (o *outline) notes(it *item, at place) []string {
 	return []string{strings.Join(notes, ", ")}
 }
 
-// tie says whose weights an item has. A frame speaks only if all its nodes are tied
-// to their like in another part.
+// tie says whose weights an item has. A frame gets such a note only if all its nodes are
+// tied to the matching nodes of another part.
 func (o *outline) tie(it *item) string {
 	owners, untied := map[string]bool{}, false
 	var owner string
@@ -82,7 +82,7 @@ func (o *outline) tie(it *item) string {
 	case slices.ContainsFunc(it.nodes, func(i int) bool { return o.prefix(i, it.depth+1) == owner }):
 		return "tied"
 	}
-	return "tied to " + it.bare(owner)
+	return "tied to " + it.trimSeparator(owner)
 }
 
 // settingsOf returns the settings of a box's nodes. One that varies among them has
@@ -102,7 +102,7 @@ func (o *outline) settingsOf(box *item) (merged []settings.Setting, calibrated b
 		for k, one := range same {
 			values[k], s.Show = rounded(one.Value), s.Show || one.Changed()
 		}
-		s.Value = variety(values)
+		s.Value = summarise(values)
 		merged = append(merged, s)
 	}
 	return merged, calibrated
@@ -123,8 +123,8 @@ func rounded(value string) string {
 	return strings.Join(items, ",")
 }
 
-// variety returns the value that copies share, or else their range or their choices.
-func variety(values []string) string {
+// summarise returns the value that copies share, or else their range or their choices.
+func summarise(values []string) string {
 	const longest = 28
 	values = slices.Compact(slices.Sorted(slices.Values(values)))
 	if len(values) == 1 {
@@ -147,27 +147,27 @@ func variety(values []string) string {
 	return "varies"
 }
 
-// spanOf returns the range of some whole numbers.
-func spanOf(numbers []int) string {
-	return variety([]string{strconv.Itoa(slices.Min(numbers)), strconv.Itoa(slices.Max(numbers))})
+// rangeText returns the range of some whole numbers.
+func rangeText(numbers []int) string {
+	return summarise([]string{strconv.Itoa(slices.Min(numbers)), strconv.Itoa(slices.Max(numbers))})
 }
 
 // settingLines lists the settings that the detail asks for.
 func (d Detail) settingLines(all []settings.Setting) (lines []string) {
-	const mostLines = 12
+	const maxLines = 12
 	for _, s := range all {
 		if s.Value != "" && (d == AllSettings || d == KeySettings && s.Show) {
 			lines = append(lines, s.Key+" = "+s.Value)
 		}
 	}
-	if len(lines) > mostLines && d != AllSettings {
-		return append(lines[:mostLines-1], fmt.Sprintf("and %d more", len(lines)-mostLines+1))
+	if len(lines) > maxLines && d != AllSettings {
+		return append(lines[:maxLines-1], fmt.Sprintf("and %d more", len(lines)-maxLines+1))
 	}
 	return lines
 }
 
 // heading returns the first lines of a box: its name, its type and its notes.
-func (d *diagram) heading(box *item, at place) []string {
+func (d *diagram) heading(box *item, at placement) []string {
 	v := &d.plan.Nodes[box.nodes[0]]
 	lines := []string{at.prefix + box.title()}
 	if d.Detail != Names && kind(v) != lines[0] {
@@ -178,7 +178,7 @@ func (d *diagram) heading(box *item, at place) []string {
 		if v.Columns.Len() == 1 {
 			noun = "column "
 		}
-		lines = append(lines, noun+spanOf([]int{v.Columns.Start + 1, v.Columns.End}))
+		lines = append(lines, noun+rangeText([]int{v.Columns.Start + 1, v.Columns.End}))
 	}
 	return append(lines, d.notes(box, at)...)
 }

@@ -18,21 +18,21 @@ const preamble = `digraph model {
 
 // Kinds differ in shape as well as colour, so they survive printing in grey.
 const (
-	inputLook     = `shape=ellipse, margin="0.06,0.03", fillcolor="#d9f0e6", color="#007a59"`
-	memoryLook    = `style="filled,rounded", penwidth=1.6, fillcolor="#d6e8f5", color="#0072b2"`
-	fittedLook    = `peripheries=2, fillcolor="#fbe0cc", color="#d55e00"`
-	unfittedLook  = `style="filled,dashed", fillcolor="#ffffff", color="#d55e00"`
-	scalerLook    = `shape=octagon, margin="0.06,0.02", fillcolor="#fcf6d0", color="#9a8500"`
-	joinLook      = `shape=invtrapezium, margin="0.02,0.02", fillcolor="#f3e1ec", color="#a8558a"`
-	transformLook = `fillcolor="#f2f2f2", color="#666666"`
-	feedLook      = `color="#d55e00", fontcolor="#b04e00"`
-	delayLook     = `color="#0072b2", fontcolor="#0072b2"`
-	frameLook     = `style="filled,rounded", penwidth=0.8, fillcolor="#fafafa", color="#888888", labeljust=l, margin=8`
-	stubLook      = `shape=plaintext, style="", fontsize=9, fontcolor="#444444", height=0.2`
+	inputStyle     = `shape=ellipse, margin="0.06,0.03", fillcolor="#d9f0e6", color="#007a59"`
+	memoryStyle    = `style="filled,rounded", penwidth=1.6, fillcolor="#d6e8f5", color="#0072b2"`
+	fittedStyle    = `peripheries=2, fillcolor="#fbe0cc", color="#d55e00"`
+	unfittedStyle  = `style="filled,dashed", fillcolor="#ffffff", color="#d55e00"`
+	scalerStyle    = `shape=octagon, margin="0.06,0.02", fillcolor="#fcf6d0", color="#9a8500"`
+	joinStyle      = `shape=invtrapezium, margin="0.02,0.02", fillcolor="#f3e1ec", color="#a8558a"`
+	transformStyle = `fillcolor="#f2f2f2", color="#666666"`
+	feedStyle      = `color="#d55e00", fontcolor="#b04e00"`
+	delayStyle     = `color="#0072b2", fontcolor="#0072b2"`
+	frameStyle     = `style="filled,rounded", penwidth=0.8, fillcolor="#fafafa", color="#888888", labeljust=l, margin=8`
+	stubStyle      = `shape=plaintext, style="", fontsize=9, fontcolor="#444444", height=0.2`
 )
 
-// diagram is DOT in the making. Nodes go by number, so users' text occurs only in
-// quoted labels.
+// diagram is a DOT source that is being written. Nodes go by number, so users' text occurs
+// only in quoted labels.
 type diagram struct {
 	Options
 	*outline
@@ -54,14 +54,14 @@ func (o Options) source(m *graph.Model) (dot string, size int, err error) {
 	d := diagram{Options: o, outline: newOutline(m.Plan(), o.Expand), ends: map[*item]*anchors{}}
 	fmt.Fprintf(&d.text, preamble, o.Direction)
 	for _, it := range d.top {
-		d.draw(it, place{})
+		d.draw(it, placement{})
 	}
 	d.drawEdges()
 	return d.text.String() + "}\n", d.size, nil
 }
 
 // draw draws a box, or a frame with all that it holds.
-func (d *diagram) draw(it *item, at place) {
+func (d *diagram) draw(it *item, at placement) {
 	switch {
 	case it.children == nil:
 		d.ends[it] = d.drawBox(it, at)
@@ -71,22 +71,22 @@ func (d *diagram) draw(it *item, at place) {
 	default:
 		d.frames++
 		fmt.Fprintf(&d.text, "\tsubgraph cluster_%d {\n", d.frames)
-		inside := place{tied: at.tied || d.tie(it) != ""}
+		inside := placement{tied: at.tied || d.tie(it) != ""}
 		for _, count := range d.counts(it) {
 			inside.copies += count
 		}
 		for _, child := range it.children {
 			d.draw(child, inside)
 		}
-		d.endFrame(append([]string{at.prefix + it.title()}, d.notes(it, at)...), frameLook)
+		d.endFrame(append([]string{at.prefix + it.title()}, d.notes(it, at)...), frameStyle)
 	}
 }
 
-func (d *diagram) endFrame(lines []string, look string) {
-	fmt.Fprintf(&d.text, "\t\tgraph [label=%s, %s]\n\t}\n", quote(lines...), look)
+func (d *diagram) endFrame(lines []string, style string) {
+	fmt.Fprintf(&d.text, "\t\tgraph [label=%s, %s]\n\t}\n", quote(lines...), style)
 }
 
-func (d *diagram) drawBox(box *item, at place) *anchors {
+func (d *diagram) drawBox(box *item, at placement) *anchors {
 	v, id := &d.plan.Nodes[box.nodes[0]], fmt.Sprint("n", box.nodes[0])
 	name, lines := at.prefix+box.title(), d.heading(box, at)
 	own, calibrated := d.settingsOf(box)
@@ -101,7 +101,7 @@ func (d *diagram) drawBox(box *item, at place) *anchors {
 	if calibrated && d.Detail != Names {
 		lines = append(lines, "calibrated")
 	}
-	d.add("%s [label=%s, %s]", id, quote(lines...), look(v))
+	d.add("%s [label=%s, %s]", id, quote(lines...), styleOf(v))
 	return &anchors{in: id, out: id, name: name}
 }
 
@@ -118,28 +118,28 @@ func (d *diagram) add(format string, args ...any) {
 	d.size++
 }
 
-// back adds an edge against the flow. It is laid out forwards and drawn
+// addBackEdge adds an edge against the flow. It is laid out forwards and drawn
 // backwards, which avoids more crossings.
-func (d *diagram) back(from, to, attributes string) {
+func (d *diagram) addBackEdge(from, to, attributes string) {
 	d.add("%s -> %s [dir=back, %s]", to, from, attributes)
 }
 
-func look(v *graph.Vertex) string {
+func styleOf(v *graph.Vertex) string {
 	switch {
 	case v.IsInput():
-		return inputLook
+		return inputStyle
 	case v.Learns(graph.Supervised) && v.Ready():
-		return fittedLook
+		return fittedStyle
 	case v.Learns(graph.Supervised):
-		return unfittedLook
+		return unfittedStyle
 	case v.State.Len() > 0:
-		return memoryLook
+		return memoryStyle
 	case v.Learns(graph.FromInputs), v.Learns(graph.FromTargets):
-		return scalerLook
+		return scalerStyle
 	case len(v.In) > 1:
-		return joinLook
+		return joinStyle
 	}
-	return transformLook
+	return transformStyle
 }
 
 // Graphviz reads backslashes and entities inside a quoted label.

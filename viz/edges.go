@@ -90,9 +90,9 @@ func (d *diagram) edgeLabel(e edge) string {
 	}
 	var carried []string
 	if d.Detail != Names {
-		carried = append(carried, spanOf(widths))
+		carried = append(carried, rangeText(widths))
 		if slices.Max(counts) > 1 {
-			carried[0] = spanOf(counts) + " × " + carried[0]
+			carried[0] = rangeText(counts) + " × " + carried[0]
 		}
 		if d.plan.Nodes[e.links[0].from].Port.AtEnd {
 			carried = append(carried, "at end")
@@ -102,7 +102,7 @@ func (d *diagram) edgeLabel(e edge) string {
 		carried = append(carried, e.timing)
 	}
 	switch only := e.links[0]; {
-	case e.betweenCopies, e.to != nil && slices.ContainsFunc(e.links, func(l link) bool { return d.outOfStep(l.from, l.to) }):
+	case e.betweenCopies, e.to != nil && slices.ContainsFunc(e.links, func(l link) bool { return d.mismatchedCopies(l.from, l.to) }):
 		carried = append(carried, "between copies")
 	case len(e.links) > 1:
 	case len(e.from.nodes) > 1 && (e.to == nil || d.copyName(only.to) == ""):
@@ -112,7 +112,7 @@ func (d *diagram) edgeLabel(e edge) string {
 	}
 	text := strings.Join(carried, ", ")
 	if positions != nil {
-		text = strings.TrimSuffix("#"+spanOf(positions)+": "+text, ": ")
+		text = strings.TrimSuffix("#"+rangeText(positions)+": "+text, ": ")
 	}
 	return "  " + text // the spaces keep it clear of the line
 }
@@ -120,7 +120,7 @@ func (d *diagram) edgeLabel(e edge) string {
 // drawEdges draws the edges between boxes that have been drawn.
 func (d *diagram) drawEdges() {
 	edges := d.edges()
-	d.stack(edges)
+	d.assignLayers(edges)
 	for k, e := range edges {
 		from, text := *d.ends[e.from], d.edgeLabel(e)
 		if e.to == nil {
@@ -129,20 +129,20 @@ func (d *diagram) drawEdges() {
 			continue
 		}
 		to := *d.ends[e.to]
-		look := map[string]string{"": "style=solid", delayed: "style=dashed, " + delayLook, nextStep: "style=dashed, " + feedLook}[e.timing]
+		style := map[string]string{"": "style=solid", delayed: "style=dashed, " + delayStyle, nextStep: "style=dashed, " + feedStyle}[e.timing]
 		switch {
-		case d.stubs(from, to, look, text):
+		case d.drawStub(from, to, style, text):
 		case e.forward():
 			d.add("%s -> %s [label=%s%s]", from.out, to.in, quote(text), to.stop)
 		default:
-			d.back(from.out, to.in, fmt.Sprintf("%s, label=%s", look, quote(text)))
+			d.addBackEdge(from.out, to.in, fmt.Sprintf("%s, label=%s", style, quote(text)))
 		}
 	}
-	d.arrive()
+	d.drawArrivals()
 }
 
-// stack moves each box's layers below those of the boxes that it reads.
-func (d *diagram) stack(edges []edge) {
+// assignLayers moves each box's layers below those of the boxes that it reads.
+func (d *diagram) assignLayers(edges []edge) {
 	unvisited := map[*item][]*item{}
 	for _, e := range edges {
 		if e.forward() {

@@ -12,11 +12,11 @@ import (
 
 // outline sorts a plan's nodes into frames and boxes, and folds those that repeat.
 type outline struct {
-	plan   *graph.Plan
-	expand bool
-	paths  [][]string // each node's name in pieces, such as "ring/", "cell3/" and "reservoir"
-	trails [][]*item  // for each node, the item of each of those pieces
-	top    []*item
+	plan      *graph.Plan
+	expand    bool
+	paths     [][]string // each node's name in pieces, such as "ring/", "cell3/" and "reservoir"
+	enclosing [][]*item  // for each node, the item of each of those pieces
+	top       []*item
 }
 
 // item is the frame of a part or the box of a node, or one that stands for several copies.
@@ -28,7 +28,7 @@ type item struct {
 }
 
 func newOutline(plan *graph.Plan, expand bool) *outline {
-	o := &outline{plan: plan, expand: expand, trails: make([][]*item, len(plan.Nodes))}
+	o := &outline{plan: plan, expand: expand, enclosing: make([][]*item, len(plan.Nodes))}
 	all := make([]int, len(plan.Nodes))
 	for i, v := range plan.Nodes {
 		all[i], o.paths = i, append(o.paths, split(v.Name))
@@ -57,7 +57,7 @@ func (o *outline) items(nodes []int, depth int) (items []*item) {
 	}
 	for _, it := range items {
 		for _, i := range it.nodes {
-			o.trails[i] = append(o.trails[i], it)
+			o.enclosing[i] = append(o.enclosing[i], it)
 		}
 		if o.isPart(it.nodes[0], depth) {
 			it.children = o.items(it.nodes, depth+1)
@@ -77,7 +77,7 @@ func (o *outline) kindAt(node, depth int) string {
 }
 
 // box returns the box that shows a node.
-func (o *outline) box(node int) *item { return o.trails[node][len(o.trails[node])-1] }
+func (o *outline) box(node int) *item { return o.enclosing[node][len(o.enclosing[node])-1] }
 
 // prefix returns the first pieces of a node's name.
 func (o *outline) prefix(node, pieces int) string { return strings.Join(o.paths[node][:pieces], "") }
@@ -116,12 +116,12 @@ func (o *outline) fold(items []*item) (folded []*item) {
 // folds reports whether some copies are drawn as one. Two nodes are easily read side
 // by side, and so are a few parts that read each other.
 func (o *outline) folds(all *item, copies []*item) bool {
-	const leastNodes, leastParts, leastLinkedParts = 3, 2, 5
+	const minNodes, minParts, minLinkedParts = 3, 2, 5
 	count := slices.Max(o.counts(all))
 	if !o.isPart(all.nodes[0], all.depth) {
-		return count >= leastNodes && !o.linked(all, copies, o.reachedInAStep)
+		return count >= minNodes && !o.linked(all, copies, o.reachedInAStep)
 	}
-	return count >= leastLinkedParts || count >= leastParts && !o.linked(all, copies, o.plan.Downstream)
+	return count >= minLinkedParts || count >= minParts && !o.linked(all, copies, o.plan.Downstream)
 }
 
 // linked reports whether any of the copies reaches another.
@@ -159,19 +159,19 @@ func (o *outline) counts(it *item) (counts []int) {
 
 // betweenCopies reports whether two nodes are in different copies of one folded part.
 func (o *outline) betweenCopies(a, b int) bool {
-	for depth := range min(len(o.trails[a]), len(o.trails[b])) {
-		if o.trails[a][depth] == o.trails[b][depth] && o.paths[a][depth] != o.paths[b][depth] {
+	for depth := range min(len(o.enclosing[a]), len(o.enclosing[b])) {
+		if o.enclosing[a][depth] == o.enclosing[b][depth] && o.paths[a][depth] != o.paths[b][depth] {
 			return true
 		}
 	}
 	return false
 }
 
-// outOfStep reports whether two nodes are in folded items of one size, but not in
+// mismatchedCopies reports whether two nodes are in folded items of one size, but not in
 // matching copies, as when each cell of a ring reads the next one's output.
-func (o *outline) outOfStep(a, b int) bool {
-	for depth := range min(len(o.trails[a]), len(o.trails[b])) {
-		if from, to := o.trails[a][depth], o.trails[b][depth]; from != to {
+func (o *outline) mismatchedCopies(a, b int) bool {
+	for depth := range min(len(o.enclosing[a]), len(o.enclosing[b])) {
+		if from, to := o.enclosing[a][depth], o.enclosing[b][depth]; from != to {
 			return len(from.names) == len(to.names) && slices.Index(from.names, o.paths[a][depth]) != slices.Index(to.names, o.paths[b][depth])
 		}
 	}
@@ -181,16 +181,16 @@ func (o *outline) outOfStep(a, b int) bool {
 // copyName returns the name of the innermost folded copy that a node is, or is in,
 // or nothing if there is none.
 func (o *outline) copyName(node int) string {
-	for depth, it := range slices.Backward(o.trails[node]) {
+	for depth, it := range slices.Backward(o.enclosing[node]) {
 		if len(it.names) > 1 {
-			return it.bare(o.prefix(node, depth+1))
+			return it.trimSeparator(o.prefix(node, depth+1))
 		}
 	}
 	return ""
 }
 
-// bare takes the separator from the end of a frame's name.
-func (it *item) bare(name string) string {
+// trimSeparator takes the separator from the end of a frame's name.
+func (it *item) trimSeparator(name string) string {
 	if it.children == nil {
 		return name
 	}

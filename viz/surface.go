@@ -43,8 +43,8 @@ type pngSurface struct {
 }
 
 func newPNGSurface(width, height float64, font *opentype.Font) surface {
-	const mostPixels = 32e6
-	scale := min(3, math.Sqrt(mostPixels/(width*height)))
+	const maxPixels = 32e6
+	scale := min(3, math.Sqrt(maxPixels/(width*height)))
 	s := pngSurface{gg.NewContext(int(scale*width), int(scale*height)), scale, font}
 	s.SetLineCapButt()
 	s.SetColor(color.White)

@@ -118,8 +118,8 @@ func (o Options) render(m *graph.Model, format graphviz.Format, renderer gvc.Ren
 	if err != nil {
 		return nil, err
 	}
-	if size > mostParts {
-		return nil, fmt.Errorf("viz: the graph has %d nodes, edges and bends, and a picture at most %d; write it as DOT", size, mostParts)
+	if size > maxElements {
+		return nil, fmt.Errorf("viz: the graph has %d nodes, edges and bends, and a picture at most %d; write it as DOT", size, maxElements)
 	}
 	defer func() {
 		if err != nil {
@@ -144,8 +144,8 @@ func (o Options) render(m *graph.Model, format graphviz.Format, renderer gvc.Ren
 	return out.Bytes(), err
 }
 
-// mostParts bounds the time of a layout, which cannot be interrupted.
-const mostParts = 2000
+// maxElements bounds the time of a layout, which cannot be interrupted.
+const maxElements = 2000
 
 func newInstance(ctx context.Context, format graphviz.Format, renderer gvc.RenderEngine) (*graphviz.Graphviz, error) {
 	if renderer == nil {

@@ -18,8 +18,8 @@ const (
 // rounding, cover a length.
 func equalSteps(length, step float64) float64 { return max(1, math.Ceil(length/step*(1-1e-12))) }
 
-// marchTo takes equal steps to the stop.
-func (it *Integrator) marchTo(stop float64) error {
+// fixedStepsTo takes equal steps to the stop.
+func (it *Integrator) fixedStepsTo(stop float64) error {
 	from, steps := it.t, equalSteps(stop-it.t, it.method.step)
 	h := (stop - from) / steps
 	for k := 1.0; k <= steps; k++ {
@@ -63,39 +63,40 @@ func (it *Integrator) unstable(h float64) bool {
 	return moved > 1e-12 && h*pulled < -it.method.stableSteps()*moved
 }
 
-// adaptTo takes steps to the stop, each as long as the tolerance allows.
-func (it *Integrator) adaptTo(stop float64) error {
-	growth, miss := float64(maxGrowth), 0.0
+// adaptiveStepsTo takes steps to the stop, each as long as the tolerance allows.
+func (it *Integrator) adaptiveStepsTo(stop float64) error {
+	growth, errorSize := float64(maxGrowth), 0.0
 	for it.t < stop {
 		if it.h <= 4*epsilon*max(it.t, epsilon*stop) {
-			if math.IsNaN(miss) {
+			if math.IsNaN(errorSize) {
 				return fmt.Errorf("%w: the right-hand side gives NaN or an infinity just after this time", ErrNotFinite)
 			}
 			return fmt.Errorf("%w to %.3g; the solution may be singular here, or %s", ErrUnderflow, it.h, it.method.remedy())
 		}
-		steps := equalSteps(stop-it.t, it.past.limit(min(it.h, it.method.step)))
+		steps := equalSteps(stop-it.t, it.history.limit(min(it.h, it.method.step)))
 		h := (stop - it.t) / steps
 		it.setTolerance(h)
 		var err error
-		if miss, err = it.attempt(h); err != nil {
+		if errorSize, err = it.attempt(h); err != nil {
 			return err
 		}
-		if miss <= 1 && simd.NonFinite(it.next) >= 0 {
-			miss = math.NaN()
+		if errorSize <= 1 && simd.NonFinite(it.next) >= 0 {
+			errorSize = math.NaN()
 		}
 		// The estimated error is proportional to h to the power of the order.
 		factor := maxShrink
-		if !math.IsNaN(miss) {
-			factor = max(factor, safety*math.Exp(-math.Log(miss)/float64(it.method.tableau.order)))
+		if !math.IsNaN(errorSize) {
+			factor = max(factor, safety*math.Exp(-math.Log(errorSize)/float64(it.method.tableau.order)))
 		}
-		if !(miss <= 1) {
+		if !(errorSize <= 1) {
 			it.h, growth = h*factor, 1
 			continue
 		}
-		// A step that a stop cut short says nothing against the longer one.
+		// If a stop cut this step short, the longer step that was planned may still be
+		// tried.
 		it.h, growth = min(h*factor, max(h*growth, it.h)), maxGrowth
-		if it.opening == 0 {
-			it.opening = it.h // a window's first step, just after a jump, is most like the next window's
+		if it.nextFirstStep == 0 {
+			it.nextFirstStep = it.h // a window's first step, just after a jump, is most like the next window's
 		}
 		end := it.t + h
 		if steps == 1 {
@@ -118,7 +119,7 @@ func (it *Integrator) attempt(h float64) (float64, error) {
 			return 0, err
 		}
 	}
-	if it.past != nil {
+	if it.history != nil {
 		return it.attemptDelayed(h)
 	}
 	return it.stepper.attempt(it.next, it.x, it.t, h)
@@ -138,7 +139,7 @@ func (it *Integrator) accept(h, end float64) error {
 	return nil
 }
 
-// openPiece adds the step in hand to the solution, and returns its
+// openPiece adds the current step to the solution, and returns its
 // coefficients of θ, θ², ... to be filled.
 func (it *Integrator) openPiece(h float64) ([]float64, error) {
 	if err := it.solution.pieces.reserve(); err != nil {

@@ -9,33 +9,33 @@ import (
 	"github.com/tarn-rc/tarn/internal/memory"
 )
 
-// past finds a DDE's lagged states: in the window in hand, in the ring of
+// history finds a DDE's lagged states: in the current window, in the ring of
 // earlier steps that the state holds, or in the problem's history.
-type past struct {
+type history struct {
 	*DDE
 	shortest, longest float64
 	capacity          int // of the ring
 	origin            float64
-	window            *track
-	earlier           track // its times count from the origin
+	window            *denseOutput
+	earlier           denseOutput // its times count from the origin
 	lagged            [][]float64
 
 	elapsed float64 // from the origin to the window
-	middle  float64 // of the step in hand
+	middle  float64 // of the current step
 }
 
 // In a state, the ring's pieces follow its first index and its count.
 const ringHeader = 2
 
-// addPast makes the integrator's equation one with lags.
-func (it *Integrator) addPast() error {
+// addHistory makes the integrator's equation one with lags.
+func (it *Integrator) addHistory() error {
 	dde, w := it.equation.delay, &it.windows
-	p := &past{DDE: dde, shortest: slices.Min(dde.Lags), longest: slices.Max(dde.Lags),
+	p := &history{DDE: dde, shortest: slices.Min(dde.Lags), longest: slices.Max(dde.Lags),
 		origin: w.From, window: &it.solution.pieces, earlier: it.solution.pieces}
 	for range dde.Lags {
 		p.lagged = append(p.lagged, linalg.Aligned(len(it.x)))
 	}
-	it.past, it.stops, w.EndOnly = p, stops(dde.Lags, w.Length, it.method.tableau.order), false
+	it.history, it.breakpoints, w.EndOnly = p, breakpoints(dde.Lags, w.Length, it.method.tableau.order), false
 	it.drift = func(dx, x []float64, t float64) {
 		for k, lag := range p.Lags {
 			p.find(p.lagged[k], t, lag)
@@ -51,10 +51,10 @@ func (it *Integrator) addPast() error {
 	return memory.Check(what, 2*capacity*float64(p.earlier.pieceSize()))
 }
 
-// stops lists the times within a window at which a derivative of x may jump.
+// breakpoints lists the times within a window at which a derivative of x may jump.
 // A jump at a window's edge comes back after each lag, one derivative higher,
 // and stops mattering beyond the method's order.
-func stops(lags []float64, window float64, order int) []float64 {
+func breakpoints(lags []float64, window float64, order int) []float64 {
 	const most = 64 // beyond which the smoother jumps are left to the error control
 	tiny := 1e-12 * max(window, slices.Max(lags))
 	same := func(a, b float64) bool { return math.Abs(a-b) <= tiny }
@@ -80,10 +80,10 @@ func stops(lags []float64, window float64, order int) []float64 {
 // stepsInLag is the default room for the past. It decides the size of saved
 // states, so it must not change between releases.
 func (it *Integrator) stepsInLag() float64 {
-	w, m, lag := it.windows, it.method, it.past.longest
+	w, m, lag := it.windows, it.method, it.history.longest
 	windows := equalSteps(lag, w.Length)
 	// Equal steps between stops are at least half of the longest, or else fill the gap.
-	steps := min(2*math.Ceil(lag/m.step), windows*equalSteps(w.Length, m.step)) + windows*float64(len(it.stops)) + 2
+	steps := min(2*math.Ceil(lag/m.step), windows*equalSteps(w.Length, m.step)) + windows*float64(len(it.breakpoints)) + 2
 	if !m.adaptive() {
 		return steps
 	}
@@ -94,25 +94,25 @@ func (it *Integrator) stepsInLag() float64 {
 		perWindow = math.Round(perWindow*min(constants, 1+math.Log2(1+constants)) + min(constants, 1000))
 	}
 	const small = 1 << 13 // values, which cost little to keep whether or not they are needed
-	return max(steps+windows*max(perWindow, 4), float64(small/it.past.earlier.pieceSize()))
+	return max(steps+windows*max(perWindow, 4), float64(small/it.history.earlier.pieceSize()))
 }
 
 // size is the number of values that the past takes in a state.
-func (p *past) size() int {
+func (p *history) size() int {
 	if p == nil {
 		return 0
 	}
 	return ringHeader + p.capacity*p.earlier.pieceSize()
 }
 
-func (p *past) load(ring []float64, elapsed float64) {
+func (p *history) load(ring []float64, elapsed float64) {
 	room := float64(p.capacity)
-	p.earlier.first, p.earlier.count = int(whole(ring[0], room-1)), int(whole(ring[1], room))
+	p.earlier.first, p.earlier.count = int(readCount(ring[0], room-1)), int(readCount(ring[1], room))
 	p.earlier.data, p.elapsed = ring[ringHeader:], elapsed
 }
 
 // save moves to the ring the steps of the window that the next one can reach.
-func (p *past) save(ring []float64, length float64) error {
+func (p *history) save(ring []float64, length float64) error {
 	reach, first := length-p.longest, 0
 	for first < p.window.count-1 && p.window.piece(first).end() <= reach {
 		first++
@@ -130,7 +130,7 @@ func (p *past) save(ring []float64, length float64) error {
 }
 
 // find writes the state a lag before time t of the window.
-func (p *past) find(dst []float64, t, lag float64) {
+func (p *history) find(dst []float64, t, lag float64) {
 	t -= lag
 	// The history need not meet the initial state. No step reads both, so its
 	// middle says which is meant where they join.
@@ -146,7 +146,7 @@ func (p *past) find(dst []float64, t, lag float64) {
 
 // limit shortens a step that is only a few lags long to one lag, which costs
 // less than iterating it.
-func (p *past) limit(h float64) float64 {
+func (p *history) limit(h float64) float64 {
 	if p != nil && h < 4*p.shortest {
 		return min(h, p.shortest)
 	}
@@ -157,8 +157,8 @@ func (p *past) limit(h float64) float64 {
 // reads its own dense output, so it is repeated on that of the try before,
 // starting from a constant. Each try gains an order of accuracy.
 func (it *Integrator) attemptDelayed(h float64) (float64, error) {
-	it.past.middle = it.t + h/2
-	if equalSteps(h, it.past.shortest) == 1 {
+	it.history.middle = it.t + h/2
+	if equalSteps(h, it.history.shortest) == 1 {
 		return it.stepper.attempt(it.next, it.x, it.t, h)
 	}
 	guess, err := it.openPiece(h)
@@ -171,14 +171,14 @@ func (it *Integrator) attemptDelayed(h float64) (float64, error) {
 	change, adaptive := it.spare[0], it.method.adaptive()
 	for try := 1; try <= maxTries; try++ {
 		copy(change, it.next)
-		miss, err := it.stepper.attempt(it.next, it.x, it.t, h)
-		if err != nil || math.IsNaN(miss) || miss == unconverged || !adaptive && try == it.method.tableau.order {
-			return miss, err
+		errorSize, err := it.stepper.attempt(it.next, it.x, it.t, h)
+		if err != nil || math.IsNaN(errorSize) || errorSize == unconverged || !adaptive && try == it.method.tableau.order {
+			return errorSize, err
 		}
 		if adaptive && try > 1 {
 			combine(change, change, it.next, 0, []float64{-1})
 			if it.method.tolerance.norm(change, it.x, it.next) <= settled {
-				return miss, nil
+				return errorSize, nil
 			}
 		}
 		it.stepper.interpolate(guess, it.next, it.x, h)

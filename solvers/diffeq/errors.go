@@ -31,9 +31,10 @@ func (e *Error) Unwrap() error { return e.Err }
 // unset is a NaN that no arithmetic gives.
 const unset = 0x7ff8_0000_7a72_6e00
 
-// checked evaluates f where the solution is known to be good, so that a value
-// that is missing or not finite is the equation's fault and not the step's.
-func checked(name string, f Func, dx, x []float64, t float64) error {
+// evaluateChecked evaluates f where the solution is known to be good, and returns an error for a
+// value that f leaves unset or makes not finite. There that is the equation's fault, and
+// not the step's.
+func evaluateChecked(name string, f Func, dx, x []float64, t float64) error {
 	for i := range dx {
 		dx[i] = math.Float64frombits(unset)
 	}

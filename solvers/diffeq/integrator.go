@@ -44,14 +44,16 @@ type Integrator struct {
 	method      method
 	stepper     stepper
 	drift       Func      // in the window's own time
-	stops       []float64 // where steps must end within a window, last its length
-	past        *past     // nil without lags
+	breakpoints []float64 // where steps must end within a window, last its length
+	history     *history  // nil without lags
 	interrupted func() error
 
 	solution      Solution
 	x, next       []float64
 	spare         [2][]float64
-	t, h, opening float64 // the time into the window; the step to try next; the same after the first step
+	t             float64 // the time into the window
+	h             float64 // the step to try next
+	nextFirstStep float64 // h after this window's first step, with which the next window begins
 	steps         int
 	scaled        bool      // whether the absolute tolerance follows peaks
 	peaks         []float64 // the largest size of each value in this window
@@ -102,14 +104,14 @@ func (it *Integrator) prepare(problem Problem) (err error) {
 			return err
 		}
 	}
-	it.x, it.next, it.stops = linalg.Aligned(n), linalg.Aligned(n), []float64{w.Length}
+	it.x, it.next, it.breakpoints = linalg.Aligned(n), linalg.Aligned(n), []float64{w.Length}
 	it.spare = [2][]float64{linalg.Aligned(n), linalg.Aligned(n)}
 	it.peaks = make([]float64, n)
-	it.method.tolerance.fix()
-	it.solution = Solution{length: w.Length, pieces: track{n: n, degree: it.method.degree()}}
+	it.method.tolerance.setUniform()
+	it.solution = Solution{length: w.Length, pieces: denseOutput{n: n, degree: it.method.degree()}}
 	it.drift = it.local(it.equation.drift)
 	if it.equation.delay != nil {
-		if err := it.addPast(); err != nil {
+		if err := it.addHistory(); err != nil {
 			return err
 		}
 	}
@@ -134,7 +136,7 @@ func (w Windows) solver(e equation) Solver {
 	}
 }
 
-// local gives f the times of the window in hand. Counting from a window's
+// local gives f the times of the current window. Counting from a window's
 // start lets the steps be as short late in a run as they are early.
 func (it *Integrator) local(f Func) Func {
 	return func(dx, x []float64, t float64) { f(dx, x, it.solution.from+t) }
@@ -155,7 +157,7 @@ func (it *Integrator) Init() []float64 {
 	return state
 }
 
-func (it *Integrator) stateSize() int { return len(it.x) + clockSize + it.past.size() }
+func (it *Integrator) stateSize() int { return len(it.x) + clockSize + it.history.size() }
 
 // Advance takes a state through its next window, and returns the solution
 // there, which is valid until the next call. Only an SDE reads rng. A failure
@@ -165,13 +167,13 @@ func (it *Integrator) Advance(state []float64, rng *rand.Rand) (*Solution, error
 		return nil, err
 	}
 	clock := state[len(it.x):]
-	if it.past != nil {
-		if err := it.past.save(clock[clockSize:], it.windows.Length); err != nil {
+	if it.history != nil {
+		if err := it.history.save(clock[clockSize:], it.windows.Length); err != nil {
 			return nil, &Error{it.solution.from + it.t, err}
 		}
 	}
 	copy(state, it.x)
-	clock[slotWindows], clock[slotStep] = whole(clock[slotWindows], maxWindows)+1, it.opening
+	clock[slotWindows], clock[slotStep] = readCount(clock[slotWindows], maxWindows)+1, it.nextFirstStep
 	return &it.solution, nil
 }
 
@@ -201,14 +203,14 @@ func (it *Integrator) integrate(state []float64, rng *rand.Rand) (err error) {
 	}
 	if it.scaled {
 		clear(it.peaks)
-		defer it.method.tolerance.fix()
+		defer it.method.tolerance.setUniform()
 	}
-	for _, stop := range it.stops {
+	for _, stop := range it.breakpoints {
 		it.stepper.restart()
 		if it.method.adaptive() {
-			err = it.adaptTo(stop)
+			err = it.adaptiveStepsTo(stop)
 		} else {
-			err = it.marchTo(stop)
+			err = it.fixedStepsTo(stop)
 		}
 		if err != nil {
 			return err
@@ -220,11 +222,11 @@ func (it *Integrator) integrate(state []float64, rng *rand.Rand) (err error) {
 
 const maxWindows = 1 << 53
 
-// whole reads a count from a state, which may have been perturbed.
-func whole(v, most float64) float64 { return min(max(math.Round(v), 0), most) }
+// readCount reads a count from a state, which may have been perturbed.
+func readCount(v, most float64) float64 { return min(max(math.Round(v), 0), most) }
 
 func (it *Integrator) load(state []float64) error {
-	it.solution.from, it.solution.pieces.count, it.t, it.opening, it.steps = it.windows.From, 0, 0, 0, 0
+	it.solution.from, it.solution.pieces.count, it.t, it.nextFirstStep, it.steps = it.windows.From, 0, 0, 0, 0
 	if len(state) != it.stateSize() {
 		return fmt.Errorf("%w: it has %d values; want %d, as Init returns", ErrState, len(state), it.stateSize())
 	}
@@ -234,13 +236,13 @@ func (it *Integrator) load(state []float64) error {
 	}
 	copy(it.x, state)
 	clock := state[n:]
-	elapsed := whole(clock[slotWindows], maxWindows) * it.windows.Length
+	elapsed := readCount(clock[slotWindows], maxWindows) * it.windows.Length
 	it.solution.from += elapsed
 	if it.h = clock[slotStep]; it.h < epsilon*it.windows.Length {
 		it.h = 1e-6 * it.windows.Length // a few steps grow out of it
 	}
-	if it.past != nil {
-		it.past.load(clock[clockSize:], elapsed)
+	if it.history != nil {
+		it.history.load(clock[clockSize:], elapsed)
 	}
 	return nil
 }

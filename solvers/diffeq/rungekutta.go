@@ -20,8 +20,8 @@ type stepper interface {
 	accept()
 }
 
-// unconverged stands for the error of a step whose iteration did not settle.
-// It about halves the step.
+// unconverged is returned as the error size of a step whose iteration did not converge.
+// The step control then about halves the step.
 const unconverged = 20
 
 // rungeKutta runs any tableau.
@@ -31,18 +31,18 @@ type rungeKutta struct {
 	tolerance tolerance
 	newton    *newton // for implicit stages
 
-	n, stride   int
-	slopes      []float64 // k, a row for each stage
-	miss, zeros []float64
-	weights     []float64
-	restarted   bool
-	hasFirst    bool // whether k[0] is known
+	n, stride       int
+	slopes          []float64 // k, a row for each stage
+	estimate, zeros []float64
+	weights         []float64
+	restarted       bool
+	hasFirst        bool // whether k[0] is known
 }
 
 func newRungeKutta(m method, f Func, n int) *rungeKutta {
 	stages, stride := len(m.tableau.c), (n+7)&^7 // rows start on cache lines
 	rk := &rungeKutta{tableau: m.tableau, f: f, tolerance: m.tolerance, n: n, stride: stride,
-		slopes: linalg.Aligned(stages * stride), miss: linalg.Aligned(n), zeros: linalg.Aligned(n), weights: make([]float64, stages)}
+		slopes: linalg.Aligned(stages * stride), estimate: linalg.Aligned(n), zeros: linalg.Aligned(n), weights: make([]float64, stages)}
 	if rk.diagonal != 0 {
 		rk.newton = newNewton(f, n, m.tolerance)
 	}
@@ -85,7 +85,7 @@ func (rk *rungeKutta) restart() {
 
 func (rk *rungeKutta) attempt(next, x []float64, t, h float64) (float64, error) {
 	if rk.restarted {
-		if err := checked("right-hand side", rk.f, rk.slope(0), x, t); err != nil {
+		if err := evaluateChecked("right-hand side", rk.f, rk.slope(0), x, t); err != nil {
 			return 0, err
 		}
 	} else if !rk.hasFirst {
@@ -106,14 +106,14 @@ func (rk *rungeKutta) attempt(next, x []float64, t, h float64) (float64, error) 
 	if rk.e == nil {
 		return 0, nil
 	}
-	rk.sum(rk.miss, rk.zeros, h, rk.e)
-	return rk.tolerance.norm(rk.miss, x, next), nil
+	rk.sum(rk.estimate, rk.zeros, h, rk.e)
+	return rk.tolerance.norm(rk.estimate, x, next), nil
 }
 
 // implicitStages leaves the last stage in y. It returns 0, or what stands for
 // the step's error if a stage cannot be solved.
 func (rk *rungeKutta) implicitStages(y, x []float64, t, h float64) float64 {
-	weight, known := h*rk.diagonal, rk.miss
+	weight, known := h*rk.diagonal, rk.estimate
 	rk.newton.prepare(x, t, weight)
 	copy(y, x)
 	for i := 1; i < len(rk.c); i++ {

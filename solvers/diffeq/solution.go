@@ -11,7 +11,7 @@ import (
 type Solution struct {
 	from, length float64
 	end          []float64
-	pieces       track // their times count from the start of the span
+	pieces       denseOutput // their times count from the start of the span
 }
 
 // Span returns the first and the last time.

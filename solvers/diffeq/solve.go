@@ -18,9 +18,9 @@ type Options struct {
 	Seed uint64
 }
 
-// leastSteps is how many adaptive steps [Solve] takes at least, unless the solver
+// minSteps is how many adaptive steps [Solve] takes at least, unless the solver
 // has a longest step.
-const leastSteps = 100
+const minSteps = 100
 
 // Solve integrates a problem from its initial state, at time from, to a later
 // time. A failure on the way is an [*Error].
@@ -28,7 +28,7 @@ func Solve(ctx context.Context, problem Problem, from, to float64, o Options) (*
 	if !positive(to - from) {
 		return nil, fmt.Errorf("diffeq: the span is from %v to %v; want finite times, the earlier first", from, to)
 	}
-	// One window leaves no history for another.
+	// There is only one window, so no history need be kept for a next one.
 	it, err := NewIntegrator(problem, Windows{From: from, Length: to - from, Solver: o.Solver,
 		MaxSteps: cmp.Or(o.MaxSteps, 1_000_000), HistorySteps: 1})
 	if err != nil {
@@ -36,7 +36,7 @@ func Solve(ctx context.Context, problem Problem, from, to float64, o Options) (*
 	}
 	// Where nothing happens the steps grow, and would pass over a later event.
 	if math.IsInf(it.method.step, 1) {
-		it.method.step = (to - from) / leastSteps
+		it.method.step = (to - from) / minSteps
 	}
 	it.useScale(true)
 	it.Interrupt(ctx.Err)

@@ -20,8 +20,8 @@ type tolerance struct {
 	abs   []float64 // the one in force, for each value
 }
 
-// fix makes the absolute tolerance the same for every value.
-func (tol tolerance) fix() {
+// setUniform makes the absolute tolerance the same for every value.
+func (tol tolerance) setUniform() {
 	abs := defaultAbs
 	if tol.given != nil {
 		abs = *tol.given
@@ -45,16 +45,16 @@ func (tol tolerance) scale(peaks, x []float64) {
 }
 
 // norm is the size of an error on the way from x to next. 1 is just tolerable.
-func (tol tolerance) norm(miss, x, next []float64) float64 {
-	x, next, abs := x[:len(miss)], next[:len(miss)], tol.abs[:len(miss)]
+func (tol tolerance) norm(estimate, x, next []float64) float64 {
+	x, next, abs := x[:len(estimate)], next[:len(estimate)], tol.abs[:len(estimate)]
 	sum := 0.0
-	for i, e := range miss {
+	for i, e := range estimate {
 		// Without their signs, floats are ordered as their bits are.
 		size := math.Float64frombits(max(math.Float64bits(x[i])<<1, math.Float64bits(next[i])<<1) >> 1)
 		e /= abs[i] + tol.rel*size
 		sum += e * e
 	}
-	return math.Sqrt(sum / float64(len(miss)))
+	return math.Sqrt(sum / float64(len(estimate)))
 }
 
 // useScale chooses whether the default absolute tolerance follows the state.
@@ -71,7 +71,7 @@ func (it *Integrator) setTolerance(h float64) {
 	// No step is short enough for the relative error of a value that leaves 0 at
 	// a jump of the right-hand side.
 	if h < 1e-10*it.windows.Length {
-		it.method.tolerance.fix()
+		it.method.tolerance.setUniform()
 	}
 }
 

@@ -9,8 +9,8 @@ import (
 // maxDegree is the highest degree of any method's dense output.
 const maxDegree = 4
 
-// track is the dense output of consecutive steps, as a ring of pieces.
-type track struct {
+// denseOutput is the dense output of consecutive steps, as a ring of pieces.
+type denseOutput struct {
 	n, degree    int
 	data         []float64
 	first, count int
@@ -25,11 +25,11 @@ func (p piece) length() float64         { return p[1] }
 func (p piece) end() float64            { return p[0] + p[1] }
 func (p piece) coefficients() []float64 { return p[2:] }
 
-func (k *track) pieceSize() int { return 2 + (k.degree+1)*k.n }
+func (k *denseOutput) pieceSize() int { return 2 + (k.degree+1)*k.n }
 
-func (k *track) capacity() int { return len(k.data) / k.pieceSize() }
+func (k *denseOutput) capacity() int { return len(k.data) / k.pieceSize() }
 
-func (k *track) piece(i int) piece {
+func (k *denseOutput) piece(i int) piece {
 	size := k.pieceSize()
 	at := (k.first + i) * size
 	if at >= len(k.data) {
@@ -39,7 +39,7 @@ func (k *track) piece(i int) piece {
 }
 
 // reserve makes room for one more piece in a track that has never dropped any.
-func (k *track) reserve() error {
+func (k *denseOutput) reserve() error {
 	if k.count < k.capacity() {
 		return nil
 	}
@@ -54,7 +54,7 @@ func (k *track) reserve() error {
 }
 
 // push adds a piece, for which there is room, and returns its coefficients to be filled.
-func (k *track) push(start, length float64) []float64 {
+func (k *denseOutput) push(start, length float64) []float64 {
 	p := k.piece(k.count)
 	p[0], p[1] = start, length
 	k.count++
@@ -62,7 +62,7 @@ func (k *track) push(start, length float64) []float64 {
 }
 
 // dropUntil forgets the pieces that end by time t.
-func (k *track) dropUntil(t float64) {
+func (k *denseOutput) dropUntil(t float64) {
 	for k.count > 0 && k.piece(0).end() <= t {
 		k.first, k.count = (k.first+1)%k.capacity(), k.count-1
 	}
@@ -70,7 +70,7 @@ func (k *track) dropUntil(t float64) {
 
 // at writes the state's values from index lo onwards at time t, or at the
 // nearer end if the track does not cover t. It must not be empty.
-func (k *track) at(dst []float64, lo int, t float64) {
+func (k *denseOutput) at(dst []float64, lo int, t float64) {
 	p := k.piece(sort.Search(k.count-1, func(i int) bool { return k.piece(i+1).start() > t }))
 	theta, power := min(max((t-p.start())/p.length(), 0), 1), 1.0
 	var powers [maxDegree]float64
@@ -83,7 +83,7 @@ func (k *track) at(dst []float64, lo int, t float64) {
 }
 
 // mean writes the integral of the pieces, divided by the time that they span.
-func (k *track) mean(dst []float64, span float64) {
+func (k *denseOutput) mean(dst []float64, span float64) {
 	clear(dst)
 	var weights [maxDegree + 1]float64
 	for i := range k.count {

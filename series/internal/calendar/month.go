@@ -44,14 +44,14 @@ func FindMonthDay(stamps []Stamp, likely MonthDay) (best MonthDay, misfit int) {
 	}
 	months, fewest := Step{Unit: Months}, len(stamps)+1
 	for _, rule := range rules {
-		misses, latest := 0, -1
-		for i := 0; i < len(stamps) && misses < fewest; i++ {
+		misfits, latest := 0, -1
+		for i := 0; i < len(stamps) && misfits < fewest; i++ {
 			if rule.in(months.units(stamps[i])) != midnight(stamps[i].Wall) {
-				misses, latest = misses+1, i
+				misfits, latest = misfits+1, i
 			}
 		}
-		if misses < fewest {
-			best, misfit, fewest = rule, latest, misses
+		if misfits < fewest {
+			best, misfit, fewest = rule, latest, misfits
 		}
 	}
 	if fewest <= max(len(stamps)/5, 1) {

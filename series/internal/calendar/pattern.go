@@ -9,7 +9,8 @@ import (
 // An axis may leave out the same places in every cycle: hours or days of the
 // week, or months of the year. This file finds and follows such a pattern.
 
-func (s *Step) partial() bool { return s.Weekdays != nil || s.Hours != nil || s.Open != nil }
+// hasPattern reports whether the axis leaves out some places in every cycle.
+func (s *Step) hasPattern() bool { return s.Weekdays != nil || s.Hours != nil || s.Open != nil }
 
 var everyDay = []time.Weekday{0, 1, 2, 3, 4, 5, 6}
 
@@ -112,14 +113,14 @@ func (s *Step) findPattern(all []Stamp) {
 		if s.Unit == Seconds {
 			days, _ = (&Step{Unit: Days, Size: 1}).placesOf(all)
 		}
-		perDay, closedDays = period/7, skipped(days, 7, 3, 7)
-		closedHours = skipped(places, perDay, 2, perDay/4)
+		perDay, closedDays = period/7, findClosed(days, 7, 3, 7)
+		closedHours = findClosed(places, perDay, 2, perDay/4)
 		// A weekend is common enough to be believed when it is first seen.
 		if weekend := []bool{0: true, 6: true}; days[len(days)-1]-days[0] >= 6 && slices.Equal(unseen(days, 7), weekend) {
 			closedDays = weekend
 		}
 	}
-	for i, closed := range skipped(places, period, 3, period) {
+	for i, closed := range findClosed(places, period, 3, period) {
 		at := phase + float64(i)*s.Size
 		switch last := len(s.Open) - 1; {
 		case closed || closedDays[i/perDay] || closedHours[i%len(closedHours)]:
@@ -182,11 +183,13 @@ func unseen(places []int, period int) []bool {
 	return list
 }
 
-// skipped marks the places of a period that are absent too regularly to be gaps.
-// The history must pass each such stretch at least fewest times. If a share p of
-// the rows have none a period later, chance empties a place in k passes with
-// probability pᵏ; that must be rare, or else the stretch at least long places.
-func skipped(places []int, period, fewest, long int) []bool {
+// findClosed marks the places of a period that are absent too regularly to be gaps. The
+// history must pass each such stretch at least fewest times.
+//
+// Suppose that a share p of the rows have no row a period later. Chance alone then empties
+// a place in k passes with probability pᵏ. That must be rare, unless the stretch is at
+// least long places.
+func findClosed(places []int, period, fewest, long int) []bool {
 	closed := unseen(places, period)
 	first, last, tried, missed := places[0], places[len(places)-1], 0, 0
 	if last-first < period || !slices.Contains(closed, true) {

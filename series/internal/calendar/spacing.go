@@ -146,7 +146,7 @@ func (s *Step) Filled(series ...[]Stamp) float64 {
 // IsEven reports whether sorted dates fill nearly all of an axis that skips nothing.
 func IsEven(series [][]Stamp) bool {
 	step := Infer(series, true)
-	return step != nil && !step.partial() && step.Filled(series...) >= 0.9
+	return step != nil && !step.hasPattern() && step.Filled(series...) >= 0.9
 }
 
 // FollowClocks makes the step count a zone's clocks, so that a daily cycle keeps
@@ -167,8 +167,8 @@ type Pace struct {
 	Before, Now float64
 	Line        int
 
-	stride      float64 // the mean of the latest run of like strides
-	run, starts int
+	stride       float64 // the mean of the latest run of like strides
+	run, runLine int
 }
 
 // Add takes the stride up to a line. It reports a change that no gaps explain,
@@ -176,17 +176,17 @@ type Pace struct {
 func (p *Pace) Add(stride float64, line int) (changed bool) {
 	const lasting, alike = 8, 0.04
 	if math.Abs(stride-p.stride) > alike*p.stride {
-		p.run, p.starts = 0, line
+		p.run, p.runLine = 0, line
 	}
 	p.run++
 	p.stride += (stride - p.stride) / float64(p.run)
 	if p.run != lasting || math.Abs(p.stride-p.Now) <= 2*alike*p.Now {
 		return false
 	}
-	p.Before, p.Now, p.Line = p.Now, p.stride, p.starts
+	p.Before, p.Now, p.Line = p.Now, p.stride, p.runLine
 	whole := func(x float64) bool { return math.Abs(x-math.Round(x)) < alike }
 	return p.Before > 0 && (math.Round(p.Before) == math.Round(p.Now) || !whole(p.Before) || !whole(p.Now))
 }
 
 // Slowed reports whether the series ends in strides that all skip some steps.
-func (p *Pace) Slowed() bool { return p.Before > 0 && p.Now > 1.5*p.Before && p.starts == p.Line }
+func (p *Pace) Slowed() bool { return p.Before > 0 && p.Now > 1.5*p.Before && p.runLine == p.Line }

@@ -88,7 +88,7 @@ func (s *Step) Season() int {
 	steps := 0.0
 	switch {
 	case s == nil:
-	case s.partial() && s.Unit == Seconds:
+	case s.hasPattern() && s.Unit == Seconds:
 		var counts [7]float64
 		for first, last := range s.runs {
 			counts[int(first/SecondsPerDay)%7] += s.count(first, last)
@@ -97,7 +97,7 @@ func (s *Step) Season() int {
 		if math.Mod(s.perCycle(), steps) != 0 {
 			steps = s.perCycle() // a short day would shift a daily cycle
 		}
-	case s.partial():
+	case s.hasPattern():
 		steps = s.perCycle()
 	case s.Unit == Months:
 		steps = 12 / s.Size
@@ -118,7 +118,7 @@ func (s *Step) Season() int {
 // NaN if the axis leaves it out.
 func (s *Step) Position(t Stamp) float64 {
 	switch {
-	case s.partial():
+	case s.hasPattern():
 		return s.positionInPattern(t)
 	case s.Unit == Days:
 		return t.Wall / SecondsPerDay / s.Size
@@ -144,7 +144,7 @@ func (s *Step) Whole(steps float64) (int, bool) {
 // After returns the stamp n steps from t.
 func (s *Step) After(t Stamp, n int, day MonthDay, zone *time.Location) Stamp {
 	distance := float64(n) * s.Size
-	if s.partial() {
+	if s.hasPattern() {
 		distance = s.unitsAt(s.Position(t)+float64(n)) - s.units(t)
 	}
 	switch {
@@ -154,7 +154,7 @@ func (s *Step) After(t Stamp, n int, day MonthDay, zone *time.Location) Stamp {
 		t.Wall += day.in(s.units(t)+distance) - midnight(t.Wall)
 	case s.Unit == Days:
 		t.Wall += distance * SecondsPerDay
-	case s.Unit == Seconds && zone != nil && !s.Clock && !s.partial():
+	case s.Unit == Seconds && zone != nil && !s.Clock && !s.hasPattern():
 		return AtInstant(zone, t.Instant()+distance)
 	case s.Unit == Number && (t.Wall != math.Trunc(t.Wall) || distance != math.Trunc(distance)):
 		// Fifteen digits hide the rounding of the sum.
@@ -181,7 +181,9 @@ func (s *Step) Times(factor float64) *Step {
 }
 
 // MeetsClockChanges reports whether a change of the clocks skips or repeats rows.
-func (s *Step) MeetsClockChanges() bool { return s != nil && s.Clock && s.Size <= 3600 && !s.partial() }
+func (s *Step) MeetsClockChanges() bool {
+	return s != nil && s.Clock && s.Size <= 3600 && !s.hasPattern()
+}
 
 // SameAs reports whether a table with step s can be read with a model's step.
 func (s *Step) SameAs(model *Step) bool {

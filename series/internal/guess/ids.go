@@ -34,7 +34,7 @@ func (p *Profile) CheckOneSeries(timed, valued bool) error {
 	// A model that was fitted beside the column took its rounds for a cycle.
 	suspect := func() bool { return valued && !p.known && !p.isCycle() }
 	switch {
-	case p.isID && p.recurs, p.turns.taken() && (p.whole || p.Kind == sheet.Textual) && suspect():
+	case p.isID && p.recurs, p.rotation.found() && (p.whole || p.Kind == sheet.Textual) && suspect():
 		return fmt.Errorf("the column %s has values that take turns, as if the table held several series; give %s, or %s to read them as one",
 			phrase.Quote(p.Name), OptID.Is(p.Name), OptIgnore.Is([]string{p.Name}))
 	case p.isStep && (p.rises && runs || restarts), restarts && suspect():
@@ -44,20 +44,20 @@ func (p *Profile) CheckOneSeries(timed, valued bool) error {
 	return nil
 }
 
-// turns finds values that come round in a fixed order: a, b, c, a, b, c.
-type turns struct {
+// rotation finds values that come round in a fixed order: a, b, c, a, b, c.
+type rotation struct {
 	next         map[float64]float64 // what last followed each value
 	kept, broken int                 // how often the same followed it again, and how often not
 	live         bool                // more rows may come
 }
 
-// open reports whether more rows could matter.
-func (t *turns) open() bool {
+// undecided reports whether more rows could matter.
+func (t *rotation) undecided() bool {
 	const enough = 10_000
 	return t != nil && t.kept+t.broken < enough && len(t.next) < sheet.MaxTexts
 }
 
-func (t *turns) add(before, v float64) {
+func (t *rotation) add(before, v float64) {
 	switch last, ok := t.next[before]; {
 	case v == before:
 		t.broken++
@@ -69,9 +69,10 @@ func (t *turns) add(before, v float64) {
 	t.next[before] = v
 }
 
-// taken allows for absent rows and series that end early. Categories drawn at
-// random keep their turn a quarter of the time or less.
-func (t *turns) taken() bool {
+// found reports whether the values come round in order. It allows for absent rows and
+// series that end early. Categories drawn at random keep their turn a quarter of the time
+// or less.
+func (t *rotation) found() bool {
 	return t != nil && (t.kept >= 20 && t.kept >= 2*t.broken || !t.live && t.kept > 1 && t.broken == 0)
 }
 

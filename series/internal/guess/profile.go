@@ -26,7 +26,7 @@ type Profile struct {
 	Changes, longRuns    int
 	run                  int
 	seen                 map[float64]bool
-	turns                *turns // nil unless it could be an id
+	rotation             *rotation // nil unless it could be an id
 	Strides              strides
 }
 
@@ -38,7 +38,7 @@ func NewProfile(s *sheet.Reader, c *sheet.Column, hasID, known bool) *Profile {
 	p.isIndex = c.Index == 0 && c.Unnamed && s.Named
 	p.blocks = !hasID && (!number || IDName.MatchString(c.Name))
 	if p.blocks {
-		p.turns = &turns{next: map[float64]float64{}, live: s.Options.Live}
+		p.rotation = &rotation{next: map[float64]float64{}, live: s.Options.Live}
 	}
 	p.blocks = p.blocks && (!s.Options.Live || IDName.MatchString(c.Name)) // a stream's first rows are often alike
 	p.isID = p.blocks && IDName.MatchString(c.Name) && (!number || strings.HasSuffix(strings.ToLower(c.Name), "id"))
@@ -55,7 +55,7 @@ func (p *Profile) Add(series int, v float64) bool {
 	if math.IsNaN(v) {
 		// A time axis with an empty cell is still one, and the cell an error.
 		p.counts, p.blocks = false, false
-		return p.rises || p.falls || p.turns.open() || p.Strides.open()
+		return p.rises || p.falls || p.rotation.undecided() || p.Strides.undecided()
 	}
 	p.whole = p.whole && v == math.Trunc(v)
 	if len(p.previous) == 0 {
@@ -69,11 +69,11 @@ func (p *Profile) Add(series int, v float64) bool {
 	if !math.IsNaN(before) {
 		p.counts = p.counts && p.whole && (v == before+1 || v == p.start && p.run == 0 && before > v+1)
 		p.rises, p.falls = p.rises && v >= before, p.falls && v <= before
-		if p.turns.open() && (p.Kind != sheet.Textual || int(max(v, before)) < p.Limit) {
-			p.turns.add(before, v)
+		if p.rotation.undecided() && (p.Kind != sheet.Textual || int(max(v, before)) < p.Limit) {
+			p.rotation.add(before, v)
 		}
 		p.highest = max(p.highest, v)
-		if p.Strides.open() {
+		if p.Strides.undecided() {
 			p.Strides.add(v - before)
 		}
 		if v != before {
@@ -86,7 +86,7 @@ func (p *Profile) Add(series int, v float64) bool {
 		p.recurs, p.seen[v] = p.seen[v], true
 		p.blocks = !p.recurs && len(p.seen) <= sheet.MaxTexts
 	}
-	return p.counts || p.rises || p.falls || p.blocks || p.turns.open() || p.Strides.open()
+	return p.counts || p.rises || p.falls || p.blocks || p.rotation.undecided() || p.Strides.undecided()
 }
 
 // IsOrdered reports whether the values run one way, with few repeats.

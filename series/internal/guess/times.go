@@ -66,8 +66,8 @@ func TicksOf(v float64) float64 {
 
 // strides counts how many of a column's first strides are those of a calendar.
 type strides struct {
-	Ticks   float64 // to the second, or 0 if the column cannot hold Unix times
-	on, off int
+	Ticks              float64 // to the second, or 0 if the column cannot hold Unix times
+	regular, irregular int
 }
 
 func newStrides(name string, first float64) strides {
@@ -80,26 +80,26 @@ func newStrides(name string, first float64) strides {
 	return strides{Ticks: ticks}
 }
 
-// open reports whether more rows could matter.
-func (b *strides) open() bool { return b.Ticks > 0 && b.on+b.off < 1000 }
+// undecided reports whether more rows could matter.
+func (s *strides) undecided() bool { return s.Ticks > 0 && s.regular+s.irregular < 1000 }
 
 // add counts a stride as regular if it is whole minutes that divide a day, or
 // whole days, give or take the hour by which clocks change. Meters, counters and
 // a device's own timer keep other strides all the time, so those prove nothing.
-func (b *strides) add(stride float64) {
-	seconds := math.Abs(stride) / b.Ticks
+func (s *strides) add(stride float64) {
+	seconds := math.Abs(stride) / s.Ticks
 	switch hours := seconds / 3600; {
 	case seconds == 0:
 	case math.Mod(seconds, 60) == 0 && math.Mod(calendar.SecondsPerDay, seconds) == 0, slices.Contains([]float64{23, 0, 1}, math.Mod(hours, 24)):
-		b.on++
+		s.regular++
 	default:
-		b.off++
+		s.irregular++
 	}
 }
 
 // Regular reports whether the strides are a calendar's. It
 // allows for a quarter of the strides to span gaps.
-func (b *strides) Regular() bool { return b.on > 0 && b.on >= 3*b.off }
+func (s *strides) Regular() bool { return s.regular > 0 && s.regular >= 3*s.irregular }
 
 // IsUnixAxis reports whether a column that has no axis's name is one all the
 // same. With no name to go by, it must start between 2001 and 2039, be regular
@@ -113,5 +113,5 @@ func (p *Profile) IsUnixAxis() bool {
 		return start >= 1e9 || p.Strides.Regular()
 	}
 	const fewest = 5
-	return start >= 1e9 && start < 2.2e9 && p.Strides.Regular() && p.Strides.on >= fewest && p.longRuns == 0
+	return start >= 1e9 && start < 2.2e9 && p.Strides.Regular() && p.Strides.regular >= fewest && p.longRuns == 0
 }

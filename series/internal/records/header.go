@@ -20,7 +20,7 @@ var (
 	damagedNumber = regexp.MustCompile(`^\PL*\d|^#|\d[.,]\d|^\p{Ll}+ \d+$`)
 )
 
-// headerSearch is where in a sample the table starts.
+// headerSearch finds where in a sample the table starts.
 type headerSearch struct {
 	options *Options
 	sample  []Record
@@ -31,55 +31,56 @@ type headerSearch struct {
 // FindTable returns the header, if there is one, and the index of the first
 // row of data in the sample.
 func FindTable(src *Source, o *Options) (header *Record, first, width int, err error) {
-	l := headerSearch{options: o, sample: src.Sample}
-	if err := l.measure(); err != nil {
-		if at := slices.IndexFunc(l.sample, l.namesTextDriver); at >= 0 && l.width == 0 {
-			return &l.sample[at], at + 1, len(l.sample[at].Cells), nil
+	h := headerSearch{options: o, sample: src.Sample}
+	if err := h.measure(); err != nil {
+		if at := slices.IndexFunc(h.sample, h.namesTextDriver); at >= 0 && h.width == 0 {
+			return &h.sample[at], at + 1, len(h.sample[at].Cells), nil
 		}
 		return nil, 0, 0, err
 	}
 	if o.HeaderLine > 0 {
-		at := slices.IndexFunc(l.sample, func(r Record) bool { return r.Line == o.HeaderLine })
+		at := slices.IndexFunc(h.sample, func(r Record) bool { return r.Line == o.HeaderLine })
 		if at < 0 {
 			return nil, 0, 0, fmt.Errorf("line %d is empty or too far down to be the header", o.HeaderLine)
 		}
-		return &l.sample[at], at + 1, l.width, l.sample[at].Err
+		return &h.sample[at], at + 1, h.width, h.sample[at].Err
 	}
-	first = slices.IndexFunc(l.sample, func(r Record) bool { good, bad := l.fit(r); return good > 0 && bad == 0 })
+	first = slices.IndexFunc(h.sample, func(r Record) bool { good, bad := h.countData(r); return good > 0 && bad == 0 })
 	if first < 0 {
-		first = len(l.sample)
+		first = len(h.sample)
 	}
-	first = l.aboveRepeats(first)
-	if first == 0 && l.isNumbered() {
+	first = h.aboveRepeats(first)
+	if first == 0 && h.isNumbered() {
 		first = 1
 	}
-	for first > 0 && l.isData(first-1) {
+	for first > 0 && h.isData(first-1) {
 		first--
 	}
-	if at := l.header(first); at >= 0 {
-		header, err = &l.sample[at], l.checkLoneName(at)
+	if at := h.header(first); at >= 0 {
+		header, err = &h.sample[at], h.checkLoneName(at)
 	}
-	return header, first, l.width, err
+	return header, first, h.width, err
 }
 
 // namesTextDriver reports whether a row heads a table of future drivers, which
 // need not have a single number.
-func (l *headerSearch) namesTextDriver(r Record) bool {
-	return l.options.IsHeading != nil && slices.ContainsFunc(r.Filled(), l.options.IsHeading)
+func (h *headerSearch) namesTextDriver(r Record) bool {
+	return h.options.IsHeading != nil && slices.ContainsFunc(r.Filled(), h.options.IsHeading)
 }
 
-// aboveRepeats moves the first row up to any that has data, and otherwise only
-// texts that another such row has too: ids, say, of which later ones are numbers.
-func (l *headerSearch) aboveRepeats(first int) int {
+// aboveRepeats moves the first row of data further up, if two rows above it have data and
+// the same texts in the typed columns. Such texts are ids, in a column whose later ids are
+// numbers.
+func (h *headerSearch) aboveRepeats(first int) int {
 	seen := map[string]int{}
-	for at, r := range l.sample[:first] {
+	for at, r := range h.sample[:first] {
 		var texts []string
-		for _, i := range l.typed {
-			if cell := r.Cell(i); !parse.IsData(cell) && !l.options.IsGap(cell) {
+		for _, i := range h.typed {
+			if cell := r.Cell(i); !parse.IsData(cell) && !h.options.IsGap(cell) {
 				texts = append(texts, cell)
 			}
 		}
-		if good, _ := l.fit(r); good > 0 {
+		if good, _ := h.countData(r); good > 0 {
 			key := strings.Join(texts, "\n")
 			if earlier, ok := seen[key]; ok {
 				return earlier
@@ -92,11 +93,11 @@ func (l *headerSearch) aboveRepeats(first int) int {
 
 // checkLoneName refuses two lines of text atop a table of one column: either
 // could be its name.
-func (l *headerSearch) checkLoneName(at int) error {
-	if l.width > 1 || at == 0 || l.sample[at].AfterBlank() {
+func (h *headerSearch) checkLoneName(at int) error {
+	if h.width > 1 || at == 0 || h.sample[at].AfterBlank() {
 		return nil
 	}
-	above, name := l.sample[at-1], l.sample[at]
+	above, name := h.sample[at-1], h.sample[at]
 	if first, _ := utf8.DecodeRuneInString(above.Cell(0)); !unicode.IsLetter(first) || above.Line+1 < name.Line || strings.ContainsAny(above.Cell(0), "=:") {
 		return nil
 	}
@@ -106,57 +107,57 @@ func (l *headerSearch) checkLoneName(at int) error {
 
 // measure finds the usual width of the rows that hold data, and which of their
 // columns do.
-func (l *headerSearch) measure() error {
+func (h *headerSearch) measure() error {
 	var rows []Record
 	counts, cells := map[int]int{}, 0
-	for _, r := range slices.Backward(l.sample) {
+	for _, r := range slices.Backward(h.sample) {
 		if !r.IsComment() && len(rows) < 50 && cells < 10_000 && slices.ContainsFunc(r.Filled(), parse.IsData) {
 			rows, cells = append(rows, r), cells+len(r.Cells)
-			if counts[len(r.Cells)]++; counts[len(r.Cells)] > counts[l.width] {
-				l.width = len(r.Cells)
+			if counts[len(r.Cells)]++; counts[len(r.Cells)] > counts[h.width] {
+				h.width = len(r.Cells)
 			}
 		}
 	}
 	if len(rows) == 0 {
-		if at := slices.IndexFunc(l.sample, func(r Record) bool { return r.Err != nil }); at >= 0 {
-			return l.sample[at].Err
+		if at := slices.IndexFunc(h.sample, func(r Record) bool { return r.Err != nil }); at >= 0 {
+			return h.sample[at].Err
 		}
-		if len(l.sample) == 0 {
+		if len(h.sample) == 0 {
 			return errors.New("it is empty")
 		}
-		if last := l.sample[len(l.sample)-1].Line; last >= sampleLines {
+		if last := h.sample[len(h.sample)-1].Line; last >= sampleLines {
 			return fmt.Errorf("it has no rows of numbers in its first %d lines, where a table must start", last)
 		}
-		return fmt.Errorf("it has no rows of numbers; it starts with %s", l.sample[0].Text())
+		return fmt.Errorf("it has no rows of numbers; it starts with %s", h.sample[0].Text())
 	}
-	if l.width > MaxColumns {
-		return TooWide(l.width)
+	if h.width > MaxColumns {
+		return TooWide(h.width)
 	}
-	for i := range l.width {
+	for i := range h.width {
 		balance, seen := 0, false
 		for _, r := range rows {
 			if cell := r.Cell(i); parse.IsData(cell) {
 				balance, seen = balance+1, true
-			} else if !l.options.IsGap(cell) {
+			} else if !h.options.IsGap(cell) {
 				balance--
 			}
 		}
 		if seen && balance >= 0 {
-			l.typed = append(l.typed, i)
+			h.typed = append(h.typed, i)
 		}
 	}
 	return nil
 }
 
-// fit counts a row's cells that are data where data belongs, and those that are not.
-func (l *headerSearch) fit(r Record) (good, bad int) {
-	if r.IsComment() || len(r.Cells) < l.width && len(r.Filled()) < 2 && l.width > 1 {
+// countData counts a row's cells that are data where data belongs, and those that are not.
+func (h *headerSearch) countData(r Record) (good, bad int) {
+	if r.IsComment() || len(r.Cells) < h.width && len(r.Filled()) < 2 && h.width > 1 {
 		return 0, 1
 	}
-	for _, i := range l.typed {
+	for _, i := range h.typed {
 		if cell := r.Cell(i); parse.IsData(cell) {
 			good++
-		} else if !l.options.IsGap(cell) {
+		} else if !h.options.IsGap(cell) {
 			bad++
 		}
 	}
@@ -165,38 +166,38 @@ func (l *headerSearch) fit(r Record) (good, bad int) {
 
 // isNumbered reports whether the first row is 0,1,2…, as pandas names columns,
 // above rows that are not whole numbers.
-func (l *headerSearch) isNumbered() bool {
-	names := l.sample[0].Filled()
+func (h *headerSearch) isNumbered() bool {
+	names := h.sample[0].Filled()
 	for i, name := range names {
 		if name != strconv.Itoa(i) {
 			return false
 		}
 	}
 	whole := func(r Record) bool { return !strings.ContainsAny(strings.Join(r.Cells, ""), ".,") }
-	return (len(names) > 2 || l.sample[0].Cell(0) == "") && len(l.sample) > 2 && !slices.ContainsFunc(l.sample[1:], whole)
+	return (len(names) > 2 || h.sample[0].Cell(0) == "") && len(h.sample) > 2 && !slices.ContainsFunc(h.sample[1:], whole)
 }
 
 // isData reports whether a row above the first clean one is data all the same:
 // one of gaps, or one with a stray cell.
-func (l *headerSearch) isData(at int) bool {
-	r := l.sample[at]
+func (h *headerSearch) isData(at int) bool {
+	r := h.sample[at]
 	if r.Err != nil {
-		return at > 0 && l.isFull(l.sample[at-1])
+		return at > 0 && h.isFull(h.sample[at-1])
 	}
-	good, bad := l.fit(r)
-	if r.IsComment() || len(r.Cells) < l.width || at == 0 && bad == 0 && good > 0 {
+	good, bad := h.countData(r)
+	if r.IsComment() || len(r.Cells) < h.width || at == 0 && bad == 0 && good > 0 {
 		return false
 	}
 	if bad == 0 {
-		return good > 0 || len(r.Filled()) > 0 || at > 0 && !r.AfterBlank() && l.isFull(l.sample[at-1])
+		return good > 0 || len(r.Filled()) > 0 || at > 0 && !r.AfterBlank() && h.isFull(h.sample[at-1])
 	}
-	below := at > 0 && !r.AfterBlank() && l.isFull(l.sample[at-1])
+	below := at > 0 && !r.AfterBlank() && h.isFull(h.sample[at-1])
 	damaged := 0
-	for i := range l.width {
+	for i := range h.width {
 		cell := r.Cell(i)
-		switch _, typed := slices.BinarySearch(l.typed, i); {
+		switch _, typed := slices.BinarySearch(h.typed, i); {
 		case !typed:
-			later := l.sample[at+1:]
+			later := h.sample[at+1:]
 			if !below { // with no header above, only the next row counts
 				later = later[:min(len(later), 1)]
 			}
@@ -210,7 +211,7 @@ func (l *headerSearch) isData(at int) bool {
 	if below {
 		return good > 0 || damaged == bad
 	}
-	return damaged == bad && good > 0 || good > 0 && parse.LooksLikeDate(r.Cell(0)) || l.width == 1 && damaged == bad && !HasLetters.MatchString(r.Cell(0))
+	return damaged == bad && good > 0 || good > 0 && parse.LooksLikeDate(r.Cell(0)) || h.width == 1 && damaged == bad && !HasLetters.MatchString(r.Cell(0))
 }
 
 // HasLetters matches a text with a letter in any script.
@@ -218,34 +219,34 @@ var HasLetters = regexp.MustCompile(`\pL`)
 
 // isFull reports whether a row has enough cells to name the columns. The first
 // may have no name, or no cell at all.
-func (l *headerSearch) isFull(r Record) bool {
-	return len(r.Filled()) > 0 && len(r.Cells) >= l.width-1 && len(r.Filled()) >= len(l.typed)-1 && (len(r.Cells) > 1 || l.width <= 2)
+func (h *headerSearch) isFull(r Record) bool {
+	return len(r.Filled()) > 0 && len(r.Cells) >= h.width-1 && len(r.Filled()) >= len(h.typed)-1 && (len(r.Cells) > 1 || h.width <= 2)
 }
 
 // header returns the index of the row of names among those above the data, or
 // -1: the one with the most distinct cells, and of those the last that is not
 // a row of units.
-func (l *headerSearch) header(first int) int {
+func (h *headerSearch) header(first int) int {
 	best, most := -1, 0
 	for at := first - 1; at >= max(first-4, 0); at-- {
-		r := &l.sample[at]
+		r := &h.sample[at]
 		if r.IsComment() {
-			if r.Cells[0] = strings.TrimLeft(r.Cells[0], "# "); r.Cells[0] == "" && len(r.Cells) > l.width {
+			if r.Cells[0] = strings.TrimLeft(r.Cells[0], "# "); r.Cells[0] == "" && len(r.Cells) > h.width {
 				r.Cells = r.Cells[1:]
 			}
-			if len(r.Cells) != l.width || strings.Contains(r.Cells[0], ":") {
+			if len(r.Cells) != h.width || strings.Contains(r.Cells[0], ":") {
 				continue
 			}
 		}
 		names := slices.Compact(slices.Sorted(slices.Values(r.Filled())))
-		score := 2 * min(len(names), l.width)
+		score := 2 * min(len(names), h.width)
 		if !slices.ContainsFunc(names, func(name string) bool { return !unitCell.MatchString(name) }) {
 			score--
 		}
-		if len(r.Filled()) > l.width && at < first-1 {
+		if len(r.Filled()) > h.width && at < first-1 {
 			continue
 		}
-		if l.isFull(*r) && score > most {
+		if h.isFull(*r) && score > most {
 			best, most = at, score
 		}
 	}

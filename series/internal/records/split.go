@@ -15,7 +15,7 @@ import (
 // split returns a function that reads one record after another.
 func split(text io.Reader, separator rune) func(*Record) error {
 	if separator == ' ' {
-		text = untabbed{text}
+		text = tabsAsSpaces{text}
 	}
 	reader := csv.NewReader(bufio.NewReaderSize(text, BufferBytes))
 	reader.Comma, reader.FieldsPerRecord, reader.ReuseRecord = separator, -1, true
@@ -55,10 +55,10 @@ func badLine(err error, after int) (r Record, end int, _ error) {
 	return Record{Line: bad.Line, Blanks: bad.Line - after - 1, Err: err}, bad.Line, nil
 }
 
-// untabbed reads tabs as spaces.
-type untabbed struct{ io.Reader }
+// tabsAsSpaces reads tabs as spaces.
+type tabsAsSpaces struct{ io.Reader }
 
-func (u untabbed) Read(p []byte) (int, error) {
+func (u tabsAsSpaces) Read(p []byte) (int, error) {
 	n, err := u.Reader.Read(p)
 	for i, b := range p[:n] {
 		if b == '\t' {

@@ -56,12 +56,12 @@ func attribute(element xml.StartElement, name string) string {
 func (w *worksheet) readRow() error {
 	var cell xml.StartElement
 	var text []byte
-	column, inValue, inSound := -1, false, false
+	column, inValue, inPhonetic := -1, false, false
 	for {
 		token, err := w.decoder.Token()
 		switch t := token.(type) {
 		case xml.StartElement:
-			inValue = !inSound && (t.Name.Local == "v" || t.Name.Local == "t")
+			inValue = !inPhonetic && (t.Name.Local == "v" || t.Name.Local == "t")
 			switch t.Name.Local {
 			case "row":
 				line, _ := strconv.Atoi(attribute(t, "r"))
@@ -72,14 +72,14 @@ func (w *worksheet) readRow() error {
 			case "c":
 				cell, text, column = t, text[:0], max(columnOf(attribute(t, "r")), column+1)
 			case "rPh": // how a text is pronounced
-				inSound = true
+				inPhonetic = true
 			}
 		case xml.CharData:
 			if inValue {
 				text = append(text, t...)
 			}
 		case xml.EndElement:
-			inValue, inSound = false, inSound && t.Name.Local != "rPh"
+			inValue, inPhonetic = false, inPhonetic && t.Name.Local != "rPh"
 			if t.Name.Local == "row" {
 				return nil
 			} else if t.Name.Local == "c" && len(text) > 0 {

@@ -67,7 +67,7 @@ func (s *Reader) openArray(in *bufio.Reader) error {
 		return nil
 	}
 	for _, c := range s.Columns {
-		if c.asked = s.Options.IsText(c.Name); c.asked {
+		if c.forcedText = s.Options.IsText(c.Name); c.forcedText {
 			c.Kind, c.Limit = Textual, MaxTexts
 		}
 	}

@@ -147,8 +147,9 @@ func (b *body) couldBeFooter(r records.Record) bool {
 	return words && (len(b.held) > 0 || r.AfterBlank() || cells[0] == "```" || len(cells) == 1 && len(b.Columns) > 1 && r.Cell(0) != "")
 }
 
-// parseClean parses a record unless it is odd enough to need sorting. The
-// numbers come first, since they leave no trace if it is.
+// parseClean is the fast path. It parses an ordinary record, and reports false for one
+// that [body.route] must look at. It parses the numbers first, since they change nothing
+// if it then gives up.
 func (b *body) parseClean(r *records.Record, row []float64) bool {
 	if len(r.Cells) != len(b.Columns) || b.Options.Gaps != nil {
 		return false
@@ -164,7 +165,7 @@ func (b *body) parseClean(r *records.Record, row []float64) bool {
 			numbers++
 		case c.Kind == Dated && (cell == "" || !parse.IsDigit(cell[0])), c.Kind == Empty && cell != "":
 			return false
-		case c.Kind == Textual && !c.knows(cell) && (i == 0 && r.IsComment() || len(cell) < 16 && totalLabel.MatchString(strings.TrimSpace(cell))):
+		case c.Kind == Textual && !c.lookUp(cell) && (i == 0 && r.IsComment() || len(cell) < 16 && totalLabel.MatchString(strings.TrimSpace(cell))):
 			return false
 		}
 	}

@@ -281,7 +281,7 @@ func (s *Reader) inferKinds(rows []records.Record, from1904 bool) {
 				cells = append(cells, cell)
 			}
 		}
-		if c.asked = s.Options.IsText(c.Name) || s.Format.ID != "" && (c.Name == s.Format.ID || c.Name == s.Format.Label); c.asked {
+		if c.forcedText = s.Options.IsText(c.Name) || s.Format.ID != "" && (c.Name == s.Format.ID || c.Name == s.Format.Label); c.forcedText {
 			c.Kind, c.Limit = Textual, MaxTexts
 		} else {
 			c.inferKind(cells, s.Options)

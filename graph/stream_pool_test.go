@@ -13,7 +13,7 @@ import (
 )
 
 func TestACallOwesNothingToThoseBefore(t *testing.T) {
-	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // a collection empties the model's shelf
+	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // a collection empties the model's pool of streams
 	model := branched(t)
 	forecast := func(m *graph.Model, sequences, rows int) ([]*mat.Dense, error) {
 		histories, drivers := make([]mat.Matrix, sequences), make([]mat.Matrix, sequences)
