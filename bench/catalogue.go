@@ -15,7 +15,10 @@ import (
 	"github.com/tarn-rc/tarn/series/systems"
 )
 
-// The published results that docs/catalogue.md reproduces, and describes.
+// The published results of docs/catalogue.md. Each function is its experiment's
+// protocol. The Kuramoto-Sivashinsky settings were chosen on another orbit than the
+// one that is scored. ngrc needs its standardised inputs: on raw ones, the same
+// penalty is valid for 0.3 Lyapunov times.
 func init() {
 	experiments = append(experiments,
 		experiment{"lorenz-spectrum", lorenzSpectrum},

@@ -210,7 +210,7 @@ func describeTuning(r *auto.Report, columns []string, schema *series.Schema) (li
 		switch {
 		case g.Baselines != nil || schema == nil:
 		case schema.Label != "":
-			text += fmt.Sprintf("; tested on sequences that it had not seen, %.1f%% of its labels were wrong", 100*g.Error)
+			text += fmt.Sprintf("; tested on sequences that it had not seen, %.1f%% of labels were wrong", 100*g.Error)
 		case schema.Targets != nil:
 			if slices.ContainsFunc(g.Members, func(r auto.Recipe) bool { return !r.Open }) {
 				text += " with its output fed back"

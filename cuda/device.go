@@ -6,6 +6,26 @@
 // It needs Linux, the NVIDIA driver and, to fit, cuBLAS and cuSOLVER. They are
 // loaded at run time, so building needs neither cgo nor the CUDA toolkit.
 // Whatever the device cannot do is an error, and never moves to the CPU.
+// Cancelling stops after the current tile or factorisation. Memory goes back to
+// the driver a quarter of a second after the last job ends.
+//
+// # How it works
+//
+// Every signal is some columns of one array, the tape, indexed by step, column and
+// sequence. Concatenation is then only a list of columns, and a reservoir or a
+// readout is a sparse sum over them. The tape starts empty, each slot is written
+// once, and a thread polls the slots that it needs. A step therefore costs one
+// trip through the second-level cache and no grid barrier. In closed loop every
+// node has its own blocks of one cooperative kernel, so the whole forecast stays
+// on the device. In a fit the reservoir takes half of the multiprocessors, and
+// cuBLAS adds the previous tile to the Gram matrix on the rest.
+//
+// The source is in cuda/kernels. After changing it, run go generate ./cuda with
+// CUDA 12.4's nvcc, and then on a GPU:
+//
+//	go test -c ./cuda && ./cuda.test
+//	compute-sanitizer --tool memcheck ./cuda.test -test.short
+//	compute-sanitizer --tool racecheck ./cuda.test -test.short
 package cuda
 
 import (

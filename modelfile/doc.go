@@ -24,4 +24,10 @@ import (
 // A file stores the name and the tagged settings. Whatever else the value holds,
 // such as a function or a closure's variables, comes from the program that loads
 // the file. Register panics if the name is taken.
+//
+// Settings may be numbers, switches and strings, lists, arrays and maps of those,
+// structs of settings, matrices, and registered values. None may be called "type".
+// A closure must be the very value that was registered. A field without a setting
+// tag must be as it is in the registered value, and exported if it holds a
+// function; the tag setting:"-" leaves it out of the file.
 func Register[T any](name string, value T) { settings.Register(name, value) }

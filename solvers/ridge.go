@@ -11,6 +11,14 @@ func init() { Register("ridge", Ridge{}) }
 
 // Ridge minimises Σ weight·|y - W·x - b|² + Alpha·|W|². The sum is not divided
 // by the number of rows, and b is not penalised.
+//
+// The solver [Auto] tries Cholesky if the rows can be read again, Alpha is at least
+// 1e-12 and no penalty is being chosen. Otherwise, or in a second pass if that was
+// inaccurate, it uses QR, and then if need be the SVD of the same triangle. With
+// fewer rows than features, it keeps the rows and solves within their span.
+//
+// Choose tries every other power of ten, narrows down to half a decade about the
+// best, and takes the largest penalty within 0.1% of the least error.
 type Ridge struct {
 	Alpha     *float64 `setting:"alpha" needs:"!choose" default:"1e-6" record:"DefaultAlpha" unless:"choose" min:"0" show:"true" help:"penalty on the squared weights"`
 	Intercept *bool    `setting:"intercept" default:"true" help:"fit a free constant term"`

@@ -10,12 +10,20 @@ import (
 
 // The causes of an [Error].
 var (
+	// ErrNotFinite means that the equation gave NaN or an infinity. Check it, or shorten a fixed step.
 	ErrNotFinite = errors.New("the solution is not finite")
+	// ErrUnderflow means that no step meets the tolerance: the solution is singular there, or stiff.
 	ErrUnderflow = errors.New("the step size underflowed")
-	ErrBudget    = errors.New("the step budget is exhausted")
-	ErrUnstable  = errors.New("the fixed step is unstable")
-	ErrHistory   = errors.New("the delay history is full")
-	ErrState     = errors.New("the state does not fit the equation")
+	// ErrBudget means that a window took more than MaxSteps. Try [ESDIRK4], or raise the limit.
+	ErrBudget = errors.New("the step budget is exhausted")
+	// ErrUnstable means that a fixed step made a damped solution grow a thousandfold.
+	// Shorten the step, or try [ESDIRK4].
+	ErrUnstable = errors.New("the fixed step is unstable")
+	// ErrHistory means that the longest lag spans more than HistorySteps. Raise that.
+	ErrHistory = errors.New("the delay history is full")
+	// ErrState means that the equation left a value unset or ran off a slice. Check the
+	// sizes of the initial state and the input.
+	ErrState = errors.New("the state does not fit the equation")
 )
 
 // Error is a failure during integration.
