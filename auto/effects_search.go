@@ -87,7 +87,7 @@ func (t *tuner) searchEffects(ctx context.Context, g *group, e Effects) (trial, 
 		list = append(list, candidate{probe, noisyPowers[1:2]})
 	}
 	for _, probe.Transform = range d.transforms(0) {
-		for _, e.Units = range []int{0, t.finalUnits(d.rows / 4)} {
+		for _, e.Units = range []int{0, t.finalUnits(d.rows)} {
 			add(e)
 		}
 	}
