@@ -64,11 +64,13 @@ type contender struct {
 // bothLosses is the product of the losses in tuning and in the backtest.
 func (c contender) bothLosses() float64 { return c.loss * c.backtestLoss }
 
+// longRows is the length from which a series is not short.
+const longRows = 400
+
 // evidence is the loss by which the searched ensemble and the prior are compared. On a
 // short series the search's own rows flatter it too much to count. On a long one they
 // count by half, since the backtest's rows are older and come after fewer others.
 func (d *dataset) evidence(c contender) float64 {
-	const longRows = 400
 	if d.rows < longRows {
 		return c.backtestLoss
 	}
@@ -136,6 +138,9 @@ func (t *tuner) decide(ctx context.Context, g *group) error {
 	default:
 		winner = prior.unlessBeaten(baselines, margin)
 	}
+	if d.rows >= longRows && !d.deterministic {
+		winner = winner.unlessFarBehind(baselines)
+	}
 	if err := ctx.Err(); err != nil || winner.byFold == nil {
 		return cmp.Or(err, errNoModel)
 	}
@@ -187,6 +192,19 @@ func (c contender) unlessBeaten(baselines []contender, margin float64) contender
 		}
 		beats := margin*b.loss < c.loss && margin*b.meanError < c.meanError
 		if beats && b.meanError < best.meanError || best.byFold == nil {
+			best = b
+		}
+	}
+	return best
+}
+
+// unlessFarBehind returns a baseline in place of a model that errs a fifth more than it
+// in the backtest, however few the forecasts there, and however well tuning scored it.
+func (c contender) unlessFarBehind(baselines []contender) contender {
+	const far = 1.2
+	best := c
+	for _, b := range baselines {
+		if far*b.backtestLoss < c.backtestLoss && far*b.meanError < c.meanError && b.meanError < best.meanError {
 			best = b
 		}
 	}

@@ -48,6 +48,9 @@ type inspection struct {
 	// Intervals says whether the model can give prediction intervals.
 	Intervals bool             `json:"intervals,omitempty"`
 	Ranges    []pipeline.Range `json:"ranges,omitempty"`
+	// Calendar says whether the model needs dates, and Holidays names those that it knows.
+	Calendar bool   `json:"calendar,omitempty"`
+	Holidays string `json:"holidays,omitempty"`
 	// Parts take the place of all but the task and the schema. Each serves the series of its ID.
 	Parts    []inspection `json:"parts,omitempty"`
 	Separate bool         `json:"separate,omitempty"`
@@ -84,6 +87,9 @@ func inspect(m *pipeline.Model) inspection {
 	plan := m.Graph.Plan()
 	found := inspection{Task: m.Task(), Seed: plan.Seed, Schema: m.Schema, Classes: m.Classes, Report: m.Fit, Tuning: m.Tuning, Intervals: m.Intervals != nil}
 	found.Ranges, found.columns = m.Ranges, m.Columns
+	if found.Calendar = m.ReadsCalendar(); found.Calendar && m.Tuning.ReadsHolidays() && m.Holidays != nil {
+		found.Holidays = m.Holidays.Name
+	}
 	if m.Schema != nil {
 		found.inputs = m.InputNames()
 	}
@@ -137,6 +143,10 @@ func (n inspection) text() string {
 			line("step", s.Step.String())
 		}
 	}
+	if n.Calendar {
+		line("calendar", "read from each row's date")
+	}
+	line("holidays", n.Holidays)
 	line("classes", n.Classes...)
 	if n.History != nil {
 		line("history", "at least "+phrase.Count(n.History.Rows, "row"))
