@@ -77,6 +77,11 @@ func TestJSONLinesReadAsCSV(t *testing.T) {
 	assertSameTable(t, []byte("when,y,z\n2024-01-01,1.5,\n2024-01-02,,-2\n2024-01-03,3,1000\n"), []byte(jsonLines), series.Options{})
 }
 
+func TestPythonsNaNIsAGap(t *testing.T) {
+	lines := `{"y": NaN, "a NaN": 1.5}` + "\n" + `{"y": 2.5, "a NaN": NaN}` + "\n" + `{"y": 1, "a NaN": 7}`
+	assertSameTable(t, []byte("y,a NaN\n,1.5\n2.5,\n1,7\n"), []byte(lines), series.Options{})
+}
+
 func TestAStreamOfJSONLinesDoesNotWait(t *testing.T) {
 	r, w := io.Pipe()
 	go func() { _, _ = io.WriteString(w, `{"y": 4}`+"\n") }()
@@ -97,7 +102,7 @@ func TestWhatCannotBeReadIsNamed(t *testing.T) {
 		"[\n {\n  \"y\": 1\n }\n]":              "it is JSON",
 		"MATLAB 5.0 MAT-file":                   ".mat",
 		"ARROW1\x00\x00":                        "Feather",
-		`{"y": 1}` + "\n" + `{"y": NaN}`:        "line 2 is not one JSON object",
+		`{"y": 1}` + "\n" + `{"y": 2,}`:         "line 2 is not one JSON object",
 		many + `{"y": "x1"}`:                    "line 10001",
 		many + `{"y": 1, "z": 2}`:               `the key "z"`,
 		string(sample(t, "zone.parquet")[:600]): "not a readable Parquet file",

@@ -59,6 +59,21 @@ func jsonRows(in io.Reader) iter.Seq2[[]string, error] {
 	}
 }
 
+var textOrNaN = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|NaN`)
+
+// withoutNaN puts null in place of a bare NaN, which is how Python's json module writes a gap.
+func withoutNaN(objects []byte) []byte {
+	if !bytes.Contains(objects, []byte("NaN")) {
+		return objects
+	}
+	return textOrNaN.ReplaceAllFunc(objects, func(found []byte) []byte {
+		if found[0] == '"' {
+			return found
+		}
+		return []byte("null")
+	})
+}
+
 // jsonTable turns objects into rows.
 type jsonTable struct {
 	keys, cells []string
@@ -68,7 +83,7 @@ type jsonTable struct {
 
 // addKeys notes the keys of some objects in the order they come, up to any mistake.
 func (t *jsonTable) addKeys(objects []byte) {
-	d := json.NewDecoder(bytes.NewReader(objects))
+	d := json.NewDecoder(bytes.NewReader(withoutNaN(objects)))
 	for len(t.keys) <= series.MaxColumns {
 		token, err := d.Token()
 		if err != nil {
@@ -95,7 +110,7 @@ func (t *jsonTable) cellsOf(line []byte) ([]string, error) {
 	}
 	clear(t.object)
 	clear(t.cells)
-	if err := json.Unmarshal(line, &t.object); err != nil || line[0] != '{' {
+	if err := json.Unmarshal(withoutNaN(line), &t.object); err != nil || line[0] != '{' {
 		return nil, fmt.Errorf("is not one JSON object, in which a gap is null: %s", phrase.Quote(string(line)))
 	}
 	for key, value := range t.object {
