@@ -132,11 +132,10 @@ func (d *dataset) washout() int { return min(max(d.rows/len(d.tables)/25, 2), 20
 const stages = 4
 
 // loss is what tuning minimises, in deviations of the columns. For a regression
-// it is the RMS error, as it is if the data [dataset.seeksMean].
-// For a forecast of noisy data it is the geometric mean, over
-// the stages of the horizon, of the mean absolute error: that is close to the mean
-// absolute error itself, and still rewards precision if the last stage is lost
-// whatever the model.
+// or for long intermittent counts, it is the RMS error. For a forecast of noisy data
+// it is the geometric mean, over the stages of the horizon, of the mean absolute
+// error: that is close to the mean absolute error itself, and still rewards
+// precision if the last stage is lost whatever the model.
 func (f *fold) loss(all residuals) float64 {
 	if f.deterministic {
 		return f.trackingLoss(all)
