@@ -53,6 +53,10 @@ func (v *exportVerb) run(ctx context.Context) error {
 	if err := v.checkOutputs([]string{v.modelPath, v.check}, v.out, stem+".h"); err != nil {
 		return err
 	}
+	// The user did not name the header, and may have written one of that name.
+	if start := firstBytes(stem + ".h"); start != "" && !strings.Contains(start, "written by Tarn") {
+		return usagef("%s.h is not a header that Tarn wrote, and will not be written over; give --out another name", stem)
+	}
 	m, err := pipeline.Load(v.modelPath)
 	if err != nil {
 		return err

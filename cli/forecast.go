@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -109,19 +110,25 @@ func (v *forecastVerb) run(ctx context.Context, path string) error {
 // prepare returns the saved model, or nil if one is to be fitted to each series.
 func (v *forecastVerb) prepare() (*pipeline.Model, error) {
 	if v.modelPath == "" {
-		err := v.model.resolve()
-		if o := v.model.options; err == nil && o.Floor != "" && !o.Tunes() && v.options.Levels == nil {
-			err = usagef("--floor has no effect, since only the intervals of a named model have one; leave it out")
-		}
-		return nil, err
+		return nil, cmp.Or(v.model.resolve(), v.checkFloor(v.model.options.Tunes()))
 	}
 	v.options.Floor = v.model.options.Floor
 	v.options.MinHistory = given(v.model.cmd, "washout", &v.model.washout)
 	m, err := v.model.loadForecaster(v.modelPath, "washout")
-	if err == nil && len(v.options.Levels) > 0 && !m.HasIntervals() {
+	if err != nil {
+		return nil, err
+	}
+	if len(v.options.Levels) > 0 && !m.HasIntervals() {
 		return nil, fmt.Errorf("%s: %w; 'tarn fit' saves them, unless given --no-intervals", v.modelPath, pipeline.ErrNoIntervals)
 	}
-	return m, err
+	return m, v.checkFloor(isTuned(m))
+}
+
+func (v *forecastVerb) checkFloor(tuned bool) error {
+	if v.model.options.Floor != "" && !tuned && v.options.Levels == nil {
+		return usagef("--floor has no effect, since only the intervals of a named model have one; leave it out")
+	}
+	return nil
 }
 
 func (v *forecastVerb) forecast(saved *pipeline.Model, table *series.Table, run jobRunner) (*pipeline.Forecast, error) {

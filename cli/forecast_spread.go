@@ -148,7 +148,7 @@ func (w *forecastWorker) load(ctx context.Context, setup forecastSetup) (_ *pipe
 		if saved, err = pipeline.FromFile(file); err != nil {
 			return nil, err
 		}
-		saved, o.Reading.Schema = saved.On(device.backend), saved.Schema
+		saved, o.Reading.Schema = underOptions(saved, o.Fit, device.backend), saved.Schema
 	}
 	if w.table, err = series.Read(ctx, bytes.NewReader(setup.Data), o.Reading); err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tarn-rc/tarn/auto"
 	"github.com/tarn-rc/tarn/factories"
+	"github.com/tarn-rc/tarn/graph"
 	"github.com/tarn-rc/tarn/modelfile"
 	"github.com/tarn-rc/tarn/pipeline"
 	"github.com/tarn-rc/tarn/series/holidays"
@@ -158,10 +159,20 @@ func (f *modelFlags) load(path string, used ...string) (*pipeline.Model, error) 
 	if err != nil {
 		return nil, err
 	}
-	if f.options.KeepOutliers {
+	if f.options.KeepOutliers && !isTuned(m) {
+		return nil, usagef("--keep-outliers has no effect, since a named model keeps every value; leave it out")
+	}
+	return underOptions(m, f.options, f.device.backend), nil
+}
+
+func isTuned(m *pipeline.Model) bool { return m.Graphs()[0].Tuning != nil }
+
+// underOptions returns a saved model as the flags that go with --model change it.
+func underOptions(m *pipeline.Model, o pipeline.Options, backend graph.Backend) *pipeline.Model {
+	if o.KeepOutliers {
 		m = m.KeepingOutliers()
 	}
-	return m.On(f.device.backend).WithFloor(f.options.Floor), nil
+	return m.On(backend).WithFloor(o.Floor)
 }
 
 // loadForecaster is load for the verbs that forecast.

@@ -55,7 +55,7 @@ func (v *predictVerb) run(ctx context.Context, path string) error {
 	if m.Classes != nil && v.plot != "" {
 		return usagef("--plot draws estimates, and %s is a classifier", v.modelPath)
 	}
-	if v.floor != "" && (m.Task() != pipeline.Forecaster || m.Graphs()[0].Tuning == nil) {
+	if v.floor != "" && (m.Task() != pipeline.Forecaster || !isTuned(m)) {
 		return usagef("--floor has no effect, since only a tuned forecaster's estimates have one; leave it out")
 	}
 	m = m.WithFloor(v.floor)

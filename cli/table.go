@@ -130,9 +130,11 @@ func readTable(ctx context.Context, c *console, path string, options series.Opti
 }
 
 func (c *console) notices(path string, notices []string) {
+	var lines []string
 	for _, notice := range notices {
-		c.note("%s: %s", inputName(path), notice)
+		lines = append(lines, inputName(path)+": "+notice)
 	}
+	c.noteFirst(lines)
 }
 
 func inputName(path string) string {

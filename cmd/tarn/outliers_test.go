@@ -45,6 +45,12 @@ func TestAMistypedValueChangesLittleAndIsNamed(t *testing.T) {
 		assert.NotEqual(t, math.Round(clean.numbers("passengers")[0]/50), math.Round(kept.numbers("passengers")[0]/50))
 	}
 	f.fails(2, "forecast typo.csv --horizon 1 --keep-outliers"+small, "--keep-outliers is for automatic tuning")
+
+	const saved = "forecast typo.csv --horizon 12 --model clean.tarn --keep-outliers"
+	assert.Equal(t, f.ok(saved).out, f.listen(saved).serve().out, "workers keep them too")
+	f.ok("fit typo.csv --out named.tarn" + small)
+	f.fails(2, "forecast typo.csv --horizon 1 --model named.tarn --keep-outliers", "--keep-outliers has no effect")
+	f.fails(2, "forecast typo.csv --horizon 1 --model named.tarn --floor none", "--floor has no effect")
 }
 
 func TestASavedModelKeepsASpikeThatItKnows(t *testing.T) {
