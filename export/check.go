@@ -24,8 +24,8 @@ type Agreement struct {
 	// Rows is how many estimates were compared, and Difference is the RMS between them.
 	Rows       int
 	Difference float64
-	// Allowed is half of the model's own median error, and at least the rounding of the output
-	// to 32 bits. Without true values it is 1e-3 of the output's deviation, and for a probability 0.01.
+	// Allowed is half of the model's own median error, and at least 1e-9 of the output's
+	// size. Without true values it is 1e-3 of its deviation, and for a probability 0.01.
 	Allowed float64
 }
 
@@ -62,7 +62,7 @@ func (s *Source) Check(ctx context.Context, t *series.Table) ([]Agreement, error
 		mean, deviation := stat.PopMeanStdDev(own, nil)
 		if len(misses) > 0 { // the median passes over the rows in which the state warms up
 			slices.Sort(misses)
-			a.Allowed = max(misses[len(misses)/2]/2, 0x1p-23*math.Hypot(mean, deviation))
+			a.Allowed = max(misses[len(misses)/2]/2, 1e-9*math.Hypot(mean, deviation))
 		} else if s.unit.Task != pipeline.Classifier {
 			a.Allowed = 1e-3 * deviation
 		}
