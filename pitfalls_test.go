@@ -24,8 +24,8 @@ func forecasters(t *testing.T) map[string]*graph.Model {
 		for _, change := range changes {
 			name += "-" + change.Value
 		}
-		// The hybrid's prior is a function in particular units.
-		if model, err := small(factory, 12).Build(1); err == nil && len(model.Plan().Feeds) > 0 && name != "hybrid" {
+		// The hybrid's prior is a function in particular units, and a readout alone has no memory for a cycle.
+		if model, err := small(factory, 12).Build(1); err == nil && len(model.Plan().Feeds) > 0 && name != "hybrid" && name != "readout_only" {
 			models[name] = model
 		}
 	}

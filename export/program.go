@@ -24,8 +24,8 @@ type program struct {
 	weightBytes, tables int
 }
 
-func newProgram(float32 bool) *program {
-	return &program{Float32: float32, Uses: map[string]bool{}, names: map[string]string{}}
+func newProgram(single bool) *program {
+	return &program{Float32: single, Uses: map[string]bool{}, names: map[string]string{}}
 }
 
 func (p *program) realBytes() int {

@@ -42,21 +42,7 @@ func (d *dataset) runPass(ctx context.Context, r dataPass) error {
 	values, read, done := 0, 0, 0
 	flush := func() error {
 		err := r.model.Stream(ctx, r.pass, sequences, func(tile *graph.Tile) error {
-			p := &batch[tile.Sequence]
-			if tile.Err != nil {
-				return fmt.Errorf("trainers: sequence %d: %w", p.sequence, tile.Err)
-			}
-			if r.pass.Ends {
-				done += tile.Row // the rows that it did not hand out
-			}
-			done += len(tile.Filled)
-			if r.progress != nil {
-				r.progress(done)
-			}
-			if r.visit == nil {
-				return nil
-			}
-			return r.visit(p, tile)
+			return r.take(&batch[tile.Sequence], tile, &done)
 		})
 		batch, sequences, values = batch[:0], sequences[:0], 0
 		return err
@@ -97,6 +83,24 @@ func (d *dataset) runPass(ctx context.Context, r dataPass) error {
 		return errChanged
 	}
 	return flush()
+}
+
+// take hands a tile to the visitor, and adds its rows to those that are done.
+func (r *dataPass) take(p *piece, tile *graph.Tile, done *int) error {
+	if tile.Err != nil {
+		return fmt.Errorf("trainers: sequence %d: %w", p.sequence, tile.Err)
+	}
+	if r.pass.Ends {
+		*done += tile.Row // the rows that it did not hand out
+	}
+	*done += len(tile.Filled)
+	if r.progress != nil {
+		r.progress(*done)
+	}
+	if r.visit == nil {
+		return nil
+	}
+	return r.visit(p, tile)
 }
 
 // sequence returns a piece as the scheduler takes it. first keys the noise of sequence 0.

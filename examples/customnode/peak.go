@@ -62,6 +62,8 @@ func (op peakOp) Kernel() graph.Kernel {
 
 func (op peakOp) Accumulator() (graph.Accumulator, error) { return make(peakFinder, op.width), nil }
 
+var _ graph.Learner = peakOp{}
+
 // peakFinder is the largest sizes so far. They do not depend on the order of the rows.
 type peakFinder []float64
 

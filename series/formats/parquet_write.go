@@ -25,7 +25,7 @@ type parquetWriter struct {
 	names []string
 	time  int
 
-	file     *parquet.Writer
+	file     *parquet.GenericWriter[any]
 	timeKind timeKind
 	row      parquet.Row
 }
@@ -80,7 +80,7 @@ func (w *parquetWriter) begin(texts []string) {
 		}
 		group.Group[name] = parquet.Optional(node)
 	}
-	w.file = parquet.NewWriter(w.out, parquet.NewSchema("tarn", group), parquet.Compression(&parquet.Snappy), parquet.MaxRowsPerRowGroup(1<<17))
+	w.file = parquet.NewGenericWriter[any](w.out, parquet.NewSchema("tarn", group), parquet.Compression(&parquet.Snappy), parquet.MaxRowsPerRowGroup(1<<17))
 }
 
 func (w *parquetWriter) Write(texts []string, values []float64) (err error) {

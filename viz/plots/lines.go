@@ -77,7 +77,7 @@ func (f Lines) points(s Series) (x, y []float64, err error) {
 		}
 	}
 	if len(s.Y) == 0 || len(s.X) != len(s.Y) {
-		return nil, nil, fmt.Errorf("X has %d values and Y has %d; want the same number, and at least one", len(s.X), len(s.Y))
+		return nil, nil, fmt.Errorf("there are %d values of X and %d of Y; want the same number, and at least one", len(s.X), len(s.Y))
 	}
 	x, badX := places(s.X, f.LogX)
 	y, badY := places(s.Y, f.LogY)
