@@ -122,11 +122,8 @@ func openArchive(r io.ReaderAt, size int64) (*archive, *manifest, error) {
 	case unpacked > maxExpansion*float64(size)+spareBytes:
 		return nil, nil, fmt.Errorf("the file has %d bytes, and claims to unpack to %.0f; it is damaged, or must be stored uncompressed", size, unpacked)
 	}
-	var text []byte
-	if err := a.member(manifestName, func(r io.Reader, _ int64) (err error) {
-		text, err = io.ReadAll(r)
-		return err
-	}); err != nil {
+	text, err := a.bytes(manifestName)
+	if err != nil {
 		return nil, nil, err
 	}
 	m, err := parseManifest(text)
@@ -157,6 +154,15 @@ func (a *archive) member(name string, use func(r io.Reader, size int64) error) e
 		return fmt.Errorf("%.100q is damaged: %w", name, err)
 	}
 	return nil
+}
+
+// bytes returns the contents of a member.
+func (a *archive) bytes(name string) (contents []byte, err error) {
+	err = a.member(name, func(r io.Reader, _ int64) (err error) {
+		contents, err = io.ReadAll(r)
+		return err
+	})
+	return contents, err
 }
 
 // checkAllRead refuses arrays that the manifest has lost track of.

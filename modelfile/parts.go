@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 )
 
 // A file's parts are whole model files, stored as members of its archive.
@@ -32,11 +31,8 @@ func encodeParts(parts []*File) (encoded [][]byte, _ error) {
 
 func (a *archive) parts(count int) (parts []*File, _ error) {
 	for k := range count {
-		var contents []byte
-		if err := a.member(partName(k), func(r io.Reader, _ int64) (err error) {
-			contents, err = io.ReadAll(r)
-			return err
-		}); err != nil {
+		contents, err := a.bytes(partName(k))
+		if err != nil {
 			return nil, err
 		}
 		inner, m, err := openArchive(bytes.NewReader(contents), int64(len(contents)))

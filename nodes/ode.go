@@ -140,7 +140,7 @@ func (op *odeOp) Kernel() graph.Kernel {
 	if err != nil {
 		return func(*graph.NodeState, []graph.Block, graph.Block) error { return err }
 	}
-	var state *graph.NodeState // of the block in hand
+	var state *graph.NodeState // of the current block
 	integrator.Interrupt(func() error { return state.Cancelled() })
 	return func(s *graph.NodeState, in []graph.Block, out graph.Block) error {
 		state = s

@@ -23,8 +23,9 @@ func (s *scatter) merge(other *Summary) error {
 			return err
 		}
 	}
+	s.surveyed = nil
 	var err error
-	switch s.surveyed = nil; {
+	switch {
 	case !other.Orthogonal || empty && s.layout.Orthogonal && sums.Rows == s.sums.Rows && isUpper(sums):
 		for j := range sums.Rows { // Gram matrices add, and the first triangle stands as it is
 			simd.Axpy(linalg.Row(s.sums, j)[j:], 1, linalg.Row(sums, j)[j:])

@@ -108,7 +108,8 @@ func (c *kernelCache) subtract(dst []float64, moves []move) {
 		// Each round takes a batch of new columns, and the cached ones among them.
 		var held, missing []move
 		var rows []int
-		for c.clock++; len(moves) > 0 && len(held)+len(missing) < c.capacity && len(missing) < cacheBatch; moves = moves[1:] {
+		c.clock++
+		for ; len(moves) > 0 && len(held)+len(missing) < c.capacity && len(missing) < cacheBatch; moves = moves[1:] {
 			if m := moves[0]; c.slotOf[m.row] >= 0 {
 				held, c.slots[c.slotOf[m.row]].used = append(held, m), c.clock
 			} else {

@@ -14,14 +14,19 @@ import (
 // learner then fits. A readout is final if it reaches no other readout, no
 // scaler of inputs and no node with memory.
 func Prepare(ctx context.Context, model *graph.Model, data Source, options Options) (*graph.Model, error) {
+	f, err := fitAllButFinal(ctx, model, data, options)
+	if err != nil {
+		return nil, err
+	}
+	return f.model, nil
+}
+
+func fitAllButFinal(ctx context.Context, model *graph.Model, data Source, options Options) (*fit, error) {
 	f, err := newFit(ctx, model, data, options)
 	if err != nil {
 		return nil, err
 	}
-	if err := f.fitInStages(ctx, finalReadouts(model.Plan())); err != nil {
-		return nil, err
-	}
-	return f.model, nil
+	return f, f.fitInStages(ctx, finalReadouts(model.Plan()))
 }
 
 // finalReadouts returns the plan's final readouts that can be fitted after all

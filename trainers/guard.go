@@ -22,7 +22,7 @@ func (r *routing) newFedRange(node int) linalg.Range {
 	for _, at := range r.sites(node) {
 		root := at.route.root().node
 		_, sides, _ := r.dependencies(at.index)
-		fed := slices.ContainsFunc(r.plan.Feeds, func(f graph.Feed) bool { return f.From == root })
+		fed := slices.Contains(feedSources(r.plan), root)
 		if len(sides) == 0 || !fed || width > 0 && width != r.plan.Width(root) {
 			return linalg.Range{}
 		}

@@ -114,11 +114,7 @@ func newOnline(model *graph.Model, options OnlineOptions, start func(*onlineHead
 
 // unfedOutputs names the outputs that come from the heads and are not fed back.
 func unfedOutputs(plan *graph.Plan, heads []int) (names []string) {
-	var sources []int
-	for _, feed := range plan.Feeds {
-		sources = append(sources, feed.From)
-	}
-	fed := plan.Upstream(sources...)
+	fed := plan.Upstream(feedSources(plan)...)
 	reached := plan.Downstream(slices.DeleteFunc(slices.Clone(heads), func(i int) bool { return slices.Contains(fed, i) })...)
 	for _, i := range plan.Outputs {
 		if slices.Contains(reached, i) {

@@ -27,11 +27,8 @@ type solution struct {
 // NewPath is [Fit] up to the solution of the final readouts, whose objectives
 // must have a penalty. Of the options, ChoosePenalty and States do not apply.
 func NewPath(ctx context.Context, model *graph.Model, data Source, options Options) (*Path, error) {
-	f, err := newFit(ctx, model, data, options)
+	f, err := fitAllButFinal(ctx, model, data, options)
 	if err != nil {
-		return nil, err
-	}
-	if err := f.fitInStages(ctx, finalReadouts(model.Plan())); err != nil {
 		return nil, err
 	}
 	p, err := f.startPath(f.model.Plan().Where(func(v *graph.Vertex) bool { return !v.Ready() }), true)

@@ -180,8 +180,8 @@ func (c *penaltySearch) best(g *penaltyGroup, candidates []Candidate) float64 {
 }
 
 // likelyExponent returns the mean exponent of the penalty, to half a decade, given
-// the candidates' errors on so many rows. With noisy targets many penalties score
-// alike, and chance decides which has the least error; their middle does better.
+// the candidates' errors on the given number of rows. With noisy targets many penalties
+// score alike, and chance decides which has the least error; their middle does better.
 //
 // An exponent x has the weight (least error / error)^(rows/6) · 10^(x/10). The first
 // factor is the Gaussian likelihood of a sixth of the rows, since neighbours

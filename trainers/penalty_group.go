@@ -44,10 +44,7 @@ func groupHeads(plan *graph.Plan, heads []*learner, taps []int) []*penaltyGroup 
 			}
 		}
 	}
-	var fed []int
-	for _, feed := range plan.Feeds {
-		fed = append(fed, plan.Upstream(feed.From)...)
-	}
+	fed := plan.Upstream(feedSources(plan)...)
 	for _, feed := range plan.Feeds {
 		readers := slices.DeleteFunc(plan.Downstream(feed.To), func(i int) bool { return !slices.Contains(fed, i) })
 		join(append(readers, plan.Upstream(feed.From)...))

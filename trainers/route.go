@@ -133,7 +133,7 @@ func (r *routing) addFeeds(kept []int) error {
 func (r *routing) outputOf(i int) int {
 	for {
 		readers := r.plan.Where(func(v *graph.Vertex) bool { return v.Traits.Inverter != nil && slices.Contains(v.In, i) })
-		fed := slices.ContainsFunc(r.plan.Feeds, func(f graph.Feed) bool { return f.From == i })
+		fed := slices.Contains(feedSources(r.plan), i)
 		if len(readers) != 1 || fed || slices.Contains(r.plan.Outputs, i) {
 			return i
 		}
@@ -177,6 +177,14 @@ func (r *routing) dependencies(node int) (input, sides, inverters []int) {
 		}
 	}
 	return input, sides, inverters
+}
+
+// feedSources returns the nodes that are fed back.
+func feedSources(plan *graph.Plan) (sources []int) {
+	for _, feed := range plan.Feeds {
+		sources = append(sources, feed.From)
+	}
+	return sources
 }
 
 // checkFeed refuses a Feed edge from a reservoir. A fit reads the table in place

@@ -18,7 +18,8 @@ import (
 func Warmup(ctx context.Context, model *graph.Model, table mat.Matrix, most int) (int, error) {
 	const starts, share = 4, 0.1
 	data := linalg.Raw(table)
-	switch most = max(most, 1); {
+	most = max(most, 1)
+	switch {
 	case model == nil:
 		return 0, errNoModel
 	case model.OutputWidth() > model.InputWidth():

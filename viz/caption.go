@@ -160,10 +160,18 @@ func (d Detail) settingLines(all []settings.Setting) (lines []string) {
 			lines = append(lines, s.Key+" = "+s.Value)
 		}
 	}
-	if len(lines) > maxLines && d != AllSettings {
-		return append(lines[:maxLines-1], fmt.Sprintf("and %d more", len(lines)-maxLines+1))
+	if d == AllSettings {
+		return lines
 	}
-	return lines
+	return truncate(lines, maxLines)
+}
+
+// truncate returns at most n lines, of which the last counts any that were left out.
+func truncate(lines []string, n int) []string {
+	if len(lines) <= n {
+		return lines
+	}
+	return append(lines[:n-1], fmt.Sprintf("and %d more", len(lines)-n+1))
 }
 
 // heading returns the first lines of a box: its name, its type and its notes.

@@ -1,7 +1,6 @@
 package viz
 
 import (
-	"fmt"
 	"slices"
 )
 
@@ -41,10 +40,7 @@ func (d *diagram) drawArrivals() {
 	for _, a := range d.arrivals {
 		id, lines := d.size, a.from
 		lines[0] = "from " + lines[0]
-		if len(lines) > maxNames {
-			lines = append(lines[:maxNames-1], fmt.Sprintf("and %d more", len(lines)-maxNames+1))
-		}
-		d.add("from%d [label=%s, %s]", id, quote(lines...), stubStyle)
+		d.add("from%d [label=%s, %s]", id, quote(truncate(lines, maxNames)...), stubStyle)
 		d.add("from%d -> %s [%s, label=%s%s]", id, a.to.in, a.style, quote(a.label), a.to.stop)
 	}
 	d.arrivals = nil

@@ -38,7 +38,7 @@ func (p *Panels) Pack(m Matrix) { p.PackPadded(m, m.Rows) }
 func (p *Panels) PackPadded(m Matrix, rows int) {
 	p.Reset(rows, m.Cols)
 	for q := range p.Count() {
-		dst, width := p.Panel(q).Data, min(panel, m.Cols-q*panel)
+		dst, width := p.Panel(q).Data, p.width(q)
 		for r := range m.Rows {
 			row := dst[r*panel:][:panel]
 			clear(row[copy(row, m.Data[r*m.Stride+q*panel:][:width]):])
@@ -51,7 +51,7 @@ func (p *Panels) PackPadded(m Matrix, rows int) {
 func (p *Panels) PackTransposed(m Matrix, rows int) {
 	p.Reset(rows, m.Rows)
 	for q := range p.Count() {
-		dst, width := p.Panel(q), min(panel, m.Rows-q*panel)
+		dst, width := p.Panel(q), p.width(q)
 		if width < panel || rows > m.Cols {
 			clear(dst.Data)
 		}
@@ -73,7 +73,7 @@ func (p *Panels) UnpackFrom(left int, dst Matrix) {
 // unpackTransposed copies pᵀ into dst.
 func (p *Panels) unpackTransposed(dst Matrix) {
 	for q := range p.Count() {
-		width := min(panel, p.Cols-q*panel)
+		width := p.width(q)
 		transposeTo(View(dst, q*panel, 0, width, p.Rows), View(p.Panel(q), 0, 0, p.Rows, width))
 	}
 }
