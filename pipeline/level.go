@@ -223,13 +223,14 @@ func (r *run) widenRanges(away []int, rows int) error {
 // trial is how a model did on the last rows of a history.
 type trial struct {
 	shift *shift
-	// error is the sum over the columns of the mean absolute error, as a share of the naive forecast's.
-	error float64
+	// error is the sum over the columns of the mean absolute error, as a share of the naive forecast's,
+	// and worst is the largest of those shares.
+	error, worst float64
 	// lost says that in some column the errors are both large and outside the model's own intervals.
 	lost bool
 }
 
-var failedTrial = trial{error: math.Inf(1), lost: true}
+var failedTrial = trial{error: math.Inf(1), worst: math.Inf(1), lost: true}
 
 // losesSign reports whether a column has gone below zero, and its intervals are on a
 // scale of logarithms or roots, which ends there.
@@ -277,8 +278,12 @@ func (r *run) try(ctx context.Context, s *shift, origins []int, horizon int) tri
 	}
 	t := trial{shift: s}
 	for c, miss := range missed {
+		if r.lacking[c] != nil {
+			continue
+		}
 		rounding := 1e-9*math.Abs(state.Held[c])*float64(len(origins)*horizon) + math.SmallestNonzeroFloat64
-		t.error += max(miss, rounding) / max(naive[c], rounding)
+		share := max(miss, rounding) / max(naive[c], rounding)
+		t.error, t.worst = t.error+share, max(t.worst, share)
 		t.lost = t.lost || miss > max(allowed[c], tolerated*naive[c], rounding)
 	}
 	return t

@@ -195,3 +195,33 @@ func TestASeriesTooLargeToScaleIsNamed(t *testing.T) {
 	assert.Equal(t, 5e300, list[1].Values.At(0, 0))
 	assert.NotEmpty(t, list[1].Fallbacks[0].Cause)
 }
+
+func TestASharedModelDoesWithoutAColumnOnlyIfItCan(t *testing.T) {
+	eachDesign(t, func(t *testing.T, o pipeline.Options) {
+		shops := func(lacking string, cells func(i int) (y, z float64)) string {
+			return "id,y,z\n" + lines(2*280, func(i int) []any {
+				id := fmt.Sprint("shop", i/280)
+				y, z := cells(i)
+				return []any{id, y, only(id != lacking, z)}
+			})
+		}
+		forecastLacking := func(cells func(i int) (y, z float64)) pipeline.SeriesForecast {
+			m := fit(t, read(t, shops("", cells), series.Options{ID: "id"}), o)
+			return forecast(t, m, readFor(t, m, shops("shop1", cells)), ahead(2, 95))[1]
+		}
+		e := noise(1)
+		f := forecastLacking(func(i int) (y, z float64) { return 100 + week(i) + e()/4, 50 + e() })
+		assert.InDeltaSlice(t, []float64{100, 100 + week(1)}, firstColumn(f.Values), 1.5)
+		assert.True(t, math.IsNaN(f.Values.At(0, 1)) && math.IsNaN(f.Bands[0].Low.At(0, 0)))
+		assert.Equal(t, []pipeline.Fallback{{Column: "z", Cause: `the column "z" has no value in the history`}}, f.Fallbacks)
+
+		// Here y is a random walk that follows z, and the named model is lost without it.
+		walk := []float64{0}
+		for len(walk) <= 2*280 {
+			walk = append(walk, walk[len(walk)-1]+e())
+		}
+		f = forecastLacking(func(i int) (y, z float64) { return walk[i], walk[i+1] })
+		assert.InDelta(t, walk[2*280-1], f.Values.At(0, 0), 0.2)
+		assert.True(t, o.Tunes() || len(f.Fallbacks) == 2)
+	})
+}

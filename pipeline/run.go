@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,7 +22,7 @@ type request struct {
 	horizon int
 	drivers *mat.Dense // nil if there are none
 	levels  []float64
-	// amongOthers lets a model without intervals leave its bands empty, where alone it would fail.
+	// amongOthers lets a model do without intervals, or without a column, where alone it would fail.
 	amongOthers bool
 }
 
@@ -35,8 +36,9 @@ type run struct {
 	guessed bool // the model was saved without ranges
 	// graph has the floors that the history leaves standing, and unfloored has none.
 	graph, unfloored *graph.Model
-	floored          []bool // by column
-	raised           []bool // the floor changed the column's forecast
+	floored          []bool  // by column
+	raised           []bool  // the floor changed the column's forecast
+	lacking          []error // by column, why its history is too short
 	notices          []string
 }
 
@@ -49,6 +51,9 @@ func (m *Model) continueSpan(ctx context.Context, schema *series.Schema, past sp
 	r, err := m.newRun(schema, past, ask)
 	if err == nil && r.past.scale == nil { // a series' own scale has removed its level
 		err = r.followLevel(ctx)
+	}
+	if err == nil {
+		err = r.checkWithoutLacking(ctx)
 	}
 	if err != nil {
 		return f, err
@@ -81,7 +86,8 @@ func (m *Model) continueSpan(ctx context.Context, schema *series.Schema, past sp
 	}
 	r.applyFloors(f)
 	f.Notices, f.Fallbacks, f.Fits = r.notices, m.tunedFallbacks(schema), []Reports{m.Reports}
-	return f, nil
+	err = r.dropLacking(&f, past)
+	return f, err
 }
 
 func (m *Model) newRun(schema *series.Schema, past span, ask request) (_ *run, err error) {
@@ -114,29 +120,8 @@ func (m *Model) newRun(schema *series.Schema, past span, ask request) (_ *run, e
 		r.ranges, err = m.guessRanges(schema, r.past)
 	}
 	r.past.ranges = r.ranges
+	r.holdLacking()
 	return r, err
-}
-
-// checkHistory refuses a history that is too short, and notes a column that ends early.
-func (r *run) checkHistory() error {
-	past, needed := r.past, r.model.History.Rows
-	if r.model.ReadsCalendar() && !past.Dated() {
-		return errUndated
-	}
-	if past.rows < needed {
-		return fmt.Errorf("the history has %s, too short to synchronise the model, which needs %d", phrase.Count(past.rows, "row"), needed)
-	}
-	for c, life := range past.lifetimes() {
-		switch name := r.schema.Columns[c]; {
-		case life.To == 0 || life.From >= past.rows:
-			return fmt.Errorf("the column %q has no value in the history", name)
-		case past.rows-life.From < needed:
-			return fmt.Errorf("the column %q has a history of %s, too short to synchronise the model, which needs %d", name, phrase.Count(past.rows-life.From, "row"), needed)
-		case life.To < past.rows:
-			r.notef("%s has no value after %s, so its forecast starts %s after its last", name, past.rowName(life.To-1), phrase.Count(past.rows-life.To+1, "row"))
-		}
-	}
-	return nil
 }
 
 // forecast returns the values and the bands, in the units that the graph reads.
@@ -317,7 +302,8 @@ func (m *Model) bands(past span, values *mat.Dense, levels []float64) ([]Band, e
 	horizon, width := values.Dims()
 	bands, byEnd := blankBands(levels, horizon, width), map[int][]int{}
 	for c, life := range past.lifetimes() {
-		byEnd[min(life.To, past.rows)] = append(byEnd[min(life.To, past.rows)], c)
+		end := cmp.Or(min(life.To, past.rows), past.rows) // a column without values is held
+		byEnd[end] = append(byEnd[end], c)
 	}
 	for end, columns := range byEnd {
 		shorter, skipped := past, past.rows-end

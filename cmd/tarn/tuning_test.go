@@ -103,7 +103,7 @@ func TestAClassifierIsTuned(t *testing.T) {
 		way := i / 10 % 2
 		return []any{i / 10, []string{"down", "up"}[way], float64((2*way-1)*(i%10-5)) + e[i]}
 	}))
-	assert.Contains(t, f.ok("fit takes.csv --id take --label way --effort quick --out way.tarn").log, "of labels were wrong")
+	assert.Contains(t, f.ok("fit takes.csv --id take --label way --effort quick --out way.tarn").log, "labels were wrong")
 	assert.Contains(t, f.ok("predict takes.csv --model way.tarn").log, "(100.0%)")
 }
 
