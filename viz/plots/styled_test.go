@@ -64,7 +64,7 @@ func TestBadStylesAreRefused(t *testing.T) {
 		"takes no limits":          Styled{Figure: dated, XMax: new(1.0)},
 		`names ["a"], and got 2`:   Styled{Figure: line, Legend: []string{"b", "c"}},
 		"no series":                Lines{},
-		"X has 1 values and Y has": Lines{Series: []Series{{X: []float64{1}}}},
+		"1 values of X and 0 of Y": Lines{Series: []Series{{X: []float64{1}}}},
 		"series 1: -1 has no":      Lines{LogY: true, Series: []Series{{Y: []float64{-1}}}},
 	} {
 		assert.ErrorContains(t, Write(&bytes.Buffer{}, SVG, f), want)
