@@ -89,7 +89,8 @@ func (d *dataset) highestDegree(r Recipe, monomials int) int {
 // A monomial costs less than a unit of a reservoir, so there may be more of them.
 func (d *dataset) otherDegrees(t trial, b budget) (list []candidate) {
 	for degree := d.highestDegree(t.Recipe, b.finalUnits(2*d.rows)); degree > 1; degree-- {
-		if c := t.asCandidate(); degree != t.Degree {
+		c := t.asCandidate()
+		if degree != t.Degree {
 			c.Degree = degree
 			list = append(list, c)
 		}
@@ -107,7 +108,8 @@ func (d *dataset) kernelCandidates(scale float64, b budget) (list []candidate) {
 		// A short kernel knows nothing away from its rows. As a step it then stays put, and does not jump to their mean.
 		for _, r := range []Recipe{{Kernel: Kernel{0.5, b.smallKernel}, Step: true}, {Kernel: Kernel{1.5, b.smallKernel}}} {
 			r.Lags = d.fadingLags(span * scale)
-			if r.DriverLags = d.driverLags(r); d.allows(r) {
+			r.DriverLags = d.driverLags(r)
+			if d.allows(r) {
 				list = append(list, candidate{r, kernelPowers})
 			}
 		}

@@ -90,7 +90,8 @@ func (e experiment) report(ctx context.Context, data dataFolder) error {
 			Met     bool    `json:"met"`
 			Seconds float64 `json:"seconds"` // of the whole experiment
 		}{e.name, f, f.met(), time.Since(start).Round(10 * time.Millisecond).Seconds()}
-		if err = errors.Join(err, json.NewEncoder(os.Stdout).Encode(line)); !f.met() {
+		err = errors.Join(err, json.NewEncoder(os.Stdout).Encode(line))
+		if !f.met() {
 			err = errors.Join(err, fmt.Errorf("%s is %.4g, outside its limits", f.Name, f.Value))
 		}
 	}

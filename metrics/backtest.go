@@ -176,7 +176,8 @@ func seasonalSteps(table linalg.Matrix, season int) ([]float64, error) {
 		means[c] /= max(count, 1)
 		// A cycle that was computed, such as a sine of a large angle, repeats only to many roundings.
 		const computed = 1e-9
-		if values := validation.Known(c, linalg.Dense(table)); count > 0 {
+		values := validation.Known(c, linalg.Dense(table))
+		if count > 0 {
 			least, most := slices.Min(values), slices.Max(values)
 			if means[c] <= max(computed*(most-least), rounding*max(most, -least)) {
 				means[c] = 0

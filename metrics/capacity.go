@@ -178,14 +178,16 @@ func (c ProcessingCapacity) search(ctx context.Context, p *projection, degree, d
 				terms = terms[:before]
 				break
 			}
-			if lags++; degree > 1 {
+			lags++
+			if degree > 1 {
 				room -= len(terms) - before
 			}
 		}
 		if terms, err = p.beyondChance(ctx, terms); err != nil {
 			return nil, 0, false, err
 		}
-		if found = append(found, terms...); len(terms) > 0 {
+		found = append(found, terms...)
+		if len(terms) > 0 {
 			latest = max(latest, terms[len(terms)-1].longestLag())
 		}
 	}

@@ -112,7 +112,8 @@ func (AUC) Score(truth, estimate mat.Matrix) (float64, error) {
 	for c := range p.truth.Cols {
 		var events, others []float64
 		for k, r := range rows {
-			if score := linalg.Row(p.estimate, r)[c]; classes[k] == c+oneIf(p.truth.Cols == 1) {
+			score := linalg.Row(p.estimate, r)[c]
+			if classes[k] == c+oneIf(p.truth.Cols == 1) {
 				events = append(events, score)
 			} else {
 				others = append(others, score)

@@ -112,7 +112,8 @@ func (p *perturbations) warm(ctx context.Context, rows linalg.Matrix) error {
 		// A variable at rest has no range, and any small size will do that is
 		// well above its rounding.
 		size := max(math.Abs(low[i]), math.Abs(high[i]))
-		if p.unit[i] = max(high[i]-low[i], 1e-4*size); high[i]-low[i] <= 1e-9*size || size < 1e-100 {
+		p.unit[i] = max(high[i]-low[i], 1e-4*size)
+		if high[i]-low[i] <= 1e-9*size || size < 1e-100 {
 			p.unit[i] = max(size, 1)
 		}
 		p.unit[i] *= p.Size

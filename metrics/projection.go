@@ -172,7 +172,8 @@ func (p *projection) evaluate(dst []float64, t term, tile *basisTile) {
 			for k+power < len(t) && t[k+power] == t[k] {
 				power++
 			}
-			if factor := p.polynomials[power-1][run.Start-t[k]:]; k == 0 {
+			factor := p.polynomials[power-1][run.Start-t[k]:]
+			if k == 0 {
 				copy(y, factor)
 			} else {
 				simd.Mul(y, y, factor)

@@ -73,7 +73,8 @@ func withoutScalers(model *graph.Model) (*graph.Model, error) {
 	// The transforms that gave way are left out, since they may refuse white input.
 	sources := map[int][]int{}
 	for _, i := range needed {
-		if sources[i] = plan.Nodes[i].Sources(); isScaler(i) {
+		sources[i] = plan.Nodes[i].Sources()
+		if isScaler(i) {
 			before := plan.Upstream(i)
 			if !slices.ContainsFunc(before, func(j int) bool { return plan.Nodes[j].State.Len() > 0 }) {
 				sources[i] = before[:1]

@@ -44,7 +44,8 @@ func newRecorded(recordings []Recording) (*recorded, error) {
 		known := 0
 		for r, u := range one.Input {
 			row := linalg.Row(states, r)
-			if known++; math.IsNaN(u) {
+			known++
+			if math.IsNaN(u) {
 				known = 0
 			}
 			gap := simd.NonFinite(row) >= 0
@@ -129,7 +130,8 @@ func (d *recorded) alike(last, known int) (groups [][]int) {
 		oldest *= base
 	}
 	for r := range d.input {
-		if hash = hash*base + word(r); r >= last {
+		hash = hash*base + word(r)
+		if r >= last {
 			hash -= oldest * word(r-last)
 		}
 		if d.known[r] < max(last, known) || d.states[r] == nil {

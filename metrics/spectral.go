@@ -74,7 +74,8 @@ func amplitudes(x []float64, segment int) []float64 {
 		}
 	}
 	for r, v := range x {
-		if x[r] = 0; !math.IsNaN(v) && size > 0 {
+		x[r] = 0
+		if !math.IsNaN(v) && size > 0 {
 			x[r] = (v - mean) / size
 		}
 		spread = max(spread, math.Abs(x[r]))

@@ -62,7 +62,8 @@ func (p pair) validRows(variance []float64, threshold float64) int {
 	}
 	weights = slices.Repeat(weights, stripRows(p.truth))
 	for top, strip := range differences(p.truth, p.estimate) {
-		if simd.Mul(strip, strip, weights); simd.NonFinite(strip) < 0 && f64.MaxAbs(strip) < 0.99*threshold {
+		simd.Mul(strip, strip, weights)
+		if simd.NonFinite(strip) < 0 && f64.MaxAbs(strip) < 0.99*threshold {
 			continue
 		}
 		for r := top; r < top+len(strip)/len(variance); r++ {
