@@ -49,6 +49,18 @@ func (p *program) lowerNode(v *graph.Vertex, in []vector, state vector) (vector,
 		return p.each(p.power(n), in[0]), nil
 	case nodes.SelectivePower:
 		return p.each(fmt.Sprintf("i %% 2 == %d ? %s : $0", n.Index%2, p.power(n.Power)), in[0]), nil
+	case nodes.Pad:
+		return p.join([]vector{in[0], p.table([]float64{*n.Value})}), nil
+	case nodes.PartialSquare:
+		return p.each(fmt.Sprintf("i < %d ? $0 * $0 : $0", int(*n.Share*float64(in[0].n))), in[0]), nil
+	case nodes.ExtendedSquare:
+		return p.join([]vector{in[0], p.each("$0 * $0", in[0])}), nil
+	case nodes.NLAT1:
+		return p.evenProducts(in[0], 0, 0), nil
+	case nodes.NLAT2:
+		return p.evenProducts(in[0], -2, -1), nil
+	case nodes.NLAT3:
+		return p.evenProducts(in[0], -1, 1), nil
 	case nodes.Clamp:
 		return p.clamp(in[0], p.operand(orElse(n.Min, math.Inf(-1))...), p.operand(orElse(n.Max, math.Inf(1))...)), nil
 	case nodes.Confine:
@@ -124,6 +136,13 @@ func (p *program) power(n nodes.Power) string {
 		return "$0 * $0 * $0"
 	}
 	return "M(pow)($0, " + exponent + ")"
+}
+
+// evenProducts copies x, but gives x[i+a]·x[i+b], with a ≤ b, at each even i at which both exist.
+func (p *program) evenProducts(x vector, a, b int) vector {
+	y := p.each("$0", x)
+	p.line("for (int i = %d; i < %d; i += 2) %s = %s * %s;", (1-a)&^1, x.n-max(b, 0), y.element(), x.part(a, x.n).element(), x.part(b, x.n).element())
+	return y
 }
 
 func (p *program) clamp(x, low, high vector) vector {

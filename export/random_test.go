@@ -69,6 +69,21 @@ func TestRandomGraphsAgreeWithGo(t *testing.T) {
 	}
 }
 
+func TestAugmentedStatesAgreeWithGo(t *testing.T) {
+	needCompiler(t)
+	g := graph.New(1)
+	u := g.Add("u", nodes.Input{Width: 2})
+	for _, units := range []int{1, 6, 7} {
+		x := g.Add(fmt.Sprint("x", units), nodes.ESNLayer{Units: units}, u)
+		for i, kind := range []graph.Node{nodes.Pad{Value: new(0.5)}, nodes.PartialSquare{}, nodes.ExtendedSquare{}, nodes.NLAT1{}, nodes.NLAT2{}, nodes.NLAT3{}} {
+			g.Add(fmt.Sprint("y", units, "_", i), kind, x)
+		}
+	}
+	model, err := g.Compile()
+	require.NoError(t, err)
+	assertAgrees(t, &pipeline.Model{Graph: model}, waves(t))
+}
+
 func TestALoopThatLeavesItsBoundsGivesAnErrorAndNoNumbers(t *testing.T) {
 	needCompiler(t)
 	g := graph.New(1)
