@@ -171,18 +171,19 @@ func (c *console) summariseTuning(schema *series.Schema, models []pipeline.Repor
 			}
 		}
 	}
-	text := fmt.Sprintf("%d of %d repeat their last value or season, since no model did better", baselines, groups)
-	if smoothed > 0 {
-		text += fmt.Sprintf("; %d chose exponential smoothing", smoothed)
+	if baselines > 0 {
+		c.note("%d of %d repeat their last value or season, since no model did better", baselines, groups)
 	}
-	if pooled > 0 {
-		text += fmt.Sprintf(", %d of them with a readout pooled over the series", pooled)
+	switch {
+	case pooled > 0:
+		c.note("%d chose exponential smoothing, %d of them with a readout pooled over the series", smoothed, pooled)
+	case smoothed > 0:
+		c.note("%d chose exponential smoothing", smoothed)
 	}
 	slices.Sort(shares)
 	if shares != nil {
-		text += fmt.Sprintf("; tested on past rows, a typical one erred %s such repeating", phrase.Compared(shares[len(shares)/2]))
+		c.note("tested on past rows, a typical model erred %s repeating the last value or season", phrase.Compared(shares[len(shares)/2]))
 	}
-	c.note("%s", text)
 }
 
 // describeEachTuning returns the lines of one series' models, or nil if they are of several series.
