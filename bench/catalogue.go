@@ -15,10 +15,7 @@ import (
 	"github.com/tarn-rc/tarn/series/systems"
 )
 
-// The published results of docs/catalogue.md. Each function is its experiment's
-// protocol. The Kuramoto-Sivashinsky settings were chosen on another orbit than the
-// one that is scored. ngrc needs its standardised inputs: on raw ones, the same
-// penalty is valid for 0.3 Lyapunov times.
+// The published results that docs/catalogue.md reproduces, and describes.
 func init() {
 	experiments = append(experiments,
 		experiment{"lorenz-spectrum", lorenzSpectrum},
