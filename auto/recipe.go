@@ -192,6 +192,8 @@ func (r Recipe) Kind() string {
 		text = "a blend of what followed similar stretches in the past"
 	case r.Degree > 1:
 		text = fmt.Sprintf("a polynomial of degree %d", r.Degree)
+	case len(r.Differences) > 0:
+		text += " of the changes"
 	}
 	if r.Effects != nil {
 		text += fmt.Sprintf(", with %v", r.Effects)

@@ -26,7 +26,7 @@ func TestATrendIsForecastWithNoModelNamed(t *testing.T) {
 	f.write("trend.csv", table("y", 200, func(i int) []any { return []any{i + 1} }))
 	o := f.ok("forecast trend.csv --columns y --horizon 3")
 	assert.InDeltaSlice(t, []float64{201, 202, 203}, o.numbers("y"), 1e-9)
-	assert.Contains(t, o.log, "recipe: differenced at 1")
+	assert.Contains(t, o.log, "it is a linear model of the changes")
 }
 
 func TestIntervalsAreSavedPrintedAndDrawn(t *testing.T) {
@@ -76,7 +76,7 @@ func TestScaledSeriesThatWereNeverNegativeStaySo(t *testing.T) {
 	assert.Contains(t, f.ok("fit stock.csv --id id --columns left --effort quick --out stock.tarn").log, "scaled by its own history")
 	o := f.ok("forecast stock.csv --model stock.tarn --horizon 30 --level 95")
 	assert.Zero(t, slices.Min(slices.Concat(o.numbers("left"), o.numbers("left_lo95"))))
-	assert.Contains(t, f.ok("forecast stock.csv --id id --columns left --effort quick --horizon 3").log, "of 2 fell back")
+	assert.Contains(t, f.ok("forecast stock.csv --id id --columns left --effort quick --horizon 3").log, "a typical model erred")
 }
 
 func TestATunedRegressionNeverReadsItsTargets(t *testing.T) {
