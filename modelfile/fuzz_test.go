@@ -65,6 +65,7 @@ func FuzzLoad(f *testing.F) {
 func FuzzSpec(f *testing.F) {
 	limitMemory(f)
 	f.Add(fullSpec)
+	f.Add(partsSpec)
 	for rest := range specMistakes {
 		if len(rest) < 200 {
 			f.Add(specStart + rest)

@@ -86,7 +86,7 @@ func TestAWorkbooksDatesMayHideTheirYear(t *testing.T) {
 }
 
 // workbookOf returns a sheet whose first column has a number format.
-func workbookOf(t *testing.T, format string, from1904 bool, rows ...[]any) string {
+func workbookOf(t testing.TB, format string, from1904 bool, rows ...[]any) string {
 	t.Helper()
 	book := excelize.NewFile()
 	style, err := book.NewStyle(&excelize.Style{CustomNumFmt: &format})
@@ -162,4 +162,34 @@ func TestARegisteredFormatSuppliesCells(t *testing.T) {
 	})
 	assert.Equal(t, "7|2024-01-01 [1.234]|2024-01-02 [900]", show(t, read(t, "toy format", Options{})))
 	assert.Equal(t, "2024-01-02[900]", streamed(t, "toy format", Options{}))
+}
+
+// FuzzWorkbook changes the sheet and the styles inside a sound zip file.
+func FuzzWorkbook(f *testing.F) {
+	file := workbookOf(f, "yyyy-mm-dd hh:mm", false, []any{"when", "y"}, []any{45000.5, 5}, []any{45001.5, 3}, []any{45002.5, "7"})
+	whole, err := zip.NewReader(strings.NewReader(file), int64(len(file)))
+	require.NoError(f, err)
+	parts := map[string][]byte{}
+	for _, part := range whole.File {
+		parts[part.Name], err = fs.ReadFile(whole, part.Name)
+		require.NoError(f, err)
+	}
+	const sheet, styles = "xl/worksheets/sheet1.xml", "xl/styles.xml"
+	f.Add(parts[sheet], parts[styles])
+	f.Fuzz(func(t *testing.T, newSheet, newStyles []byte) {
+		parts[sheet], parts[styles] = newSheet, newStyles
+		var changed strings.Builder
+		out := zip.NewWriter(&changed)
+		for name, data := range parts {
+			w, err := out.CreateHeader(&zip.FileHeader{Name: name})
+			require.NoError(t, err)
+			_, err = w.Write(data)
+			require.NoError(t, err)
+		}
+		require.NoError(t, out.Close())
+		if table, err := Read(t.Context(), strings.NewReader(changed.String()), Options{}); err == nil {
+			assert.NotEmpty(t, table.Schema.Columns)
+			require.NoError(t, table.Close())
+		}
+	})
 }

@@ -342,6 +342,7 @@ func TestWrittenTablesReadBack(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	for _, seed := range []string{
 		clean, "k;t;x\nA;0;1,5\nB;0;2\n", "year month x\n2020 Jan 4\n2020 Feb 5\n", "# a\n1 2\n\nend",
+		"@problemName toy\n@classLabel true a b\n@data\n1,?,3:4,5,6:a\n7,8:9:b\n",
 		"date,time,x\n1/2/24,10:00,5\n1/2/24,11:00,7\n", string(array("<f8", false, "(1, 2)", 1.0, 2.0)),
 	} {
 		f.Add(seed, "")
