@@ -71,10 +71,12 @@ func TestScopedKeysReachNodesInParts(t *testing.T) {
 		}
 	}
 	for key, want := range map[string]string{
-		"a/reservior.units":   `did you mean "a/reservoir"?`,
-		"esn/reservoir.unit":  `node "esn/reservoir": unknown setting "unit"`,
-		"cell/reservoir.unit": `unknown setting "unit"`,
-		"a.units":             "is a part, whose settings are named a/NODE.setting",
+		"a/reservior.units":    `did you mean "a/reservoir"?`,
+		"esn/reservoir.unit":   `node "esn/reservoir": unknown setting "unit"`,
+		"cell/reservoir.unit":  `unknown setting "unit"`,
+		"reservoir.units":      `did you mean "cell/reservoir.units"?`,
+		"cell.reservoir.units": `did you mean "cell/reservoir.units"?`,
+		"a.units":              "is a part, whose settings are named a/NODE.setting",
 	} {
 		_, err := spec.Set(key, "5")
 		require.ErrorContains(t, err, want)

@@ -101,12 +101,20 @@ func (s *Spec) change(key, value string) (err error) {
 		s.sizes, err = settings.Set(s.sizes, key, value)
 		return err
 	}
-	part, inside, _ := strings.Cut(key, "/")
-	if k := s.partIndex(part); k >= 0 && s.owner(key, ".") < 0 && s.owner(key, "/") < 0 {
+	if s.owner(key, ".") >= 0 || s.owner(key, "/") >= 0 {
+		return s.set(key, value)
+	}
+	name, inside, _ := strings.Cut(key, "/")
+	if k := s.partIndex(name); k >= 0 {
 		s.parts = slices.Clone(s.parts)
 		return s.parts[k].set(inside, value)
 	}
-	return s.set(key, value)
+	for _, part := range s.parts {
+		if inside := strings.TrimPrefix(key, part.name+"."); part.owner(inside, ".") >= 0 {
+			return fmt.Errorf("a node inside a part is named PART/NODE; did you mean %q?", part.name+"/"+inside)
+		}
+	}
+	return s.unknownKey(key)
 }
 
 // checkChanges tries the changes to nodes inside parts, with a width of 1 for any
