@@ -50,6 +50,9 @@ func entries[I any](kind string) (list []entry) {
 		part, _ := settings.New[I](name)
 		e := entry{Kind: kind, Name: name, Settings: []entrySetting{}}
 		for _, s := range describeDefaults(part) {
+			if s.Unset {
+				s.Value, s.Default = "", ""
+			}
 			e.Settings = append(e.Settings, entrySetting{s.Key, cmp.Or(s.Value, s.Default), s.Required, s.Range, s.Help})
 		}
 		list = append(list, e)

@@ -140,6 +140,8 @@ func TestHelpAndListings(t *testing.T) {
 	assert.Contains(t, f.ok("completion bash").out, "__start_tarn")
 	assert.Contains(t, f.ok("__complete forecast --factory ott_esn --set spe").out, "spectral_radius=")
 	assert.Regexp(t, `(?s)factories .*ott_esn.*nodes .*topologies .*objectives .*systems .*lorenz`, f.ok("list").out)
+	assert.Regexp(t, `(?s)tolerance +- .*folds +- `, f.ok("list ridge").out, "a zero that is not legal is no default")
+	assert.Regexp(t, `state_noise +0 `, f.ok("list esn_layer").out)
 	assert.Regexp(t, `spectral_radius +0\.9 `, f.ok("list factories").out)
 	assert.Contains(t, f.ok("list lorenz --json").out, `"default": "28"`)
 }

@@ -41,6 +41,7 @@ type Setting struct {
 	Size     string // the size tag
 	Required bool
 	Show     bool
+	Unset    bool // there is no default, and Value is a zero that is not legal
 }
 
 // Changed reports whether the setting has a value other than its default.
@@ -66,6 +67,7 @@ func describe(v reflect.Value, prefix string) []Setting {
 			Size:     f.tag.Get("size"),
 			Required: f.tag.Get("required") != "",
 			Show:     f.tag.Get("show") != "",
+			Unset:    f.value.IsZero() && f.tag.Get("default") == "" && f.check() != nil,
 		})
 		for _, p := range f.parts() {
 			list = append(list, describe(p.value, prefix+p.key+".")...)
