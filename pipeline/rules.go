@@ -71,7 +71,12 @@ func (m *Model) RowRules() (r RowRules, err error) {
 	return r, nil
 }
 
-var calendarNames = []string{"hour of the local clock, 0 to 24", "weekday, from 0 for Sunday", "share of the year gone", "holiday, 0 or 1"}
+var calendarNames = []string{
+	"hour of the local clock, 0 to 24, or 0 for a plain date",
+	"weekday, from 0 for Sunday",
+	"share of the year gone, (whole days since 1 January + hour/24) / days in the year",
+	"holiday, 0 or 1",
+}
 
 // placeSchema names the columns of a graph that was saved alone by their places.
 func (m *Model) placeSchema() *series.Schema {
