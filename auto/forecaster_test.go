@@ -258,3 +258,8 @@ func TestBadInputIsRefused(t *testing.T) {
 	_, err := auto.Forecaster(ctx, auto.Options{Progress: func(int) { cancel() }}, good)
 	require.ErrorIs(t, err, context.Canceled)
 }
+
+func TestMembersThatDifferOnlyInTheirMeansRateAreToldApart(t *testing.T) {
+	member := auto.Recipe{Base: &auto.Profile{Period: 7, Rate: 0.03}}
+	require.Contains(t, member.String(), "less its mean at period 7 and rate 0.03")
+}

@@ -152,7 +152,7 @@ func (r Recipe) String() string {
 	say(r.Effects != nil, "less %v", r.Effects)
 	say(len(r.Differences) > 0, "differenced at %s", ranges(r.Differences))
 	if r.Base != nil {
-		say(true, "less its mean at period %d", r.Base.Period)
+		say(true, "less its mean at period %d and rate %g", r.Base.Period, r.Base.Rate)
 	}
 	say(len(r.Lags) > 0, "lags %s", ranges(r.Lags))
 	var periods []int
