@@ -92,11 +92,11 @@ func (c *console) summariseFits(f *modelFlags, schema *series.Schema, models []p
 		text += fmt.Sprintf("; %s left out at gaps", phrase.Count(rows.Missing, "row"))
 	}
 	c.note("%s", text)
-	c.summarisePenalties(models...)
+	c.summarisePenalties(f, models...)
 }
 
 // summarisePenalties gives the range of the penalties that validation chose, if any.
-func (c *console) summarisePenalties(models ...pipeline.Reports) {
+func (c *console) summarisePenalties(f *modelFlags, models ...pipeline.Reports) {
 	var penalties []float64
 	var method, reason string
 	for _, m := range models {
@@ -119,7 +119,10 @@ func (c *console) summarisePenalties(models ...pipeline.Reports) {
 	if most := slices.Max(penalties); most != slices.Min(penalties) {
 		chosen += fmt.Sprint(" to ", most)
 	}
-	c.note("chose the penalty readout_alpha=%s by %s%s", chosen, method, reason)
+	if f.options.Factory != "" { // a spec has other keys
+		chosen = "readout_alpha=" + chosen
+	}
+	c.note("chose the penalty %s by %s%s", chosen, method, reason)
 }
 
 func validationName(v *trainers.Validation) string {

@@ -197,7 +197,7 @@ func (v *sweepVerb) saveBest(ctx context.Context, search *pipeline.Search, resul
 	}
 	v.noteEach(m.Notices)
 	v.note("fitted the best to all the rows")
-	v.summarisePenalties(m.Reports)
+	v.summarisePenalties(&v.model, m.Reports)
 	return v.saveModel(ctx, v.out, m)
 }
 
