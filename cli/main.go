@@ -54,12 +54,13 @@ func Main() {
 		stops = append(stops, syscall.SIGHUP)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), stops...)
-	context.AfterFunc(ctx, func() {
+	cancelExit := context.AfterFunc(ctx, func() {
 		time.Sleep(grace)
 		atomicfile.Abandon()
 		os.Exit(exitInterrupted)
 	})
 	status := run(ctx, &console{in: os.Stdin, out: os.Stdout, log: os.Stderr}, os.Args[1:])
+	cancelExit() // or else stop would start it, and a slow exit would count as an interrupt
 	stop()
 	os.Exit(status)
 }
