@@ -2,6 +2,7 @@
 
 import json
 import timeit
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -23,6 +24,6 @@ def with_reservoirpy(series: NDArray[np.float64], connections: int) -> None:
 
 for rows, connections in ((5_000, 100), (5_000, 10), (50_000, 10)):
     series = lorenz(rows) / 20
-    fits = (with_tarn, partial(with_tarn, intervals=True), with_reservoirpy)
+    fits: list[Callable[..., None]] = [with_tarn, partial(with_tarn, intervals=True), with_reservoirpy]
     ours, with_intervals, theirs = (min(timeit.repeat(partial(fit, series, connections), number=1, repeat=3)) for fit in fits)
     print(json.dumps({"rows": rows, "connections": connections, "tarn": ours, "with intervals": with_intervals, "reservoirpy": theirs, "ratio": theirs / ours}))
