@@ -3,6 +3,7 @@ package anomaly
 import (
 	"math"
 
+	"github.com/tphakala/simd/f64"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/tarn-rc/tarn/internal/simd"
@@ -91,14 +92,13 @@ func (n *novelty) doubt(c, window int, value float64, seen *column) float64 {
 
 // distances sets dst to |a - b|² = |a|² + |b|² - 2a·b for each earlier state b of a column.
 func (n *novelty) distances(dst []float64, c int, state []float64) {
-	copy(dst, n.norms[c])
-	floats.AddConst(floats.Dot(state, state), dst)
+	f64.AddScalar(dst, n.norms[c], floats.Dot(state, state))
 	for i, v := range state {
 		simd.Axpy(dst, -2*v, n.past[c*order+i])
 	}
 }
 
-func nearest(squares []float64) float64 { return math.Sqrt(max(floats.Min(squares), 0)) }
+func nearest(squares []float64) float64 { return math.Sqrt(max(f64.Min(squares), 0)) }
 
 func (n *novelty) remember(slot int, state []float64) {
 	put := func(ring *[]float64, v float64) {
