@@ -13,6 +13,7 @@ import (
 
 	"github.com/tarn-rc/tarn/auto"
 	"github.com/tarn-rc/tarn/factories"
+	"github.com/tarn-rc/tarn/internal/simd"
 	"github.com/tarn-rc/tarn/pipeline"
 	"github.com/tarn-rc/tarn/series"
 )
@@ -53,6 +54,9 @@ func shops() string {
 }
 
 func TestGoGivesTheCommandsNumbersForEveryKindOfModel(t *testing.T) {
+	if !strings.Contains(newFolder(t).ok("--version").out, simd.Name()+" kernels") {
+		t.Skip("a build tag gave this test other kernels than the command's, so they round differently")
+	}
 	t.Parallel()
 	units := []factories.Setting{{Key: "reservoir_size", Value: "40"}}
 	named, tuned := pipeline.Options{Factory: "classic_esn", Set: units}, pipeline.Options{Effort: auto.Quick}
