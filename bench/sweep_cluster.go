@@ -11,6 +11,7 @@ import (
 
 	"github.com/tarn-rc/tarn/graph"
 	"github.com/tarn-rc/tarn/nodes"
+	"github.com/tarn-rc/tarn/solvers"
 	"github.com/tarn-rc/tarn/sweep"
 	"github.com/tarn-rc/tarn/sweep/cluster"
 	"github.com/tarn-rc/tarn/trainers"
@@ -57,11 +58,11 @@ func (c simulatedCluster) run(ctx context.Context) (*sweep.Result, error) {
 		return nil, err
 	}
 	defer os.RemoveAll(dir) //nolint:errcheck // It is temporary.
-	recipe := sweep.Recipe{Factory: "linear", Build: func(_ sweep.Params, seed uint64) (*graph.Model, error) {
+	recipe := sweep.Recipe{Factory: "linear", Build: func(p sweep.Params, seed uint64) (*graph.Model, error) {
 		time.Sleep(c.sleep)
 		g := graph.New(seed)
 		u := g.Add("input", nodes.Input{Width: 3})
-		g.Feed(g.Add("output", nodes.Readout{Width: 3}, u), u)
+		g.Feed(g.Add("output", nodes.Readout{Width: 3, Objective: solvers.Ridge{Alpha: new(p.Float("x"))}}, u), u)
 		return g.Compile()
 	}}
 	workers, ctx := errgroup.WithContext(ctx)
