@@ -72,11 +72,16 @@ func (e *estimator) calendarOf(dst []float64, row *series.Row, back int) error {
 	if len(e.in) == len(e.start)+len(e.pick) {
 		return nil
 	}
+	return e.calendarBefore(dst, row, back)
+}
+
+// calendarBefore sets the calendar's columns at the time stamp that is back steps before a row.
+func (m *Model) calendarBefore(dst []float64, row *series.Row, back int) error {
 	t, dated := row.LocalTime(back)
 	if !dated {
 		return errUndated
 	}
-	return calendarRow(dst, t, e.Holidays)
+	return calendarRow(dst, t, m.Holidays)
 }
 
 // checkHolidays refuses holidays for rows that are not days or parts of a day.

@@ -117,11 +117,9 @@ func (m *Model) RowAt(schema *series.Schema, row *series.Row, back int) ([]float
 	if !m.ReadsCalendar() {
 		return values, nil
 	}
-	t, dated := row.LocalTime(back)
-	if !dated {
-		return nil, errUndated
-	}
 	calendar := make([]float64, m.calendarWidth())
-	err := calendarRow(calendar, t, m.Holidays)
-	return append(values, calendar...), err
+	if err := m.calendarBefore(calendar, row, back); err != nil {
+		return nil, err
+	}
+	return append(values, calendar...), nil
 }
