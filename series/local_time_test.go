@@ -14,10 +14,13 @@ import (
 func TestTablesAndStreamsAgreeOnTheLocalTime(t *testing.T) {
 	const inUTC = "time,y\n2024-03-30T22:00Z,1\n2024-03-30T23:00Z,4\n2024-03-31T00:00Z,2\n2024-03-31T02:00Z,7\n2024-03-31T03:00Z,3\n"
 	const withOffsets = "time,y\n2024-03-30T23:00+01:00,1\n2024-03-31T00:00+01:00,4\n2024-03-31T01:00+01:00,2\n2024-03-31T04:00+02:00,7\n2024-03-31T05:00+02:00,3\n"
-	want := []int{23, 0, 1, 3, 4, 5, 6} // the clocks skip 2, the file lacks 3, and 6 lies ahead
 	berlin, err := time.LoadLocation("Europe/Berlin")
 	require.NoError(t, err)
 	for text, zone := range map[string]*time.Location{inUTC: berlin, withOffsets: nil} {
+		want := []int{23, 0, 1, 3, 4, 5, 6} // the clocks skip 2, the file lacks 3, and 6 lies ahead
+		if zone != nil {                    // the skipped hour is then a gap
+			want = slices.Insert(want, 3, 2)
+		}
 		table, err := series.Read(t.Context(), strings.NewReader(text), series.Options{Zone: zone})
 		require.NoError(t, err)
 		var hours []int
@@ -25,9 +28,6 @@ func TestTablesAndStreamsAgreeOnTheLocalTime(t *testing.T) {
 			times, err := table.Series[0].LocalTimes(row, row+1)
 			require.NoError(t, err)
 			hours = append(hours, times[0].Hour())
-		}
-		if zone != nil { // a table then keeps the skipped hour as a gap
-			hours = slices.Delete(hours, 3, 4)
 		}
 		require.Equal(t, want, hours)
 		require.NoError(t, table.Close())
@@ -43,7 +43,7 @@ func TestTablesAndStreamsAgreeOnTheLocalTime(t *testing.T) {
 				hours = append(hours, local.Hour())
 			}
 		}
-		require.Equal(t, want[:6], hours)
+		require.Equal(t, want[:len(want)-1], hours)
 		require.NoError(t, stream.Close())
 	}
 }

@@ -144,8 +144,9 @@ func (s *Stream) fill(row *Row, parsed, picked []float64) (err error) {
 // follow sets a row's time and the number of stamps absent before it.
 func (s *Stream) follow(w *streamSeries, row *Row, parsed []float64) error {
 	r, before := s.roles, *w
-	step := cmp.Or(r.schema.Steps[row.ID], r.schema.Step)
-	if step.MeetsClockChanges() { // a stream answers both rows of an hour that comes twice
+	own := cmp.Or(r.schema.Steps[row.ID], r.schema.Step)
+	step := own
+	if own.MeetsClockChanges() { // a stream answers both rows of an hour that comes twice
 		step = &Step{Unit: Seconds, Size: step.Size}
 	}
 	err := w.advance(r, step, parsed)
@@ -168,7 +169,10 @@ func (s *Stream) follow(w *streamSeries, row *Row, parsed []float64) error {
 	}
 	w.line, w.run, row.Time, row.Absent = row.Line, w.run+1, r.clock.format().Text(now), max(stride-1, 0)
 	row.Instant, row.Dated = now.Instant(), r.clock.hasDates()
-	row.place = r.placeOf(now, step)
+	row.place = r.placeOf(now, own)
+	if before.started && own.MeetsClockChanges() { // as in a table, the hour that the clocks skip is absent
+		row.Absent = max(int(math.Round((now.Wall-before.last.Wall)/own.Size))-1, 0)
+	}
 	const suspicious = 3 // equal strides from the start
 	switch {
 	case !before.started, r.options.AnySpacing:
