@@ -17,7 +17,7 @@ func newCell(layer graph.Op) *cell {
 
 // load takes a tile's inputs, whose rows then share one product.
 func (c *cell) load(s *graph.NodeState, in []graph.Block) {
-	c.kernel.inputDrive(s, c.kernel.joinInputs(s, in), grow(&c.drives, in[0].Rows))
+	c.kernel.inputDrive(s, c.kernel.joinInputs(&c.kernel.joined, s, in), grow(&c.drives, in[0].Rows))
 }
 
 // step sets next to the state that follows x, given row r of the tile.

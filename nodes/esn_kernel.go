@@ -27,10 +27,16 @@ func (op *ESNOp) newKernel() *esnKernel {
 }
 
 func (k *esnKernel) run(s *graph.NodeState, in []graph.Block, out graph.Block) error {
-	u := k.joinInputs(s, in)
+	u := k.joinInputs(&k.joined, s, in)
 	if out.Rows >= minStretchedRows && k.BlockRows() > 0 {
 		return k.runLong(s, u, out)
 	}
+	k.runInOrder(s, u, out)
+	return nil
+}
+
+// runInOrder computes a block row by row, from its joined input u.
+func (k *esnKernel) runInOrder(s *graph.NodeState, u, out graph.Block) {
 	precomputed := s.Training && k.onState.Deviation > 0 || k.batch.Pays(out.Rows)
 	k.u = nil
 	if precomputed {
@@ -45,7 +51,6 @@ func (k *esnKernel) run(s *graph.NodeState, in []graph.Block, out graph.Block) e
 		k.step()
 	}
 	copy(s.Values, k.next)
-	return nil
 }
 
 // inputDrive fills out with the part of each row's drive that is not recurrent.
@@ -65,13 +70,14 @@ func (k *esnKernel) update(lo, hi int) {
 	k.activate(k.next[lo:hi], k.previous[lo:hi], k.leak[lo:hi])
 }
 
-// joinInputs returns the input, with its training noise, beside the drivers.
-func (k *esnKernel) joinInputs(s *graph.NodeState, in []graph.Block) graph.Block {
+// joinInputs returns the input, with its training noise, beside the drivers. It may
+// write them to scratch.
+func (k *esnKernel) joinInputs(scratch *graph.Block, s *graph.NodeState, in []graph.Block) graph.Block {
 	noisy := s.Training && k.onInput.Deviation > 0
 	if len(in) == 1 && !noisy {
 		return in[0]
 	}
-	joined := grow(&k.joined, in[0].Rows)
+	joined := grow(scratch, in[0].Rows)
 	concatenate(joined, in)
 	if noisy {
 		k.onInput.Add(joined, graph.Span{End: in[0].Cols}, s)

@@ -6,7 +6,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/tarn-rc/tarn/graph"
-	"github.com/tarn-rc/tarn/internal/linalg"
 	"github.com/tarn-rc/tarn/internal/simd"
 )
 
@@ -39,13 +38,9 @@ func (op *ESNOp) BlockRows() int {
 // stretches is the scratch for running a long block in stretches. A seam is where one
 // stretch runs on into the next.
 type stretches struct {
-	*esnKernel
-	group     *groupStep
-	inputs    *linalg.Group
-	inputRows [][]float64 // the inputs of the current step
-	// These have a row for each stretch: its training noise, the row that it
-	// overwrites, and its units' sizes.
-	noise, old, sizes graph.Block
+	group *esnGroup
+	// These have a row for each stretch: the row that it overwrites, and its units' sizes.
+	old, sizes graph.Block
 
 	state  *graph.NodeState
 	u, out graph.Block
@@ -54,9 +49,7 @@ type stretches struct {
 // runLong is run for a long block, with its joined input u.
 func (k *esnKernel) runLong(s *graph.NodeState, u, out graph.Block) error {
 	if k.stretches == nil {
-		block := func() graph.Block { return graph.NewBlock(stretchCount, out.Cols) }
-		k.stretches = &stretches{esnKernel: k, inputs: k.input.NewGroup(), noise: block(), old: block(), sizes: block()}
-		k.stretches.group = k.newGroupStep(k.stretches.drive)
+		k.stretches = &stretches{group: k.newGroup(), old: graph.NewBlock(stretchCount, out.Cols), sizes: graph.NewBlock(stretchCount, out.Cols)}
 	}
 	st := k.stretches
 	st.state, st.u, st.out = s, u, out
@@ -64,34 +57,39 @@ func (k *esnKernel) runLong(s *graph.NodeState, u, out graph.Block) error {
 	if st.stepsToForget() < longestSeam*float64(length) {
 		done = st.runStretches(done, length)
 	}
-	for ; done < out.Rows && s.Cancelled() == nil; done++ {
-		st.begin()
-		st.include(done, out.Row(done-1), out.Row(done))
-		st.advance()
+	copy(s.Values, out.Row(done-1))
+	for rest := *s; done < out.Rows && s.Cancelled() == nil; done += probeRows {
+		rows := min(probeRows, out.Rows-done)
+		rest.Step = s.Step + int64(done)
+		k.runInOrder(&rest, someRows(u, done, rows), someRows(out, done, rows))
 	}
-	copy(s.Values, out.Row(out.Rows-1))
 	return s.Cancelled()
+}
+
+func someRows(b graph.Block, first, rows int) graph.Block {
+	return graph.Block{Rows: rows, Cols: b.Cols, Data: b.Data[first*b.Cols:][:rows*b.Cols]}
 }
 
 // stepsToForget computes the first probeRows rows beside those of a disturbed
 // state, and estimates from their approach when the two would agree.
 func (st *stretches) stepsToForget() float64 {
-	previous, disturbed, next := st.state.Values, st.old.Row(0), st.old.Row(1)
-	for i, x := range previous {
+	disturbed := st.old.Row(0)
+	for i, x := range st.state.Values {
 		disturbed[i] = x + 0.1
 	}
+	st.start(st.state.Values, disturbed)
 	var halfway float64
 	for r := range probeRows {
-		st.begin()
-		st.include(r, previous, st.out.Row(r))
-		st.include(r, disturbed, next)
-		st.advance()
-		previous, disturbed, next = st.out.Row(r), next, disturbed
+		st.group.aim(0, st.state, st.u, r, st.out.Row(r))
+		for i := 1; i < stretchCount; i++ {
+			st.group.aim(i, st.state, st.u, r, disturbed)
+		}
+		st.group.step()
 		if r == probeRows/2-1 {
-			halfway = floats.Distance(previous, disturbed, math.Inf(1))
+			halfway = floats.Distance(st.out.Row(r), disturbed, math.Inf(1))
 		}
 	}
-	distance := floats.Distance(previous, disturbed, math.Inf(1))
+	distance := floats.Distance(st.out.Row(probeRows-1), disturbed, math.Inf(1))
 	switch {
 	case distance <= seamTolerance:
 		return probeRows
@@ -102,38 +100,49 @@ func (st *stretches) stepsToForget() float64 {
 	}
 }
 
+// start sets the state of the first stretch, and that of all the others.
+func (st *stretches) start(first, others []float64) {
+	states := simd.Group{first}
+	for i := 1; i < stretchCount; i++ {
+		states[i] = others
+	}
+	st.group.load(&states)
+}
+
 // runStretches runs stretches of some length from row first, and returns the number
 // of rows that are then right. If the seams do not close, that is as far as the
 // first stretch has come, since it alone began from the true state.
 func (st *stretches) runStretches(first, length int) (done int) {
 	clear(st.sizes.Data)
+	st.start(st.out.Row(first-1), st.out.Row(first-1))
 	for t := range 3 * length {
 		comparing := t >= length && (t-length)%seamInterval == 0
-		st.begin()
-		for r := first + t; r < st.out.Rows && len(st.inputRows) < stretchCount; r += length {
+		for i := range stretchCount {
+			r := first + i*length + t
+			if r >= st.out.Rows { // this stretch has ended, and idles on the last input
+				st.group.aim(i, st.state, st.u, st.out.Rows-1, nil)
+				continue
+			}
 			if comparing {
-				copy(st.old.Row(len(st.inputRows)), st.out.Row(r))
+				copy(st.old.Row(i), st.out.Row(r))
 			}
-			if t == 0 {
-				st.include(r, st.out.Row(first-1), st.out.Row(r))
-			} else {
-				st.include(r, st.out.Row(r-1), st.out.Row(r))
-			}
+			st.group.aim(i, st.state, st.u, r, st.out.Row(r))
 		}
-		st.advance()
-		if comparing && st.seamsAgree() || st.state.Cancelled() != nil {
+		st.group.step()
+		if comparing && st.seamsAgree(first+t, length) || st.state.Cancelled() != nil {
 			return st.out.Rows
 		}
 	}
 	return first + 3*length
 }
 
-// seamsAgree reports whether every new row agrees with the one that it replaced.
-func (st *stretches) seamsAgree() bool {
+// seamsAgree reports whether every new row agrees with the one that it replaced. They
+// are length apart, from row first.
+func (st *stretches) seamsAgree(first, length int) bool {
 	closed := true
-	for j, row := range st.group.next {
+	for j := 0; first+j*length < st.out.Rows; j++ {
 		old, sizes := st.old.Row(j), st.sizes.Row(j)
-		for i, x := range row {
+		for i, x := range st.out.Row(first + j*length) {
 			if size := math.Abs(x); size > sizes[i] {
 				sizes[i] = size
 			}
@@ -143,39 +152,4 @@ func (st *stretches) seamsAgree() bool {
 		}
 	}
 	return closed
-}
-
-// begin starts a step that computes no row yet.
-func (st *stretches) begin() {
-	st.inputRows = st.inputRows[:0]
-	st.group.reset()
-}
-
-func (st *stretches) noisy() bool { return st.state.Training && st.onState.Deviation > 0 }
-
-// include makes the step take a state through the input of row r.
-func (st *stretches) include(r int, previous, next []float64) {
-	if st.noisy() {
-		noise := st.noise.Row(len(st.inputRows))
-		clear(noise)
-		st.onState.addRow(noise, st.state, r)
-	}
-	st.inputRows = append(st.inputRows, st.u.Row(r))
-	st.group.add(previous, next)
-}
-
-func (st *stretches) advance() {
-	st.inputs.Load(st.inputRows)
-	st.group.run()
-}
-
-// drive sets units lo to hi of the step's rows to the part of their drive that is not recurrent.
-func (st *stretches) drive(lo, hi int) {
-	for j, row := range st.group.next {
-		copy(row[lo:hi], st.bias[lo:hi])
-		if st.noisy() {
-			simd.Axpy(row[lo:hi], 1, st.noise.Row(j)[lo:])
-		}
-	}
-	st.inputs.AddRange(st.group.next, lo, hi)
 }

@@ -1,79 +1,61 @@
 package linalg
 
-import "github.com/tarn-rc/tarn/internal/simd"
+import (
+	"slices"
 
-// Group applies an operator to a few separate vectors at once, which reads the
-// matrix once for all of them. It holds scratch for one caller.
-type Group struct {
-	operator *Operator
-	vectors  [][]float64
-	x        Panels    // the vectors as columns
-	spare    []float64 // receives the products of absent vectors
-	sums     []float64
+	"github.com/tarn-rc/tarn/internal/simd"
+)
+
+// A product with a group of vectors goes through their rows a window at a time, so that
+// those rows stay in the first-level cache.
+const (
+	denseWindow  = 64
+	sparseWindow = 256
+	// minWindowEntries is the fewest entries in a row and a window that pay for a pass.
+	minWindowEntries = 12
+)
+
+// NewGroup returns zeros for [simd.GroupSize] interleaved vectors of length n, padded
+// for [Operator.ApplyGroup].
+func NewGroup(n int) []float64 { return Aligned(simd.GroupSize * roundUp(n, panel)) }
+
+// Repeated returns a group whose vectors all equal x.
+func Repeated(x []float64) []float64 {
+	group := NewGroup(len(x))
+	simd.Interleave(group, &simd.Group{x, x, x, x, x, x, x, x}, 0, len(x))
+	return group
 }
 
-// fewVectors is the most vectors that are faster to multiply one by one.
-const fewVectors = 2
-
-// NewGroup returns a Group for o.
-func (o *Operator) NewGroup() *Group {
-	g := &Group{operator: o, spare: make([]float64, o.rows), sums: Aligned(simd.GroupSize * roundUp(o.rows, panel))}
-	g.x.Reset(o.cols, simd.GroupSize)
-	return g
-}
-
-func (g *Group) oneByOne() bool {
-	return len(g.vectors) <= fewVectors || g.operator.cols <= maxNarrowCols
-}
-
-// Load sets the vectors to multiply, of which there are at most [simd.GroupSize].
-// They must not change until their products have been taken.
-func (g *Group) Load(vectors [][]float64) {
-	g.vectors = vectors
-	if g.oneByOne() {
+// ApplyGroup is [Operator.ApplyRange] for a group of vectors, which reads the matrix once
+// for all of them. Each end is a multiple of [simd.PanelWidth] or the number of rows.
+func (o *Operator) ApplyGroup(dst, start, x []float64, lo, hi int) {
+	const size = simd.GroupSize
+	if s := o.sparse; s != nil {
+		for _, runs := range s.windows() {
+			simd.SparseGroup(dst[lo*size:], start[lo*size:], x, s.values, s.columns, runs[lo/sliceRows:ceilDiv(hi, sliceRows)])
+			start = dst
+		}
 		return
 	}
-	var all simd.Group
-	for i := range all {
-		all[i] = vectors[i%len(vectors)]
+	packed := o.packed()
+	for top := lo; top < hi; top += panel {
+		values, from := packed.Panel(top/panel).Data, start
+		for k := 0; k < o.cols; k += denseWindow {
+			simd.PanelGroup(dst[top*size:], from[top*size:], x[k*size:], values[k*panel:min(k+denseWindow, o.cols)*panel])
+			from = dst
+		}
 	}
-	stride := panel
-	if g.operator.sparse != nil {
-		stride = simd.GroupSize
-	}
-	simd.Interleave(g.x.data, stride, &all)
 }
 
-// AddRange adds entries lo to hi of M·(vector i) to dst[i]. Each end is a multiple of
-// [simd.PanelWidth] or the number of rows. Separate ranges may run at the same time.
-func (g *Group) AddRange(dst [][]float64, lo, hi int) {
-	switch o := g.operator; {
-	case g.oneByOne():
-		for i, x := range g.vectors {
-			o.ApplyRange(dst[i], dst[i], x, lo, hi)
-		}
-	case o.sparse != nil:
-		var all simd.Group
-		for i := range all {
-			all[i] = g.spare[lo:hi]
-			if i < len(dst) {
-				all[i] = dst[i][lo:hi]
-			}
-		}
-		s, first, sums := o.sparse, lo/sliceRows, g.sums[lo*simd.GroupSize:]
-		simd.SparseGroup(sums, g.x.data, s.values[s.starts[first]:], s.columns[s.starts[first]:], s.widths[first:ceilDiv(hi, sliceRows)])
-		simd.AddColumns(&all, sums, simd.GroupSize)
-	default:
-		width := roundUp(hi-lo, panel)
-		sums, packed := g.sums[lo*simd.GroupSize:][:width*simd.GroupSize], o.packed()
-		clear(sums)
-		for k := 0; k < o.cols; k += 2 * Depth {
-			for j := lo; j < hi; j += panel {
-				simd.Tile(sums[j-lo:], width, 1, g.x.data[k*panel:], packed.Panel(j / panel).Data[k*panel:], min(2*Depth, o.cols-k))
-			}
-		}
-		for i := range dst {
-			simd.Axpy(dst[i][lo:hi], 1, sums[i*width:])
+// cutIntoWindows returns, for each window, a run of the entries of each slice. A row's
+// entries are in order, so equal shares of them lie in about the same columns.
+func (s *slicedSparse) cutIntoWindows() [][]simd.Run {
+	windows := make([][]simd.Run, max(1, min(s.cols/sparseWindow+1, int(slices.Max(s.widths))/minWindowEntries)))
+	for w := range windows {
+		for i, width := range s.widths {
+			first, end := w*int(width)/len(windows), (w+1)*int(width)/len(windows)
+			windows[w] = append(windows[w], simd.Run{s.starts[i] + first*sliceRows, (end - first) * sliceRows})
 		}
 	}
+	return windows
 }

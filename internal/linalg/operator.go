@@ -57,13 +57,20 @@ func newOperator(m mat.Matrix, density float64) *Operator {
 		o.sparse = newSlicedSparse(m, counts)
 	default:
 		o.byRow = denseCopy(m)
-		o.packed = sync.OnceValue(func() *Panels {
-			p := &Panels{}
-			p.PackTransposed(o.byRow, o.cols)
-			return p
-		})
 	}
+	o.packed = sync.OnceValue(o.pack)
 	return o
+}
+
+// pack returns the transpose of a dense matrix in panels.
+func (o *Operator) pack() *Panels {
+	p := &Panels{}
+	if o.byRow.Data != nil {
+		p.PackTransposed(o.byRow, o.cols)
+	} else {
+		p.Pack(o.byColumn)
+	}
+	return p
 }
 
 // Matrix returns the matrix, which must not be changed. If it is stored
@@ -123,7 +130,7 @@ func (o *Operator) NewBatch() *Batch { return &Batch{operator: o} }
 
 // Pays reports whether Apply beats multiplying that many vectors one by one.
 func (b *Batch) Pays(vectors int) bool {
-	return b.operator.packed != nil && b.operator.rows >= maxNarrowCols && vectors >= simd.TileRows
+	return b.operator.byRow.Data != nil && b.operator.rows >= maxNarrowCols && vectors >= simd.TileRows
 }
 
 // Apply sets each row of dst to start + M·(that row of x). Rows are contiguous.

@@ -275,32 +275,43 @@ func log(dst, x []float64) {
 	}
 }
 
-// interleave and addColumns return how many of the n values they have done.
+// interleave and separate return how many of the n rows they have done.
 
-func interleave(m []float64, stride int, vectors *Group, n int) int {
+func interleave(m []float64, vectors *Group, from, n int) int {
 	if active == plain {
 		return 0
 	}
-	interleaveAVX2(&m[0], stride, vectors, n)
+	interleaveAVX2(&m[0], vectors, from, n)
 	return n &^ 3
 }
 
-func addColumns(m []float64, stride int, vectors *Group, n int) int {
+func separate(m []float64, vectors *Group, from, n int) int {
 	if active == plain {
 		return 0
 	}
-	addColumnsAVX2(&m[0], stride, vectors, n)
+	separateAVX2(&m[0], vectors, from, n)
 	return n &^ 3
 }
 
-func sparseGroup(dst, x, values []float64, columns, widths []uint32) {
+func sparseGroup(dst, start, x, values []float64, columns []uint32, runs []Run) {
 	switch active {
 	case avx512:
-		sparseGroupAVX512(&dst[0], &x[0], &values[0], &columns[0], &widths[0], len(widths))
+		sparseGroupAVX512(&dst[0], &start[0], &x[0], &values[0], &columns[0], &runs[0], len(runs))
 	case avx2:
-		sparseGroupAVX2(&dst[0], &x[0], &values[0], &columns[0], &widths[0], len(widths))
+		sparseGroupAVX2(&dst[0], &start[0], &x[0], &values[0], &columns[0], &runs[0], len(runs))
 	default:
-		sparseGroupPlain(dst, x, values, columns, widths)
+		sparseGroupPlain(dst, start, x, values, columns, runs)
+	}
+}
+
+func panelGroup(dst, start, x, panel []float64) {
+	switch active {
+	case avx512:
+		panelGroupAVX512(&dst[0], &start[0], &x[0], &panel[0], len(panel)/PanelWidth)
+	case avx2:
+		panelGroupAVX2(&dst[0], &start[0], &x[0], &panel[0], len(panel)/PanelWidth)
+	default:
+		panelGroupPlain(dst, start, x, panel)
 	}
 }
 

@@ -102,14 +102,25 @@ func sparse(dst, x, values []float64, columns, widths []uint32) {
 }
 
 //go:noescape
-func sparseGroupNEON(dst, x, values *float64, columns, widths *uint32, slices int)
+func sparseGroupNEON(dst, start, x, values *float64, columns *uint32, runs *Run, slices int)
 
-func sparseGroup(dst, x, values []float64, columns, widths []uint32) {
+func sparseGroup(dst, start, x, values []float64, columns []uint32, runs []Run) {
 	if active == plain {
-		sparseGroupPlain(dst, x, values, columns, widths)
+		sparseGroupPlain(dst, start, x, values, columns, runs)
 		return
 	}
-	sparseGroupNEON(&dst[0], &x[0], &values[0], &columns[0], &widths[0], len(widths))
+	sparseGroupNEON(&dst[0], &start[0], &x[0], &values[0], &columns[0], &runs[0], len(runs))
+}
+
+//go:noescape
+func panelGroupNEON(dst, start, x, panel *float64, depth int)
+
+func panelGroup(dst, start, x, panel []float64) {
+	if active == plain {
+		panelGroupPlain(dst, start, x, panel)
+		return
+	}
+	panelGroupNEON(&dst[0], &start[0], &x[0], &panel[0], len(panel)/PanelWidth)
 }
 
 // tanhConstants are those of tanhLeak in _asm/elementwise.go, in their order of use.

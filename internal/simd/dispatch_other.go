@@ -52,9 +52,9 @@ func log(dst, x []float64) {
 	logPlain(dst, x)
 }
 
-func interleave([]float64, int, *Group, int) int { return 0 }
+func interleave([]float64, *Group, int, int) int { return 0 }
 
-func addColumns([]float64, int, *Group, int) int { return 0 }
+func separate([]float64, *Group, int, int) int { return 0 }
 
 func shear(sum, m []float64, stride int, take, give []float64) {
 	shearPlain(sum, m, stride, take, give)

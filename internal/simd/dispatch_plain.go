@@ -34,8 +34,12 @@ func sparse(dst, x, values []float64, columns, widths []uint32) {
 	sparsePlain(dst, x, values, columns, widths)
 }
 
-func sparseGroup(dst, x, values []float64, columns, widths []uint32) {
-	sparseGroupPlain(dst, x, values, columns, widths)
+func sparseGroup(dst, start, x, values []float64, columns []uint32, runs []Run) {
+	sparseGroupPlain(dst, start, x, values, columns, runs)
+}
+
+func panelGroup(dst, start, x, panel []float64) {
+	panelGroupPlain(dst, start, x, panel)
 }
 
 func squares(sums *[PanelWidth]float64, panel []float64) {

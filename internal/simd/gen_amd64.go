@@ -65,7 +65,10 @@ func expAVX2(dst *float64, x *float64, n int, least float64, most float64)
 func logAVX2(dst *float64, x *float64, n int)
 
 //go:noescape
-func sparseGroupAVX2(dst *float64, x *float64, values *float64, columns *uint32, widths *uint32, slices int)
+func sparseGroupAVX2(dst *float64, start *float64, x *float64, values *float64, columns *uint32, runs *[2]int, slices int)
+
+//go:noescape
+func panelGroupAVX2(dst *float64, start *float64, x *float64, panel *float64, depth int)
 
 //go:noescape
 func shearAVX2(sum *float64, n int, m *float64, stride int, take *float64, give *float64, rows int)
@@ -80,10 +83,10 @@ func oscillateAVX2(m *float64, stride int, rows int, state *float64, constants *
 func countAboveAVX2(counts *float64, thresholds *float64, levels int, m *float64, stride int, rows int)
 
 //go:noescape
-func interleaveAVX2(m *float64, stride int, vectors *[8][]float64, n int)
+func interleaveAVX2(m *float64, vectors *[8][]float64, from int, n int)
 
 //go:noescape
-func addColumnsAVX2(m *float64, stride int, vectors *[8][]float64, n int)
+func separateAVX2(m *float64, vectors *[8][]float64, from int, n int)
 
 //go:noescape
 func transposeAVX2(dst *float64, dstStride int, src *float64, stride int, rows int, cols int)
@@ -149,7 +152,10 @@ func expAVX512(dst *float64, x *float64, n int, least float64, most float64)
 func logAVX512(dst *float64, x *float64, n int)
 
 //go:noescape
-func sparseGroupAVX512(dst *float64, x *float64, values *float64, columns *uint32, widths *uint32, slices int)
+func sparseGroupAVX512(dst *float64, start *float64, x *float64, values *float64, columns *uint32, runs *[2]int, slices int)
+
+//go:noescape
+func panelGroupAVX512(dst *float64, start *float64, x *float64, panel *float64, depth int)
 
 //go:noescape
 func shearAVX512(sum *float64, n int, m *float64, stride int, take *float64, give *float64, rows int)

@@ -1,68 +1,95 @@
 package simd
 
-// GroupSize is the number of vectors that are multiplied together.
+// GroupSize is the number of vectors that are multiplied together. They are
+// interleaved for that: they are the columns of a matrix, stored row after row.
 const GroupSize = 8
 
-// Group is vectors of one length.
+// Group is separate vectors of one length.
 type Group = [GroupSize][]float64
 
-// Interleave makes the vectors the first columns of m, whose rows are stride apart.
-func Interleave(m []float64, stride int, vectors *Group) {
-	interleavePlain(m, stride, vectors, interleave(m, stride, vectors, checkGroup(m, stride, vectors)))
+// Interleave copies entries lo to hi of the vectors into the first rows of m.
+func Interleave(m []float64, vectors *Group, lo, hi int) {
+	checkGroup(m, vectors, lo, hi)
+	done := interleave(m, vectors, lo, hi-lo)
+	interleavePlain(m[done*GroupSize:], vectors, lo+done, hi)
 }
 
-// AddColumns adds the first columns of m, whose rows are stride apart, to the vectors.
-func AddColumns(vectors *Group, m []float64, stride int) {
-	addColumnsPlain(m, stride, vectors, addColumns(m, stride, vectors, checkGroup(m, stride, vectors)))
+// Separate copies the first rows of m into entries lo to hi of the vectors.
+func Separate(vectors *Group, m []float64, lo, hi int) {
+	checkGroup(m, vectors, lo, hi)
+	done := separate(m, vectors, lo, hi-lo)
+	separatePlain(m[done*GroupSize:], vectors, lo+done, hi)
 }
 
-func checkGroup(m []float64, stride int, vectors *Group) (n int) {
-	n = len(vectors[0])
+func checkGroup(m []float64, vectors *Group, lo, hi int) {
+	_ = m[(hi-lo)*GroupSize-1]
 	for _, v := range vectors {
-		_, _ = v[n-1], m[(n-1)*stride+GroupSize-1]
+		_, _ = v[lo], v[hi-1]
 	}
-	return n
 }
 
-// SparseGroup sets dst to the product of a matrix laid out as for [Sparse] and
-// x. Both dst and x have rows of GroupSize values.
-func SparseGroup(dst, x, values []float64, columns, widths []uint32) {
-	dst = dst[:GroupSize*SliceRows*len(widths)]
+// Run is the place of some consecutive entries of a sparse matrix: the index of the
+// first, and their number. Both are multiples of SliceRows.
+type Run = [2]int
+
+// SparseGroup sets dst = start + M·x for interleaved vectors. The entries of M are laid
+// out as for [Sparse], and each slice has one run of them. dst may be start.
+func SparseGroup(dst, start, x, values []float64, columns []uint32, runs []Run) {
+	n := GroupSize * SliceRows * len(runs)
+	_, _ = dst[n-1], start[n-1]
 	if len(values) == 0 {
-		clear(dst)
+		copy(dst[:n], start)
 		return
 	}
-	sparseGroup(dst, x, values, columns, widths)
+	sparseGroup(dst, start, x, values, columns, runs)
 }
 
-func interleavePlain(m []float64, stride int, vectors *Group, from int) {
-	for j := from; j < len(vectors[0]); j++ {
+// PanelGroup sets dst = start + Pᵀ·x for interleaved vectors, where P is a
+// panel. dst may be start.
+func PanelGroup(dst, start, x, panel []float64) {
+	const n = GroupSize * PanelWidth
+	_, _, _ = dst[n-1], start[n-1], x[len(panel)/PanelWidth*GroupSize-1]
+	panelGroup(dst, start, x, panel)
+}
+
+func interleavePlain(m []float64, vectors *Group, lo, hi int) {
+	for j := range hi - lo {
 		for i := range vectors {
-			m[j*stride+i] = vectors[i][j]
+			m[j*GroupSize+i] = vectors[i][lo+j]
 		}
 	}
 }
 
-func addColumnsPlain(m []float64, stride int, vectors *Group, from int) {
-	for j := from; j < len(vectors[0]); j++ {
+func separatePlain(m []float64, vectors *Group, lo, hi int) {
+	for j := range hi - lo {
 		for i := range vectors {
-			vectors[i][j] += m[j*stride+i]
+			vectors[i][lo+j] = m[j*GroupSize+i]
 		}
 	}
 }
 
-func sparseGroupPlain(dst, x, values []float64, columns, widths []uint32) {
-	for s, width := range widths {
-		entries := int(width) * SliceRows
-		for row := range SliceRows {
-			var s0, s1, s2, s3, s4, s5, s6, s7 float64
-			for e := row; e < entries; e += SliceRows {
-				w, v := values[e], (*[GroupSize]float64)(x[int(columns[e])*GroupSize:])
-				s0, s1, s2, s3 = s0+w*v[0], s1+w*v[1], s2+w*v[2], s3+w*v[3]
-				s4, s5, s6, s7 = s4+w*v[4], s5+w*v[5], s6+w*v[6], s7+w*v[7]
-			}
-			*(*[GroupSize]float64)(dst[(s*SliceRows+row)*GroupSize:]) = [...]float64{s0, s1, s2, s3, s4, s5, s6, s7}
+func sparseGroupPlain(dst, start, x, values []float64, columns []uint32, runs []Run) {
+	for row := range SliceRows * len(runs) {
+		run, s := runs[row/SliceRows], (*[GroupSize]float64)(start[row*GroupSize:])
+		s0, s1, s2, s3, s4, s5, s6, s7 := s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7]
+		for e := run[0] + row%SliceRows; e < run[0]+run[1]; e += SliceRows {
+			w, v := values[e], (*[GroupSize]float64)(x[int(columns[e])*GroupSize:])
+			s0, s1, s2, s3 = s0+w*v[0], s1+w*v[1], s2+w*v[2], s3+w*v[3]
+			s4, s5, s6, s7 = s4+w*v[4], s5+w*v[5], s6+w*v[6], s7+w*v[7]
 		}
-		values, columns = values[entries:], columns[entries:]
+		*(*[GroupSize]float64)(dst[row*GroupSize:]) = [...]float64{s0, s1, s2, s3, s4, s5, s6, s7}
+	}
+}
+
+func panelGroupPlain(dst, start, x, panel []float64) {
+	for row := range PanelWidth {
+		s := (*[GroupSize]float64)(start[row*GroupSize:])
+		s0, s1, s2, s3, s4, s5, s6, s7 := s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7]
+		for k := range len(panel) / PanelWidth {
+			w, v := panel[k*PanelWidth+row], (*[GroupSize]float64)(x[k*GroupSize:])
+			s0, s1, s2, s3 = s0+w*v[0], s1+w*v[1], s2+w*v[2], s3+w*v[3]
+			s4, s5, s6, s7 = s4+w*v[4], s5+w*v[5], s6+w*v[6], s7+w*v[7]
+		}
+		*(*[GroupSize]float64)(dst[row*GroupSize:]) = [...]float64{s0, s1, s2, s3, s4, s5, s6, s7}
 	}
 }

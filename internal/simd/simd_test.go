@@ -89,13 +89,17 @@ func TestKernelsMatchPlainGo(t *testing.T) {
 				func(d []float64) { Sparse(d, a, values, columns, widths) },
 				func(d []float64) { sparsePlain(d, a, values, columns, widths) })
 
-			many := random(n * 11)
-			agree(t, 3*SliceRows*GroupSize,
-				func(d []float64) { SparseGroup(d, many, values, columns, widths) },
-				func(d []float64) { sparseGroupPlain(d, many, values, columns, widths) })
-			group := func(d []float64) *Group { return (*Group)(slices.Collect(slices.Chunk(d[:n*GroupSize], n))) }
-			agree(t, n*11, func(d []float64) { Interleave(d, 11, group(many)) }, func(d []float64) { interleavePlain(d, 11, group(many), 0) })
-			agree(t, n*GroupSize, func(d []float64) { AddColumns(group(d), many, 11) }, func(d []float64) { addColumnsPlain(many, 11, group(d), 0) })
+			many, start := random(n*GroupSize), random(PanelWidth*GroupSize)
+			runs := []Run{{5 * SliceRows, n % 7 * SliceRows}, {0, 0}, {SliceRows, 3 * SliceRows}}
+			agree(t, len(start),
+				func(d []float64) { SparseGroup(d, start, many, values, columns, runs) },
+				func(d []float64) { sparseGroupPlain(d, start, many, values, columns, runs) })
+			agree(t, len(start),
+				func(d []float64) { PanelGroup(d, start, many, left) },
+				func(d []float64) { panelGroupPlain(d, start, many, left) })
+			group := func(d []float64) *Group { return (*Group)(slices.Collect(slices.Chunk(d, n))) }
+			agree(t, len(many), func(d []float64) { Interleave(d, group(many), n/3, n) }, func(d []float64) { interleavePlain(d, group(many), n/3, n) })
+			agree(t, len(many), func(d []float64) { Separate(group(d), many, n/3, n) }, func(d []float64) { separatePlain(many, group(d), n/3, n) })
 		}
 	})
 }

@@ -28,37 +28,34 @@ func transposed(row func(i int) address) []vector {
 	return columns
 }
 
-// overFours emits, for each half of the group, a loop over its vectors four
-// values at a time. body gets the address of those values in vector i of the
-// half, and that of the half's part of row i of the interleaved matrix.
+// groupRow is the size of a row of an interleaved group, in bytes.
+const groupRow = 8 * groupSize
+
+// overFours emits a loop over the group's vectors, four values at a time. For each half
+// of the group, body gets the address of those values in vector i of the half, and that
+// of the half's part of row i of the interleaved matrix.
 func (v *isa) overFours(body func(inVector, inMatrix func(i int) address)) {
 	const sliceHeader = 24
-	for first := 0; first < groupSize; first += 4 {
-		matrix, ld, headers, at := argument("m"), stride(), argument("vectors"), x86.GP64()
-		advance(8*first, matrix)
-		var vectors [4]reg.Register
-		for i := range vectors {
-			vectors[i] = x86.GP64()
-			x86.MOVQ(address{Base: headers, Disp: sliceHeader * (first + i)}, vectors[i])
-		}
-		third := duplicate(matrix)
-		x86.LEAQ(address{Base: third, Index: ld, Scale: 2}, third)
-		x86.XORQ(at, at)
-		v.loop(argument("n"), 4, func() {
-			body(func(i int) address { return address{Base: vectors[i], Index: at, Scale: 1} },
-				func(i int) address {
-					return []address{{Base: matrix}, {Base: matrix, Index: ld, Scale: 1}, {Base: third}, {Base: third, Index: ld, Scale: 1}}[i]
-				})
-			advance(32, at)
-			x86.LEAQ(address{Base: matrix, Index: ld, Scale: 4}, matrix)
-			x86.LEAQ(address{Base: third, Index: ld, Scale: 4}, third)
-		})
+	matrix, headers, at := argument("m"), argument("vectors"), argument("from")
+	x86.SHLQ(operand.U8(3), at)
+	var vectors [groupSize]reg.Register
+	for i := range vectors {
+		vectors[i] = x86.GP64()
+		x86.MOVQ(address{Base: headers, Disp: sliceHeader * i}, vectors[i])
 	}
+	v.loop(argument("n"), 4, func() {
+		for first := 0; first < groupSize; first += 4 {
+			body(func(i int) address { return address{Base: vectors[first+i], Index: at, Scale: 1} },
+				func(i int) address { return address{Base: matrix, Disp: groupRow*i + 8*first} })
+		}
+		advance(32, at)
+		advance(4*groupRow, matrix)
+	})
 }
 
 // interleaving is emitted once: wider vectors would gain nothing on its stores.
 func (v *isa) interleaving() {
-	const signature = "func(m *float64, stride int, vectors *[8][]float64, n int)"
+	const signature = "func(m *float64, vectors *[8][]float64, from, n int)"
 	v.begin("interleave", signature)
 	v.overFours(func(inVector, inMatrix func(int) address) {
 		for i, column := range transposed(inVector) {
@@ -67,50 +64,86 @@ func (v *isa) interleaving() {
 	})
 	v.end()
 
-	v.begin("addColumns", signature)
+	v.begin("separate", signature)
 	v.overFours(func(inVector, inMatrix func(int) address) {
 		for i, column := range transposed(inMatrix) {
-			x86.VADDPD(inVector(i), column, column)
 			x86.VMOVUPD(column, inVector(i))
 		}
 	})
 	v.end()
 }
 
+// groupRows emits the sums of some rows of a group: it loads them from start, has add
+// work on them, stores them in dst, and advances both pointers.
+func (v *isa) groupRows(dst, start reg.Register, rows int, add func(sums []vector)) {
+	sums := each(rows*groupSize/v.lanes, func(j int) vector { return v.load(v.at(start, j)) })
+	add(sums)
+	for j, sum := range sums {
+		v.store(sum, v.at(dst, j))
+	}
+	advance(groupRow*rows, dst, start)
+}
+
 // sparseGroup needs no gather: an entry's column is one row of x.
 func (v *isa) sparseGroup() {
-	v.begin("sparseGroup", "func(dst, x, values *float64, columns, widths *uint32, slices int)")
-	dst, x, values, columns, widths := argument("dst"), argument("x"), argument("values"), argument("columns"), argument("widths")
+	v.begin("sparseGroup", "func(dst, start, x, values *float64, columns *uint32, runs *[2]int, slices int)")
+	dst, start, x, runs := argument("dst"), argument("start"), argument("x"), argument("runs")
 	perRow := groupSize / v.lanes
 	rows := sliceRows / perRow // as many as keep eight sums
 	v.loop(argument("slices"), 1, func() {
-		var value, column reg.Register
 		for top := 0; top < sliceRows; top += rows {
-			sums := each(rows*perRow, func(int) vector { return v.zero() })
-			width := x86.GP64()
-			x86.MOVL(address{Base: widths}, width.As32())
-			value, column = duplicate(values), duplicate(columns)
-			v.loop(width, 1, func() {
+			v.groupRows(dst, start, rows, func(sums []vector) {
+				value, column, entries := argument("values"), argument("columns"), x86.GP64()
+				x86.MOVQ(address{Base: runs}, entries)
+				x86.LEAQ(address{Base: value, Index: entries, Scale: 8}, value)
+				x86.LEAQ(address{Base: column, Index: entries, Scale: 4}, column)
+				x86.MOVQ(address{Base: runs, Disp: 8}, entries)
+				v.loop(entries, sliceRows, func() {
+					for i, offset := range columnPairs(address{Base: column, Disp: 4 * top}, rows) {
+						x86.SHLQ(operand.U8(6), offset)
+						weight := v.broadcast(address{Base: value, Disp: 8 * (top + i)})
+						for j := range perRow {
+							x86.VFMADD231PD(address{Base: x, Index: offset, Scale: 1, Disp: 8 * v.lanes * j}, weight, sums[i*perRow+j])
+						}
+					}
+					advance(8*sliceRows, value)
+					advance(4*sliceRows, column)
+				})
+			})
+		}
+		advance(16, runs)
+	})
+	v.end()
+}
+
+// panelGroup makes a pass for each twelve sums. Between them, the passes prefetch as many
+// rows of the panel as they read, which are the next call's.
+func (v *isa) panelGroup() {
+	v.begin("panelGroup", "func(dst, start, x, panel *float64, depth int)")
+	dst, start, ahead := argument("dst"), argument("start"), argument("depth")
+	x86.IMUL3Q(operand.U32(panelRow), ahead, ahead)
+	x86.ADDQ(argument("panel"), ahead)
+	perRow := groupSize / v.lanes
+	rows := 12 / perRow
+	for top := 0; top < panelWidth; top += rows {
+		v.groupRows(dst, start, rows, func(sums []vector) {
+			x, panel := argument("x"), argument("panel")
+			v.loop(argument("depth"), 1, func() {
+				row := each(perRow, func(j int) vector { return v.load(v.at(x, j)) })
+				for line := 0; line < 8*rows; line += cacheLine {
+					x86.PREFETCHT0(address{Base: ahead, Disp: line})
+				}
 				for i := range rows {
-					offset := x86.GP64()
-					x86.MOVL(address{Base: column, Disp: 4 * (top + i)}, offset.As32())
-					x86.SHLQ(operand.U8(6), offset)
-					weight := v.broadcast(address{Base: value, Disp: 8 * (top + i)})
+					weight := v.broadcast(address{Base: panel, Disp: 8 * (top + i)})
 					for j := range perRow {
-						x86.VFMADD231PD(address{Base: x, Index: offset, Scale: 1, Disp: 8 * v.lanes * j}, weight, sums[i*perRow+j])
+						x86.VFMADD231PD(row[j], weight, sums[i*perRow+j])
 					}
 				}
-				advance(8*sliceRows, value)
-				advance(4*sliceRows, column)
+				advance(groupRow, x)
+				advance(panelRow, panel)
+				advance(8*rows, ahead)
 			})
-			for j, sum := range sums {
-				v.store(sum, v.at(dst, j))
-			}
-			advance(8*groupSize*rows, dst)
-		}
-		x86.MOVQ(value, values)
-		x86.MOVQ(column, columns)
-		advance(4, widths)
-	})
+		})
+	}
 	v.end()
 }

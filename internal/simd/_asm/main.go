@@ -30,6 +30,7 @@ func main() {
 		v.exp()
 		v.log()
 		v.sparseGroup()
+		v.panelGroup()
 		v.shear()
 		v.adam()
 		v.oscillate()

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"iter"
+
 	x86 "github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -89,6 +91,22 @@ func (v *isa) dots() {
 // sliceRows is the height of a slice of a sparse matrix, as in package simd.
 const sliceRows = 8
 
+// columnPairs yields n column numbers in registers. It reads two at a time, since
+// the sparse products are bound by their loads.
+func columnPairs(columns address, n int) iter.Seq2[int, reg.Register] {
+	return func(yield func(int, reg.Register) bool) {
+		for i := 0; i < n; i += 2 {
+			low, high := x86.GP64(), x86.GP64()
+			x86.MOVQ(columns.Offset(4*i), high)
+			x86.MOVL(high.As32(), low.As32())
+			x86.SHRQ(operand.U8(32), high)
+			if !yield(i, low) || !yield(i+1, high) {
+				return
+			}
+		}
+	}
+}
+
 // sparse gathers with broadcast loads and blends, which beat the gather
 // instructions on every AMD core and on Intel cores patched against Downfall.
 func (v *isa) sparse() {
@@ -103,20 +121,14 @@ func (v *isa) sparse() {
 	}
 	gather := func(first int) vector {
 		var gathered vector
-		for i := 0; i < v.lanes; i += 2 {
-			low, high := x86.GP64(), x86.GP64()
-			x86.MOVQ(address{Base: columns, Disp: 4 * (first + i)}, high)
-			x86.MOVL(high.As32(), low.As32())
-			x86.SHRQ(operand.U8(32), high)
-			for j, column := range []reg.Register{low, high} {
-				switch entry := (address{Base: x, Index: column, Scale: 8}); {
-				case i+j == 0:
-					gathered = v.broadcast(entry)
-				case v.wide():
-					x86.VBROADCASTSD(entry, lane[i+j], gathered)
-				default:
-					x86.VBLENDPD(operand.U8(1<<(i+j)), v.broadcast(entry), gathered, gathered)
-				}
+		for i, column := range columnPairs(address{Base: columns, Disp: 4 * first}, v.lanes) {
+			switch entry := (address{Base: x, Index: column, Scale: 8}); {
+			case i == 0:
+				gathered = v.broadcast(entry)
+			case v.wide():
+				x86.VBROADCASTSD(entry, lane[i], gathered)
+			default:
+				x86.VBLENDPD(operand.U8(1<<i), v.broadcast(entry), gathered, gathered)
 			}
 		}
 		return gathered

@@ -1,0 +1,86 @@
+package nodes
+
+import (
+	"github.com/tarn-rc/tarn/graph"
+	"github.com/tarn-rc/tarn/internal/linalg"
+	"github.com/tarn-rc/tarn/internal/simd"
+)
+
+// groupChunk is the number of units that go through a whole step together, while their
+// drive is in the first-level cache.
+const groupChunk = 2 * partAlign
+
+// esnGroup steps up to [simd.GroupSize] states of one layer together, on one reading of the
+// weights. It keeps them interleaved from step to step. It is scratch for one goroutine.
+type esnGroup struct {
+	*ESNOp
+	onState  TrainingNoise
+	activate func(z, previous, leak []float64)
+	update   func()
+
+	// These are interleaved.
+	previous, next, u, biases, leaks []float64
+
+	inRows, outRows simd.Group  // the rows of the coming step
+	noise           graph.Block // for each state, the bias with its training noise
+	noisy           bool        // the coming step has training noise
+	spare           []float64   // receives the states that nobody wants
+}
+
+func (op *ESNOp) newGroup() *esnGroup {
+	units := len(op.leak)
+	g := &esnGroup{
+		ESNOp: op, activate: op.activation.leaky(simd.GroupSize * groupChunk),
+		previous: linalg.NewGroup(units), next: linalg.NewGroup(units), u: linalg.NewGroup(op.inputs),
+		biases: linalg.Repeated(op.bias), leaks: linalg.Repeated(op.leak), spare: make([]float64, units),
+	}
+	_, g.onState = op.TrainingNoise()
+	if g.onState.Deviation > 0 {
+		g.noise = graph.NewBlock(simd.GroupSize, units)
+	}
+	g.update = op.splitByUnits(op.recurrent.Cost()+op.input.Cost(), g.updateUnits)
+	return g
+}
+
+// load sets the states.
+func (g *esnGroup) load(states *simd.Group) { simd.Interleave(g.previous, states, 0, len(g.leak)) }
+
+// aim makes state i read row r of a block u in the coming step. The new state goes to out,
+// unless that is nil. s belongs to the block.
+func (g *esnGroup) aim(i int, s *graph.NodeState, u graph.Block, r int, out []float64) {
+	if out == nil {
+		out = g.spare
+	}
+	g.inRows[i], g.outRows[i], g.noisy = u.Row(r), out, s.Training && g.onState.Deviation > 0
+	if g.noisy {
+		copy(g.noise.Row(i), g.bias)
+		g.onState.addRow(g.noise.Row(i), s, r)
+	}
+}
+
+// step advances the states, each of which must have been aimed.
+func (g *esnGroup) step() {
+	simd.Interleave(g.u, &g.inRows, 0, g.inputs)
+	g.update()
+	g.previous, g.next = g.next, g.previous
+}
+
+// updateUnits computes units first to end of the next states.
+func (g *esnGroup) updateUnits(first, end int) {
+	for lo := first; lo < end; lo += groupChunk {
+		hi, start := min(lo+groupChunk, end), g.biases
+		chunk := graph.Span{Start: lo * simd.GroupSize, End: hi * simd.GroupSize}
+		if g.noisy {
+			var rows simd.Group
+			for i := range rows {
+				rows[i] = g.noise.Row(i)
+			}
+			start = g.next
+			simd.Interleave(chunk.Of(start), &rows, lo, hi)
+		}
+		g.input.ApplyGroup(g.next, start, g.u, lo, hi)
+		g.recurrent.ApplyGroup(g.next, g.next, g.previous, lo, hi)
+		g.activate(chunk.Of(g.next), chunk.Of(g.previous), chunk.Of(g.leaks))
+		simd.Separate(&g.outRows, chunk.Of(g.next), lo, hi)
+	}
+}
