@@ -39,19 +39,24 @@ const (
 	unitCost  = 4       // of the activation
 	splitCost = 1 << 15 // the least step that is worth sharing between cores
 	partCost  = 1 << 13
-	partAlign = 48 // units; whole slices, panels, cache lines and groups of vectors
+	partAlign = 24 // units; whole slices, panels, cache lines and groups of vectors
 )
+
+// worthSharing reports whether a step whose matrix products have that cost gains from
+// several cores.
+func (w *driveWeights) worthSharing(products int) bool {
+	return products+unitCost*len(w.bias) >= splitCost
+}
 
 // splitByUnits returns a function that calls update on ranges that together cover the units.
 // products is the cost of the matrix products in one call. If that is large enough, the
 // ranges run on several cores.
 func (w *driveWeights) splitByUnits(products int, update func(lo, hi int)) func() {
 	units := len(w.bias)
-	cost := products + unitCost*units
-	if cost < splitCost {
+	if !w.worthSharing(products) {
 		return func() { update(0, units) }
 	}
-	each := partAlign * (1 + units*partCost/cost/partAlign)
+	each := partAlign * (1 + units*partCost/(products+unitCost*units)/partAlign)
 	job := parallel.NewJob(func(part int) { update(part*each, min((part+1)*each, units)) })
 	job.Alternate = true
 	return func() { job.Run((units + each - 1) / each) }

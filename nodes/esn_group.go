@@ -8,7 +8,7 @@ import (
 
 // groupChunk is the number of units that go through a whole step together, while their
 // drive is in the first-level cache.
-const groupChunk = 2 * partAlign
+const groupChunk = 4 * partAlign
 
 // esnGroup steps up to [simd.GroupSize] states of one layer together, on one reading of the
 // weights. It keeps them interleaved from step to step. It is scratch for one goroutine.

@@ -1,6 +1,8 @@
 package nodes
 
 import (
+	"bytes"
+
 	"github.com/tarn-rc/tarn/graph"
 	"github.com/tarn-rc/tarn/internal/linalg"
 )
@@ -13,6 +15,8 @@ type esnKernel struct {
 	onState, onInput  TrainingNoise
 	stretches         *stretches // made for the first long block
 	step              func()     // updates every unit
+	shared            bool       // step uses several cores
+	latest, earlier   []float64  // the last two states of stepShared
 	u, previous, next []float64  // the current step; u is nil if next already has the input's drive
 }
 
@@ -22,7 +26,8 @@ func (op *ESNOp) Kernel() graph.Kernel { return op.newKernel().run }
 func (op *ESNOp) newKernel() *esnKernel {
 	k := &esnKernel{ESNOp: op, batch: op.input.NewBatch(), joined: graph.Block{Cols: op.inputs}}
 	k.onInput, k.onState = op.TrainingNoise()
-	k.step = op.splitByUnits(op.recurrent.Cost()+op.input.Cost(), k.update)
+	products := op.recurrent.Cost() + op.input.Cost()
+	k.step, k.shared = op.splitByUnits(products, k.update), op.worthSharing(products)
 	return k
 }
 
@@ -42,6 +47,10 @@ func (k *esnKernel) runInOrder(s *graph.NodeState, u, out graph.Block) {
 	if precomputed {
 		k.inputDrive(s, u, out)
 	}
+	if out.Rows == 1 && !precomputed && k.shared {
+		k.stepShared(s.Values, u.Data, out.Data)
+		return
+	}
 	k.next = s.Values
 	for r := range out.Rows {
 		k.previous, k.next = k.next, out.Row(r)
@@ -51,6 +60,23 @@ func (k *esnKernel) runInOrder(s *graph.NodeState, u, out graph.Block) {
 		k.step()
 	}
 	copy(s.Values, k.next)
+}
+
+// stepShared takes one step of a closed loop on several cores. They read the state from
+// where they wrote it, unless it has changed since. Reading the caller's copy would move
+// all of it between their caches at every step.
+func (k *esnKernel) stepShared(state, u, out []float64) {
+	if k.latest == nil {
+		k.latest, k.earlier = linalg.Aligned(len(state)), linalg.Aligned(len(state))
+	}
+	if !bytes.Equal(linalg.Bytes(k.latest), linalg.Bytes(state)) {
+		copy(k.latest, state)
+	}
+	k.latest, k.earlier = k.earlier, k.latest
+	k.u, k.previous, k.next = u, k.earlier, k.latest
+	k.step()
+	copy(out, k.latest)
+	copy(state, k.latest)
 }
 
 // inputDrive fills out with the part of each row's drive that is not recurrent.

@@ -8,7 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"unsafe"
+
+	"github.com/tarn-rc/tarn/internal/linalg"
 )
 
 // StoreValues is how many values a store keeps in memory. Tests lower it.
@@ -63,7 +64,7 @@ func (s *Rows) write(row int, values []float64) error {
 		copy(s.Values[row*s.Width:], values)
 		return nil
 	}
-	_, err := s.File.WriteAt(bytesOf(values), 8*int64(row)*int64(s.Width))
+	_, err := s.File.WriteAt(linalg.Bytes(values), 8*int64(row)*int64(s.Width))
 	return spoolError(err)
 }
 
@@ -73,7 +74,7 @@ func (s *Rows) Read(from, to int, buffer *[]float64) ([]float64, error) {
 		return s.Values[from*s.Width : to*s.Width], nil
 	}
 	*buffer = slices.Grow((*buffer)[:0], (to-from)*s.Width)[:(to-from)*s.Width]
-	_, err := s.File.ReadAt(bytesOf(*buffer), 8*int64(from)*int64(s.Width))
+	_, err := s.File.ReadAt(linalg.Bytes(*buffer), 8*int64(from)*int64(s.Width))
 	return *buffer, spoolError(err)
 }
 
@@ -116,11 +117,6 @@ func (s *Rows) Close() error {
 		return errors.Join(closing, err)
 	}
 	return closing
-}
-
-// bytesOf views values as bytes. The file never leaves this process.
-func bytesOf(values []float64) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), 8*len(values))
 }
 
 func spoolError(err error) error {

@@ -11,3 +11,8 @@ func Parts(z []complex128) []float64 {
 func Complex(parts []float64) []complex128 {
 	return unsafe.Slice((*complex128)(unsafe.Pointer(unsafe.SliceData(parts))), len(parts)/2)
 }
+
+// Bytes returns x's memory as bytes, in this machine's order.
+func Bytes(x []float64) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(x))), 8*len(x))
+}
