@@ -36,8 +36,10 @@ type scatter struct {
 	// that has the length of what the features leave of each target.
 	sums            linalg.Matrix
 	tile, otherTile linalg.Panels
+	multiplied      linalg.Panels // the one that gram reads
 	gram            linalg.Product
 	qr              linalg.QR
+	remainder       remainder // what R is still to take
 }
 
 func newScatter(layout Layout) *scatter {
@@ -124,12 +126,9 @@ func (s *scatter) addTile(rows int, pack func(*linalg.Panels)) error {
 	if err := s.allocate(); err != nil {
 		return err
 	}
-	tile := &s.tile
-	if s.gram.A == tile { // the update may still be reading it
-		tile = &s.otherTile
-	}
-	pack(tile)
-	s.addToSums(tile)
+	s.tile, s.otherTile = s.otherTile, s.tile // the Gram update may still be reading the last
+	pack(&s.tile)
+	s.addToSums(&s.tile)
 	return nil
 }
 
@@ -145,12 +144,7 @@ func (s *scatter) allocate() error {
 	if s.layout.Orthogonal {
 		rows++
 	}
-	s.sums = linalg.New(rows, s.width())
-	// A new page that is read before it is written faults twice, and the second
-	// fault interrupts every other core.
-	for j := range rows {
-		clear(linalg.Row(s.sums, j)[j:])
-	}
+	s.sums = newUpper(rows, s.width())
 	for _, tile := range s.kept {
 		s.addToSums(tile)
 	}
@@ -158,18 +152,47 @@ func (s *scatter) allocate() error {
 	return nil
 }
 
+// newUpper returns zeros, whose upper triangle is about to be added to. A new page that
+// is read before it is written faults twice, and the second fault interrupts every
+// other core.
+func newUpper(rows, cols int) linalg.Matrix {
+	m := linalg.New(rows, cols)
+	for j := range rows {
+		clear(linalg.Row(m, j)[j:])
+	}
+	return m
+}
+
 // addToSums adds a tile to the sums. An orthogonal layout also takes a narrower
 // one, which stands for rows that begin with zeros.
 func (s *scatter) addToSums(tile *linalg.Panels) {
-	if !s.layout.Orthogonal {
-		s.gram.Wait()
-		s.gram.C, s.gram.Alpha, s.gram.A, s.gram.B, s.gram.Upper = s.sums, 1, tile, tile, true
-		s.gram.Start()
-		return
+	s.gram.Wait()
+	switch {
+	case !s.layout.Orthogonal:
+		s.startGram(s.sums, *tile)
+	case tile.Cols == s.width():
+		s.reflectOrDefer(tile)
+	default:
+		s.reflect(*tile, s.layout.Features)
 	}
+}
+
+// startGram begins to add tileᵀ·tile to the upper triangle of sums.
+func (s *scatter) startGram(sums linalg.Matrix, tile linalg.Panels) {
+	s.multiplied = tile
+	s.gram.C, s.gram.Alpha, s.gram.A, s.gram.B, s.gram.Upper = sums, 1, &s.multiplied, &s.multiplied, true
+	s.gram.Start()
+}
+
+// reflect takes a tile of the last columns into the rows of R before row end. If that is
+// all of them, it also adds up what is left of the targets.
+func (s *scatter) reflect(tile linalg.Panels, end int) {
 	p, first := s.layout.Features, s.width()-tile.Cols
-	if first < p {
-		s.qr.Add(linalg.View(s.sums, first, first, p-first, tile.Cols), tile, nil)
+	if first < end {
+		s.qr.Add(linalg.View(s.sums, first, first, end-first, tile.Cols), &tile, nil)
+	}
+	if end < p {
+		return
 	}
 	lengths := linalg.Row(s.sums, p)[first:]
 	for c := max(p-first, 0); c < tile.Cols; {
@@ -196,7 +219,7 @@ func (s *scatter) Moments() (mean []float64, trace float64, err error) {
 	if err := s.flush(); err != nil {
 		return nil, 0, err
 	}
-	s.gram.Wait()
+	s.settle()
 	p := s.layout.Features
 	switch {
 	case s.keepsRows():

@@ -14,8 +14,10 @@ type rowSums struct {
 	// reduces says that the objective can use a [reduction], so it gains from keeping
 	// the rows whenever they are fewer than the features.
 	reduces bool
-	layout  Layout
-	scatter Scatter
+	// leastPenalty is the least for which the sums must be accurate.
+	leastPenalty float64
+	layout       Layout
+	scatter      Scatter
 	rowCount
 }
 
@@ -26,6 +28,7 @@ func (s *rowSums) restart(orthogonal bool) error {
 	}
 	s.layout, s.rowCount = Layout{s.problem.Features, s.problem.Targets, s.centred, orthogonal}, rowCount{}
 	sums := newScatter(s.layout)
+	sums.remainder = remainder{penalty: s.leastPenalty, expected: s.problem.Rows}
 	if s.reduces {
 		sums.expect(s.problem.Rows)
 	}

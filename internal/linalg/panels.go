@@ -20,6 +20,23 @@ func (p *Panels) Panel(q int) Matrix {
 	return Matrix{Rows: p.Rows, Cols: panel, Stride: panel, Data: p.data[q*p.Rows*panel:][:p.Rows*panel]}
 }
 
+// From returns the columns from left onwards, sharing their memory. left is a multiple
+// of the width of a panel.
+func (p *Panels) From(left int) Panels {
+	return Panels{Rows: p.Rows, Cols: p.Cols - left, data: p.data[left*p.Rows:]}
+}
+
+// SquaredLengths returns that of each column, in the memory of dst.
+func (p *Panels) SquaredLengths(dst []float64) []float64 {
+	dst = dst[:0]
+	for q := range p.Count() {
+		var sums [panel]float64
+		simd.AddSquares(&sums, p.Panel(q).Data)
+		dst = append(dst, sums[:p.width(q)]...)
+	}
+	return dst
+}
+
 // width returns the number of columns of panel q that are not padding.
 func (p *Panels) width(q int) int { return min(panel, p.Cols-q*panel) }
 

@@ -8,7 +8,7 @@ import (
 // by Householder reflections. The zero value is ready to use.
 type QR struct {
 	r       Matrix
-	tile    *Panels
+	tile    Panels
 	current int
 	kept    *Reflections
 	job     *parallel.Job
@@ -29,7 +29,7 @@ func (q *QR) Add(r Matrix, tile *Panels, kept *Reflections) {
 	if q.job == nil {
 		q.job, q.blocks, q.reflectors = parallel.NewJob(q.updateTrailing), new([2]reflectorBlock), new([2]reflector)
 	}
-	q.r, q.tile, q.kept = r, tile, kept
+	q.r, q.tile, q.kept = r, *tile, kept
 	q.factor(0)
 	for q.current = 0; q.current < min(tile.Count()-1, ceilDiv(r.Rows, panel)); q.current++ {
 		later := tile.Count() - 1 - q.current
