@@ -82,10 +82,9 @@ func newSchedule(task *Task, joined *joinCache) (*schedule, error) {
 	return s, nil
 }
 
-// longTile returns the rows that a [LongRunner] gets, or 0. Outside training, a model
-// that is fed back is mostly run in closed loop, where they would lie unused.
+// longTile returns the rows that a [LongRunner] gets, or 0.
 func (s *schedule) longTile(task *Task) (rows int) {
-	if task.Sequences > 1 || !task.Training && len(task.Plan.Feeds) > 0 {
+	if task.Sequences > 1 {
 		return 0
 	}
 	for _, i := range task.Nodes {
