@@ -17,7 +17,7 @@ type boundNode struct {
 	state      NodeState
 	in         []Block
 	out        Block
-	buffer     *Block // which other nodes may share; its data grows as it is needed
+	buffer     *Block // which other nodes may share; it gets its data when first used
 	tap        Block  // if it has data, it takes the place of the buffer
 	limits     Limits
 	members    []*boundNode // if it is a joined node, the nodes whose columns make up its output
@@ -44,8 +44,8 @@ func (n *boundNode) resize(rows int) {
 	if storage.Data == nil {
 		storage = n.buffer
 	}
-	if need := rows * storage.Cols; storage.Data == nil || need > cap(storage.Data) {
-		storage.Data = linalg.Aligned(min(max(need, 4*cap(storage.Data)), storage.Rows*storage.Cols))
+	if storage.Data == nil {
+		storage.Data = linalg.Aligned(storage.Rows * storage.Cols)
 	}
 	n.out = storage.Resized(rows)
 	rest := n.out.Data

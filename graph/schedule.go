@@ -82,9 +82,10 @@ func newSchedule(task *Task, joined *joinCache) (*schedule, error) {
 	return s, nil
 }
 
-// longTile returns the rows that a [LongRunner] gets, or 0.
+// longTile returns the rows that a [LongRunner] gets, or 0. Outside training, a model
+// that is fed back is mostly run in closed loop, where they would lie unused.
 func (s *schedule) longTile(task *Task) (rows int) {
-	if task.Sequences > 1 {
+	if task.Sequences > 1 || !task.Training && len(task.Plan.Feeds) > 0 {
 		return 0
 	}
 	for _, i := range task.Nodes {
