@@ -65,7 +65,8 @@ func (f *filter) byFFT() Kernel {
 	columns, rows := f.grid.Columns, f.grid.Rows
 	stride := f.width + 8 // a power of two would put a whole column in one set of the cache
 	re, im := linalg.Aligned(rows*stride), linalg.Aligned(rows*stride)
-	columnRe, columnIm := linalg.Aligned(f.height), linalg.Aligned(f.height)
+	down := f.height + 8
+	turnedRe, turnedIm := linalg.Aligned(f.width*down), linalg.Aligned(f.width*down) // a row for each column
 	return func(field []complex128) {
 		for r := range rows {
 			rowRe, rowIm := re[r*stride:][:f.width], im[r*stride:][:f.width]
@@ -74,19 +75,18 @@ func (f *filter) byFFT() Kernel {
 			clear(rowIm[columns:])
 			alongX.Forward(rowRe, rowIm)
 		}
+		simd.Transpose(turnedRe, down, re, stride, rows, f.width)
+		simd.Transpose(turnedIm, down, im, stride, rows, f.width)
 		for c := range f.width {
-			for r := range rows {
-				columnRe[r], columnIm[r] = re[r*stride+c], im[r*stride+c]
-			}
+			columnRe, columnIm := turnedRe[c*down:][:f.height], turnedIm[c*down:][:f.height]
 			clear(columnRe[rows:])
 			clear(columnIm[rows:])
 			alongY.Forward(columnRe, columnIm)
 			multiply(columnRe, columnIm, f.re[c*f.height:], f.im[c*f.height:])
 			alongY.Inverse(columnRe, columnIm)
-			for r := range rows {
-				re[r*stride+c], im[r*stride+c] = columnRe[r], columnIm[r]
-			}
 		}
+		simd.Transpose(re, stride, turnedRe, down, f.width, rows)
+		simd.Transpose(im, stride, turnedIm, down, f.width, rows)
 		for r := range rows {
 			rowRe, rowIm := re[r*stride:][:f.width], im[r*stride:][:f.width]
 			alongX.Inverse(rowRe, rowIm)

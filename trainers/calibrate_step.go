@@ -167,14 +167,3 @@ func (l *calibrationStepper) dropEnded() (active int) {
 	}
 	return active
 }
-
-// clip is min(max(v, least), most), at a fraction of the cost.
-func clip(v, least, most float64) float64 {
-	if v < least {
-		return least
-	}
-	if v > most {
-		return most
-	}
-	return v
-}

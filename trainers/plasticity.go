@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tphakala/simd/f64"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/tarn-rc/tarn/graph"
@@ -73,7 +74,7 @@ func (p *plasticity) start(l *Layer) {
 		squares := l.driveSquares(mean*mean + variance)
 		p.rate = min(0.001, variance/(20*(1+slices.Max(squares))))
 		for i, square := range squares {
-			p.gain[i] = clip(min(p.gain[i], 1/math.Sqrt(square)), l.options.MinGain, l.options.MaxGain)
+			p.gain[i] = max(min(p.gain[i], 1/math.Sqrt(square), l.options.MaxGain), l.options.MinGain)
 		}
 	}
 	k := p.rate / variance
@@ -117,10 +118,10 @@ func (p *plasticity) Observe(s Signals, units graph.Span) {
 }
 
 func (p *plasticity) Update(sequences int) {
-	share, rate, gain, onGain := 1/float64(sequences), p.rate, p.gain, p.onGain[:len(p.gain)]
-	for i, a := range gain {
-		gain[i] = a + rate/a + share*onGain[i]
-	}
+	share, reciprocal := 1/float64(sequences), linalg.Row(p.powers, 0)
+	f64.Reciprocal(reciprocal, p.gain)
+	simd.Axpy(p.gain, p.rate, reciprocal)
+	simd.Axpy(p.gain, share, p.onGain)
 	simd.Axpy(p.offset, share, p.onOffset)
 	clear(p.onGain)
 	clear(p.onOffset)

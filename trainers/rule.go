@@ -5,6 +5,7 @@ import (
 
 	"github.com/tarn-rc/tarn/graph"
 	"github.com/tarn-rc/tarn/internal/linalg"
+	"github.com/tarn-rc/tarn/internal/simd"
 	"github.com/tarn-rc/tarn/nodes"
 	"github.com/tarn-rc/tarn/nodes/weights"
 )
@@ -52,6 +53,8 @@ type Layer struct {
 	gains    nodes.Gains
 	adapted  nodes.Gains // those of the lists that the rule has taken
 	synapses [][]weights.Entry
+
+	minGains, maxGains []float64 // the limits, for each unit
 }
 
 // Gains returns each unit's gain and offset.
@@ -111,10 +114,12 @@ func (l *Layer) units() int { return l.Op.Port().Width }
 
 // limit holds the adapted gains within their limits.
 func (l *Layer) limit() {
+	if l.minGains == nil {
+		l.minGains, l.maxGains = filled(nil, l.options.MinGain, l.units()), filled(nil, l.options.MaxGain, l.units())
+	}
 	for _, gains := range [][]float64{l.adapted.Gain, l.adapted.Recurrent} {
-		for i, gain := range gains {
-			gains[i] = clip(gain, l.options.MinGain, l.options.MaxGain)
-		}
+		simd.Max(gains, gains, l.minGains)
+		simd.Min(gains, gains, l.maxGains)
 	}
 }
 

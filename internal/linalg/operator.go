@@ -104,18 +104,15 @@ func (o *Operator) Apply(dst, start, x []float64) { o.ApplyRange(dst, start, x, 
 // [simd.SliceRows] or the number of rows.
 func (o *Operator) ApplyRange(dst, start, x []float64, lo, hi int) {
 	dst, start, x = dst[lo:hi], start[lo:hi], x[:o.cols]
-	if o.byColumn.Data != nil {
+	switch {
+	case o.byColumn.Data != nil:
 		simd.Combine(dst, start, o.byColumn.Data[lo:], o.byColumn.Stride, x)
-		return
-	}
-	if &dst[0] != &start[0] {
+	case o.sparse != nil:
+		o.sparse.apply(dst, start, x, lo)
+	default:
 		copy(dst, start)
+		simd.AddDots(dst, o.byRow.Data[lo*o.byRow.Stride:], o.byRow.Stride, x)
 	}
-	if o.sparse != nil {
-		o.sparse.addTo(dst, x, lo)
-		return
-	}
-	simd.AddDots(dst, o.byRow.Data[lo*o.byRow.Stride:], o.byRow.Stride, x)
 }
 
 // Batch applies an operator to many vectors. It holds scratch for one goroutine.

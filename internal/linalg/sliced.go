@@ -47,21 +47,11 @@ func newSlicedSparse(m mat.Matrix, counts []int) *slicedSparse {
 	return s
 }
 
-// addTo adds to dst the product's entries from row lo onwards.
-func (s *slicedSparse) addTo(dst, x []float64, lo int) {
-	first, whole := lo/sliceRows, len(dst)/sliceRows
-	s.multiply(dst, x, first, whole)
-	if rest := dst[whole*sliceRows:]; len(rest) > 0 {
-		var last [sliceRows]float64
-		copy(last[:], rest)
-		s.multiply(last[:], x, first+whole, 1)
-		copy(rest, last[:])
-	}
-}
-
-func (s *slicedSparse) multiply(dst, x []float64, first, count int) {
-	at := s.starts[first]
-	simd.Sparse(dst, x, s.values[at:], s.columns[at:], s.widths[first:first+count])
+// apply sets dst = start + M·x, for the rows of M from lo onwards.
+func (s *slicedSparse) apply(dst, start, x []float64, lo int) {
+	first, end := lo/sliceRows, ceilDiv(lo+len(dst), sliceRows)
+	from, to := s.starts[first], s.starts[end]
+	simd.Sparse(dst, start, x, s.values[from:to], s.columns[from:to], s.widths[first:end])
 }
 
 func (s *slicedSparse) Dims() (rows, cols int) { return s.rows, s.cols }

@@ -33,7 +33,7 @@ func BenchmarkSparse(b *testing.B) {
 			}
 			widths := slices.Repeat([]uint32{10}, units/SliceRows)
 			for b.Loop() {
-				Sparse(dst, x, values, columns, widths)
+				Sparse(dst, dst, x, values, columns, widths)
 			}
 		})
 	}

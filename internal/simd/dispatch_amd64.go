@@ -165,15 +165,17 @@ func dots(dst, m []float64, stride int, x []float64) {
 	}
 }
 
-func sparse(dst, x, values []float64, columns, widths []uint32) {
+// sparse returns the number of rows that it has done.
+func sparse(dst, start, x, values []float64, columns, widths []uint32) int {
 	switch active {
 	case avx512:
-		sparseAVX512(&dst[0], &x[0], &values[0], &columns[0], &widths[0], len(widths))
+		sparseAVX512(&dst[0], &start[0], &x[0], &values[0], &columns[0], &widths[0], len(dst))
 	case avx2:
-		sparseAVX2(&dst[0], &x[0], &values[0], &columns[0], &widths[0], len(widths))
+		sparseAVX2(&dst[0], &start[0], &x[0], &values[0], &columns[0], &widths[0], len(dst))
 	default:
-		sparsePlain(dst, x, values, columns, widths)
+		return sparsePlain(dst, start, x, values, columns, widths)
 	}
+	return len(dst)
 }
 
 func mul(dst, a, b []float64) {

@@ -91,14 +91,14 @@ func dots(dst, m []float64, stride int, x []float64) {
 }
 
 //go:noescape
-func sparseNEON(dst, x, values *float64, columns, widths *uint32, slices int)
+func sparseNEON(dst, start, x, values *float64, columns, widths *uint32, slices int)
 
-func sparse(dst, x, values []float64, columns, widths []uint32) {
-	if active == plain {
-		sparsePlain(dst, x, values, columns, widths)
-		return
+func sparse(dst, start, x, values []float64, columns, widths []uint32) int {
+	if active == plain || len(dst) < SliceRows {
+		return sparsePlain(dst, start, x, values, columns, widths)
 	}
-	sparseNEON(&dst[0], &x[0], &values[0], &columns[0], &widths[0], len(widths))
+	sparseNEON(&dst[0], &start[0], &x[0], &values[0], &columns[0], &widths[0], len(dst)/SliceRows)
+	return len(dst) - len(dst)%SliceRows
 }
 
 //go:noescape

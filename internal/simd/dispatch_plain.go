@@ -30,8 +30,8 @@ func dots(dst, m []float64, stride int, x []float64) {
 	dotsPlain(dst, m, stride, x)
 }
 
-func sparse(dst, x, values []float64, columns, widths []uint32) {
-	sparsePlain(dst, x, values, columns, widths)
+func sparse(dst, start, x, values []float64, columns, widths []uint32) int {
+	return sparsePlain(dst, start, x, values, columns, widths)
 }
 
 func sparseGroup(dst, start, x, values []float64, columns []uint32, runs []Run) {

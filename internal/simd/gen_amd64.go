@@ -35,7 +35,7 @@ func copyRowsAVX2(dst *float64, dstStride int, src *float64, stride int, rows in
 func dotsAVX2(dst *float64, rows int, m *float64, stride int, x *float64, n int)
 
 //go:noescape
-func sparseAVX2(dst *float64, x *float64, values *float64, columns *uint32, widths *uint32, slices int)
+func sparseAVX2(dst *float64, start *float64, x *float64, values *float64, columns *uint32, widths *uint32, rows int)
 
 //go:noescape
 func mulAVX2(dst *float64, a *float64, b *float64, n int)
@@ -122,7 +122,7 @@ func copyRowsAVX512(dst *float64, dstStride int, src *float64, stride int, rows 
 func dotsAVX512(dst *float64, rows int, m *float64, stride int, x *float64, n int)
 
 //go:noescape
-func sparseAVX512(dst *float64, x *float64, values *float64, columns *uint32, widths *uint32, slices int)
+func sparseAVX512(dst *float64, start *float64, x *float64, values *float64, columns *uint32, widths *uint32, rows int)
 
 //go:noescape
 func mulAVX512(dst *float64, a *float64, b *float64, n int)

@@ -5059,137 +5059,287 @@ l216:
 	VZEROUPPER
 	RET
 
-// func sparseAVX2(dst *float64, x *float64, values *float64, columns *uint32, widths *uint32, slices int)
+// func sparseAVX2(dst *float64, start *float64, x *float64, values *float64, columns *uint32, widths *uint32, rows int)
 // Requires: AVX, FMA3
-TEXT ·sparseAVX2(SB), NOSPLIT, $0-48
+TEXT ·sparseAVX2(SB), NOSPLIT, $0-56
 	MOVQ dst+0(FP), AX
-	MOVQ x+8(FP), CX
-	MOVQ values+16(FP), DX
-	MOVQ columns+24(FP), BX
-	MOVQ widths+32(FP), SI
-	MOVQ slices+40(FP), DI
-	SUBQ $0x00000001, DI
+	MOVQ start+8(FP), CX
+	MOVQ x+16(FP), DX
+	MOVQ values+24(FP), BX
+	MOVQ columns+32(FP), SI
+	MOVQ widths+40(FP), DI
+	MOVQ rows+48(FP), R8
+	SUBQ $0x00000008, R8
 	JL   l223
 
 l222:
-	VMOVUPD (AX), Y0
-	VMOVUPD 32(AX), Y1
-	MOVL    (SI), R8
-	SUBQ    $0x00000002, R8
+	VMOVUPD (CX), Y0
+	VMOVUPD 32(CX), Y1
+	MOVL    (DI), R9
+	SUBQ    $0x00000002, R9
 	JL      l225
 
 l224:
-	MOVQ         (BX), R10
-	MOVL         R10, R9
-	SHRQ         $0x20, R10
-	VBROADCASTSD (CX)(R9*8), Y2
-	VBROADCASTSD (CX)(R10*8), Y3
-	VBLENDPD     $0x02, Y3, Y2, Y2
-	MOVQ         8(BX), R10
-	MOVL         R10, R9
-	SHRQ         $0x20, R10
-	VBROADCASTSD (CX)(R9*8), Y3
+	MOVQ         (SI), R11
+	MOVL         R11, R10
+	SHRQ         $0x20, R11
+	VMOVSD       (DX)(R10*8), X2
+	VMOVHPD      (DX)(R11*8), X2, X2
+	MOVQ         8(SI), R11
+	MOVL         R11, R10
+	SHRQ         $0x20, R11
+	VBROADCASTSD (DX)(R10*8), Y3
 	VBLENDPD     $0x04, Y3, Y2, Y2
-	VBROADCASTSD (CX)(R10*8), Y3
+	VBROADCASTSD (DX)(R11*8), Y3
 	VBLENDPD     $0x08, Y3, Y2, Y2
-	VFMADD231PD  (DX), Y2, Y0
-	MOVQ         16(BX), R10
-	MOVL         R10, R9
-	SHRQ         $0x20, R10
-	VBROADCASTSD (CX)(R9*8), Y2
-	VBROADCASTSD (CX)(R10*8), Y3
-	VBLENDPD     $0x02, Y3, Y2, Y2
-	MOVQ         24(BX), R10
-	MOVL         R10, R9
-	SHRQ         $0x20, R10
-	VBROADCASTSD (CX)(R9*8), Y3
-	VBLENDPD     $0x04, Y3, Y2, Y2
-	VBROADCASTSD (CX)(R10*8), Y3
-	VBLENDPD     $0x08, Y3, Y2, Y2
-	VFMADD231PD  32(DX), Y2, Y1
-	MOVQ         32(BX), R10
-	MOVL         R10, R9
-	SHRQ         $0x20, R10
-	VBROADCASTSD (CX)(R9*8), Y2
-	VBROADCASTSD (CX)(R10*8), Y3
-	VBLENDPD     $0x02, Y3, Y2, Y2
-	MOVQ         40(BX), R10
-	MOVL         R10, R9
-	SHRQ         $0x20, R10
-	VBROADCASTSD (CX)(R9*8), Y3
-	VBLENDPD     $0x04, Y3, Y2, Y2
-	VBROADCASTSD (CX)(R10*8), Y3
-	VBLENDPD     $0x08, Y3, Y2, Y2
-	VFMADD231PD  64(DX), Y2, Y0
-	MOVQ         48(BX), R10
-	MOVL         R10, R9
-	SHRQ         $0x20, R10
-	VBROADCASTSD (CX)(R9*8), Y2
-	VBROADCASTSD (CX)(R10*8), Y3
-	VBLENDPD     $0x02, Y3, Y2, Y2
-	MOVQ         56(BX), R10
-	MOVL         R10, R9
-	SHRQ         $0x20, R10
-	VBROADCASTSD (CX)(R9*8), Y3
-	VBLENDPD     $0x04, Y3, Y2, Y2
-	VBROADCASTSD (CX)(R10*8), Y3
-	VBLENDPD     $0x08, Y3, Y2, Y2
-	VFMADD231PD  96(DX), Y2, Y1
-	ADDQ         $0x00000080, DX
-	ADDQ         $0x00000040, BX
-	SUBQ         $0x00000002, R8
+	VFMADD231PD  (BX), Y2, Y0
+	MOVQ         16(SI), R11
+	MOVL         R11, R10
+	SHRQ         $0x20, R11
+	VMOVSD       (DX)(R10*8), X4
+	VMOVHPD      (DX)(R11*8), X4, X4
+	MOVQ         24(SI), R11
+	MOVL         R11, R10
+	SHRQ         $0x20, R11
+	VBROADCASTSD (DX)(R10*8), Y3
+	VBLENDPD     $0x04, Y3, Y4, Y4
+	VBROADCASTSD (DX)(R11*8), Y3
+	VBLENDPD     $0x08, Y3, Y4, Y4
+	VFMADD231PD  32(BX), Y4, Y1
+	MOVQ         32(SI), R11
+	MOVL         R11, R10
+	SHRQ         $0x20, R11
+	VMOVSD       (DX)(R10*8), X5
+	VMOVHPD      (DX)(R11*8), X5, X5
+	MOVQ         40(SI), R11
+	MOVL         R11, R10
+	SHRQ         $0x20, R11
+	VBROADCASTSD (DX)(R10*8), Y3
+	VBLENDPD     $0x04, Y3, Y5, Y5
+	VBROADCASTSD (DX)(R11*8), Y3
+	VBLENDPD     $0x08, Y3, Y5, Y5
+	VFMADD231PD  64(BX), Y5, Y0
+	MOVQ         48(SI), R11
+	MOVL         R11, R10
+	SHRQ         $0x20, R11
+	VMOVSD       (DX)(R10*8), X6
+	VMOVHPD      (DX)(R11*8), X6, X6
+	MOVQ         56(SI), R11
+	MOVL         R11, R10
+	SHRQ         $0x20, R11
+	VBROADCASTSD (DX)(R10*8), Y3
+	VBLENDPD     $0x04, Y3, Y6, Y6
+	VBROADCASTSD (DX)(R11*8), Y3
+	VBLENDPD     $0x08, Y3, Y6, Y6
+	VFMADD231PD  96(BX), Y6, Y1
+	ADDQ         $0x00000080, BX
+	ADDQ         $0x00000040, SI
+	SUBQ         $0x00000002, R9
 	JGE          l224
 
 l225:
-	ADDQ $0x00000002, R8
-	SUBQ $0x00000001, R8
+	ADDQ $0x00000002, R9
+	SUBQ $0x00000001, R9
 	JL   l227
 
 l226:
-	MOVQ         (BX), R10
-	MOVL         R10, R9
-	SHRQ         $0x20, R10
-	VBROADCASTSD (CX)(R9*8), Y2
-	VBROADCASTSD (CX)(R10*8), Y3
-	VBLENDPD     $0x02, Y3, Y2, Y2
-	MOVQ         8(BX), R10
-	MOVL         R10, R9
-	SHRQ         $0x20, R10
-	VBROADCASTSD (CX)(R9*8), Y3
-	VBLENDPD     $0x04, Y3, Y2, Y2
-	VBROADCASTSD (CX)(R10*8), Y3
-	VBLENDPD     $0x08, Y3, Y2, Y2
-	VFMADD231PD  (DX), Y2, Y0
-	MOVQ         16(BX), R10
-	MOVL         R10, R9
-	SHRQ         $0x20, R10
-	VBROADCASTSD (CX)(R9*8), Y2
-	VBROADCASTSD (CX)(R10*8), Y3
-	VBLENDPD     $0x02, Y3, Y2, Y2
-	MOVQ         24(BX), R10
-	MOVL         R10, R9
-	SHRQ         $0x20, R10
-	VBROADCASTSD (CX)(R9*8), Y3
-	VBLENDPD     $0x04, Y3, Y2, Y2
-	VBROADCASTSD (CX)(R10*8), Y3
-	VBLENDPD     $0x08, Y3, Y2, Y2
-	VFMADD231PD  32(DX), Y2, Y1
-	ADDQ         $0x00000040, DX
-	ADDQ         $0x00000020, BX
-	SUBQ         $0x00000001, R8
+	MOVQ         (SI), R11
+	MOVL         R11, R10
+	SHRQ         $0x20, R11
+	VMOVSD       (DX)(R10*8), X7
+	VMOVHPD      (DX)(R11*8), X7, X7
+	MOVQ         8(SI), R11
+	MOVL         R11, R10
+	SHRQ         $0x20, R11
+	VBROADCASTSD (DX)(R10*8), Y3
+	VBLENDPD     $0x04, Y3, Y7, Y7
+	VBROADCASTSD (DX)(R11*8), Y3
+	VBLENDPD     $0x08, Y3, Y7, Y7
+	VFMADD231PD  (BX), Y7, Y0
+	MOVQ         16(SI), R11
+	MOVL         R11, R10
+	SHRQ         $0x20, R11
+	VMOVSD       (DX)(R10*8), X8
+	VMOVHPD      (DX)(R11*8), X8, X8
+	MOVQ         24(SI), R11
+	MOVL         R11, R10
+	SHRQ         $0x20, R11
+	VBROADCASTSD (DX)(R10*8), Y3
+	VBLENDPD     $0x04, Y3, Y8, Y8
+	VBROADCASTSD (DX)(R11*8), Y3
+	VBLENDPD     $0x08, Y3, Y8, Y8
+	VFMADD231PD  32(BX), Y8, Y1
+	ADDQ         $0x00000040, BX
+	ADDQ         $0x00000020, SI
+	SUBQ         $0x00000001, R9
 	JGE          l226
 
 l227:
-	ADDQ    $0x00000001, R8
+	ADDQ    $0x00000001, R9
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
+	ADDQ    $0x00000004, DI
 	ADDQ    $0x00000040, AX
-	ADDQ    $0x00000004, SI
-	SUBQ    $0x00000001, DI
+	ADDQ    $0x00000040, CX
+	SUBQ    $0x00000008, R8
 	JGE     l222
 
 l223:
-	ADDQ $0x00000001, DI
+	ADDQ $0x00000008, R8
+	SUBQ $0x00000004, R8
+	JL   l229
+
+l228:
+	VMOVUPD (CX), Y0
+	MOVQ    BX, R10
+	MOVQ    SI, R11
+	MOVL    (DI), R9
+	SUBQ    $0x00000002, R9
+	JL      l231
+
+l230:
+	MOVQ         (R11), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	VMOVSD       (DX)(R12*8), X9
+	VMOVHPD      (DX)(R13*8), X9, X9
+	MOVQ         8(R11), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	VBROADCASTSD (DX)(R12*8), Y1
+	VBLENDPD     $0x04, Y1, Y9, Y9
+	VBROADCASTSD (DX)(R13*8), Y1
+	VBLENDPD     $0x08, Y1, Y9, Y9
+	VFMADD231PD  (R10), Y9, Y0
+	MOVQ         32(R11), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	VMOVSD       (DX)(R12*8), X10
+	VMOVHPD      (DX)(R13*8), X10, X10
+	MOVQ         40(R11), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	VBROADCASTSD (DX)(R12*8), Y1
+	VBLENDPD     $0x04, Y1, Y10, Y10
+	VBROADCASTSD (DX)(R13*8), Y1
+	VBLENDPD     $0x08, Y1, Y10, Y10
+	VFMADD231PD  64(R10), Y10, Y0
+	ADDQ         $0x00000080, R10
+	ADDQ         $0x00000040, R11
+	SUBQ         $0x00000002, R9
+	JGE          l230
+
+l231:
+	ADDQ $0x00000002, R9
+	SUBQ $0x00000001, R9
+	JL   l233
+
+l232:
+	MOVQ         (R11), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	VMOVSD       (DX)(R12*8), X11
+	VMOVHPD      (DX)(R13*8), X11, X11
+	MOVQ         8(R11), R13
+	MOVL         R13, R12
+	SHRQ         $0x20, R13
+	VBROADCASTSD (DX)(R12*8), Y1
+	VBLENDPD     $0x04, Y1, Y11, Y11
+	VBROADCASTSD (DX)(R13*8), Y1
+	VBLENDPD     $0x08, Y1, Y11, Y11
+	VFMADD231PD  (R10), Y11, Y0
+	ADDQ         $0x00000040, R10
+	ADDQ         $0x00000020, R11
+	SUBQ         $0x00000001, R9
+	JGE          l232
+
+l233:
+	ADDQ    $0x00000001, R9
+	VMOVUPD Y0, (AX)
+	ADDQ    $0x00000020, BX
+	ADDQ    $0x00000010, SI
+	ADDQ    $0x00000020, AX
+	ADDQ    $0x00000020, CX
+	SUBQ    $0x00000004, R8
+	JGE     l228
+
+l229:
+	ADDQ       $0x00000004, R8
+	TESTQ      R8, R8
+	JE         l234
+	LEAQ       laneMasks<>+0(SB), R9
+	NEGQ       R8
+	VMOVUPD    64(R9)(R8*8), Y0
+	VMASKMOVPD (CX), Y0, Y1
+	MOVQ       BX, CX
+	MOVQ       SI, R8
+	MOVL       (DI), DI
+	SUBQ       $0x00000002, DI
+	JL         l236
+
+l235:
+	MOVQ         (R8), R10
+	MOVL         R10, R9
+	SHRQ         $0x20, R10
+	VMOVSD       (DX)(R9*8), X12
+	VMOVHPD      (DX)(R10*8), X12, X12
+	MOVQ         8(R8), R10
+	MOVL         R10, R9
+	SHRQ         $0x20, R10
+	VBROADCASTSD (DX)(R9*8), Y2
+	VBLENDPD     $0x04, Y2, Y12, Y12
+	VBROADCASTSD (DX)(R10*8), Y2
+	VBLENDPD     $0x08, Y2, Y12, Y12
+	VFMADD231PD  (CX), Y12, Y1
+	MOVQ         32(R8), R10
+	MOVL         R10, R9
+	SHRQ         $0x20, R10
+	VMOVSD       (DX)(R9*8), X13
+	VMOVHPD      (DX)(R10*8), X13, X13
+	MOVQ         40(R8), R10
+	MOVL         R10, R9
+	SHRQ         $0x20, R10
+	VBROADCASTSD (DX)(R9*8), Y2
+	VBLENDPD     $0x04, Y2, Y13, Y13
+	VBROADCASTSD (DX)(R10*8), Y2
+	VBLENDPD     $0x08, Y2, Y13, Y13
+	VFMADD231PD  64(CX), Y13, Y1
+	ADDQ         $0x00000080, CX
+	ADDQ         $0x00000040, R8
+	SUBQ         $0x00000002, DI
+	JGE          l235
+
+l236:
+	ADDQ $0x00000002, DI
+	SUBQ $0x00000001, DI
+	JL   l238
+
+l237:
+	MOVQ         (R8), R10
+	MOVL         R10, R9
+	SHRQ         $0x20, R10
+	VMOVSD       (DX)(R9*8), X14
+	VMOVHPD      (DX)(R10*8), X14, X14
+	MOVQ         8(R8), R10
+	MOVL         R10, R9
+	SHRQ         $0x20, R10
+	VBROADCASTSD (DX)(R9*8), Y2
+	VBLENDPD     $0x04, Y2, Y14, Y14
+	VBROADCASTSD (DX)(R10*8), Y2
+	VBLENDPD     $0x08, Y2, Y14, Y14
+	VFMADD231PD  (CX), Y14, Y1
+	ADDQ         $0x00000040, CX
+	ADDQ         $0x00000020, R8
+	SUBQ         $0x00000001, DI
+	JGE          l237
+
+l238:
+	ADDQ       $0x00000001, DI
+	VMASKMOVPD Y1, Y0, (AX)
+	ADDQ       $0x00000020, BX
+	ADDQ       $0x00000010, SI
+
+l234:
 	VZEROUPPER
 	RET
 
@@ -5201,9 +5351,9 @@ TEXT ·mulAVX2(SB), NOSPLIT, $0-32
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
 	SUBQ $0x00000010, BX
-	JL   l229
+	JL   l240
 
-l228:
+l239:
 	VMOVUPD (DX), Y0
 	VMULPD  (CX), Y0, Y0
 	VMOVUPD Y0, (AX)
@@ -5220,14 +5370,14 @@ l228:
 	ADDQ    $0x00000080, CX
 	ADDQ    $0x00000080, DX
 	SUBQ    $0x00000010, BX
-	JGE     l228
+	JGE     l239
 
-l229:
+l240:
 	ADDQ $0x00000010, BX
 	SUBQ $0x00000004, BX
-	JL   l231
+	JL   l242
 
-l230:
+l241:
 	VMOVUPD (DX), Y0
 	VMULPD  (CX), Y0, Y0
 	VMOVUPD Y0, (AX)
@@ -5235,12 +5385,12 @@ l230:
 	ADDQ    $0x00000020, CX
 	ADDQ    $0x00000020, DX
 	SUBQ    $0x00000004, BX
-	JGE     l230
+	JGE     l241
 
-l231:
+l242:
 	ADDQ       $0x00000004, BX
 	TESTQ      BX, BX
-	JE         l232
+	JE         l243
 	LEAQ       laneMasks<>+0(SB), SI
 	NEGQ       BX
 	VMOVUPD    64(SI)(BX*8), Y0
@@ -5249,7 +5399,7 @@ l231:
 	VMULPD     Y2, Y1, Y1
 	VMASKMOVPD Y1, Y0, (AX)
 
-l232:
+l243:
 	VZEROUPPER
 	RET
 
@@ -5261,9 +5411,9 @@ TEXT ·minAVX2(SB), NOSPLIT, $0-32
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
 	SUBQ $0x00000010, BX
-	JL   l234
+	JL   l245
 
-l233:
+l244:
 	VMOVUPD (DX), Y0
 	VMINPD  (CX), Y0, Y0
 	VMOVUPD Y0, (AX)
@@ -5280,14 +5430,14 @@ l233:
 	ADDQ    $0x00000080, CX
 	ADDQ    $0x00000080, DX
 	SUBQ    $0x00000010, BX
-	JGE     l233
+	JGE     l244
 
-l234:
+l245:
 	ADDQ $0x00000010, BX
 	SUBQ $0x00000004, BX
-	JL   l236
+	JL   l247
 
-l235:
+l246:
 	VMOVUPD (DX), Y0
 	VMINPD  (CX), Y0, Y0
 	VMOVUPD Y0, (AX)
@@ -5295,12 +5445,12 @@ l235:
 	ADDQ    $0x00000020, CX
 	ADDQ    $0x00000020, DX
 	SUBQ    $0x00000004, BX
-	JGE     l235
+	JGE     l246
 
-l236:
+l247:
 	ADDQ       $0x00000004, BX
 	TESTQ      BX, BX
-	JE         l237
+	JE         l248
 	LEAQ       laneMasks<>+0(SB), SI
 	NEGQ       BX
 	VMOVUPD    64(SI)(BX*8), Y0
@@ -5309,7 +5459,7 @@ l236:
 	VMINPD     Y2, Y1, Y1
 	VMASKMOVPD Y1, Y0, (AX)
 
-l237:
+l248:
 	VZEROUPPER
 	RET
 
@@ -5321,9 +5471,9 @@ TEXT ·maxAVX2(SB), NOSPLIT, $0-32
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
 	SUBQ $0x00000010, BX
-	JL   l239
+	JL   l250
 
-l238:
+l249:
 	VMOVUPD (DX), Y0
 	VMAXPD  (CX), Y0, Y0
 	VMOVUPD Y0, (AX)
@@ -5340,14 +5490,14 @@ l238:
 	ADDQ    $0x00000080, CX
 	ADDQ    $0x00000080, DX
 	SUBQ    $0x00000010, BX
-	JGE     l238
+	JGE     l249
 
-l239:
+l250:
 	ADDQ $0x00000010, BX
 	SUBQ $0x00000004, BX
-	JL   l241
+	JL   l252
 
-l240:
+l251:
 	VMOVUPD (DX), Y0
 	VMAXPD  (CX), Y0, Y0
 	VMOVUPD Y0, (AX)
@@ -5355,12 +5505,12 @@ l240:
 	ADDQ    $0x00000020, CX
 	ADDQ    $0x00000020, DX
 	SUBQ    $0x00000004, BX
-	JGE     l240
+	JGE     l251
 
-l241:
+l252:
 	ADDQ       $0x00000004, BX
 	TESTQ      BX, BX
-	JE         l242
+	JE         l253
 	LEAQ       laneMasks<>+0(SB), SI
 	NEGQ       BX
 	VMOVUPD    64(SI)(BX*8), Y0
@@ -5369,7 +5519,7 @@ l241:
 	VMAXPD     Y2, Y1, Y1
 	VMASKMOVPD Y1, Y0, (AX)
 
-l242:
+l253:
 	VZEROUPPER
 	RET
 
@@ -5382,9 +5532,9 @@ TEXT ·mixAVX2(SB), NOSPLIT, $0-40
 	MOVQ leak+24(FP), BX
 	MOVQ n+32(FP), SI
 	SUBQ $0x00000010, SI
-	JL   l244
+	JL   l255
 
-l243:
+l254:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      (BX), Y1
 	VMOVUPD      (DX), Y2
@@ -5414,14 +5564,14 @@ l243:
 	ADDQ         $0x00000080, DX
 	ADDQ         $0x00000080, BX
 	SUBQ         $0x00000010, SI
-	JGE          l243
+	JGE          l254
 
-l244:
+l255:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000004, SI
-	JL   l246
+	JL   l257
 
-l245:
+l256:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      (BX), Y1
 	VMOVUPD      (DX), Y2
@@ -5433,12 +5583,12 @@ l245:
 	ADDQ         $0x00000020, DX
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x00000004, SI
-	JGE          l245
+	JGE          l256
 
-l246:
+l257:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JE           l247
+	JE           l258
 	LEAQ         laneMasks<>+0(SB), DI
 	NEGQ         SI
 	VMOVUPD      64(DI)(SI*8), Y0
@@ -5449,7 +5599,7 @@ l246:
 	VFMADD231PD  Y2, Y1, Y3
 	VMASKMOVPD   Y3, Y0, (AX)
 
-l247:
+l258:
 	VZEROUPPER
 	RET
 
@@ -5472,9 +5622,9 @@ TEXT ·stepNeuronsAVX2(SB), NOSPLIT, $0-64
 	VSUBPD       Y0, Y3, Y4
 	MOVQ         n+24(FP), R8
 	SUBQ         $0x00000004, R8
-	JL           l249
+	JL           l260
 
-l248:
+l259:
 	VMOVUPD      (AX), Y5
 	VMOVUPD      (AX)(CX*1), Y6
 	VMOVUPD      (BX)(CX*1), Y7
@@ -5514,12 +5664,12 @@ l248:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, DX
 	SUBQ         $0x00000004, R8
-	JGE          l248
+	JGE          l259
 
-l249:
+l260:
 	ADDQ         $0x00000004, R8
 	TESTQ        R8, R8
-	JE           l250
+	JE           l261
 	LEAQ         laneMasks<>+0(SB), R9
 	NEGQ         R8
 	VMOVUPD      64(R9)(R8*8), Y5
@@ -5561,7 +5711,7 @@ l249:
 	ORQ          AX, SI
 	SHLQ         $0x04, DI
 
-l250:
+l261:
 	MOVQ SI, ret+56(FP)
 	VZEROUPPER
 	RET
@@ -5587,9 +5737,9 @@ TEXT ·tanhLeakAVX2(SB), NOSPLIT, $0-40
 	MOVQ leak+24(FP), BX
 	MOVQ n+32(FP), SI
 	SUBQ $0x0000000c, SI
-	JL   l252
+	JL   l263
 
-l251:
+l262:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      64(CX), Y2
@@ -5690,14 +5840,14 @@ l251:
 	ADDQ         $0x00000060, DX
 	ADDQ         $0x00000060, BX
 	SUBQ         $0x0000000c, SI
-	JGE          l251
+	JGE          l262
 
-l252:
+l263:
 	ADDQ $0x0000000c, SI
 	SUBQ $0x00000008, SI
-	JL   l254
+	JL   l265
 
-l253:
+l264:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VBROADCASTSD k7fffffffffffffff<>+0(SB), Y2
@@ -5770,14 +5920,14 @@ l253:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x00000008, SI
-	JGE          l253
+	JGE          l264
 
-l254:
+l265:
 	ADDQ $0x00000008, SI
 	SUBQ $0x00000004, SI
-	JL   l256
+	JL   l267
 
-l255:
+l266:
 	VMOVUPD      (CX), Y0
 	VBROADCASTSD k7fffffffffffffff<>+0(SB), Y1
 	VANDPD       Y1, Y0, Y0
@@ -5822,12 +5972,12 @@ l255:
 	ADDQ         $0x00000020, DX
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x00000004, SI
-	JGE          l255
+	JGE          l266
 
-l256:
+l267:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JE           l257
+	JE           l268
 	LEAQ         laneMasks<>+0(SB), DI
 	NEGQ         SI
 	VMOVUPD      64(DI)(SI*8), Y0
@@ -5872,7 +6022,7 @@ l256:
 	VFMADD231PD  Y1, Y4, Y2
 	VMASKMOVPD   Y2, Y0, (AX)
 
-l257:
+l268:
 	VZEROUPPER
 	RET
 
@@ -5907,9 +6057,9 @@ TEXT ·powerAVX2(SB), NOSPLIT, $0-32
 	MOVQ x+8(FP), CX
 	MOVQ n+16(FP), DX
 	SUBQ $0x0000000c, DX
-	JL   l259
+	JL   l270
 
-l258:
+l269:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      64(CX), Y2
@@ -6191,14 +6341,14 @@ l258:
 	ADDQ         $0x00000060, AX
 	ADDQ         $0x00000060, CX
 	SUBQ         $0x0000000c, DX
-	JGE          l258
+	JGE          l269
 
-l259:
+l270:
 	ADDQ $0x0000000c, DX
 	SUBQ $0x00000004, DX
-	JL   l261
+	JL   l272
 
-l260:
+l271:
 	VMOVUPD      (CX), Y0
 	VBROADCASTSD k7fffffffffffffff<>+0(SB), Y1
 	VANDPD       Y1, Y0, Y0
@@ -6314,12 +6464,12 @@ l260:
 	ADDQ         $0x00000020, AX
 	ADDQ         $0x00000020, CX
 	SUBQ         $0x00000004, DX
-	JGE          l260
+	JGE          l271
 
-l261:
+l272:
 	ADDQ         $0x00000004, DX
 	TESTQ        DX, DX
-	JE           l262
+	JE           l273
 	LEAQ         laneMasks<>+0(SB), BX
 	NEGQ         DX
 	VMOVUPD      64(BX)(DX*8), Y0
@@ -6437,7 +6587,7 @@ l261:
 	VORPD        Y1, Y3, Y3
 	VMASKMOVPD   Y3, Y0, (AX)
 
-l262:
+l273:
 	VZEROUPPER
 	RET
 
@@ -6565,9 +6715,9 @@ TEXT ·expAVX2(SB), NOSPLIT, $0-40
 	MOVQ x+8(FP), CX
 	MOVQ n+16(FP), DX
 	SUBQ $0x0000000c, DX
-	JL   l264
+	JL   l275
 
-l263:
+l274:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      64(CX), Y2
@@ -6682,14 +6832,14 @@ l263:
 	ADDQ         $0x00000060, AX
 	ADDQ         $0x00000060, CX
 	SUBQ         $0x0000000c, DX
-	JGE          l263
+	JGE          l274
 
-l264:
+l275:
 	ADDQ $0x0000000c, DX
 	SUBQ $0x00000004, DX
-	JL   l266
+	JL   l277
 
-l265:
+l276:
 	VMOVUPD      (CX), Y0
 	VBROADCASTSD least+24(FP), Y1
 	VBROADCASTSD most+32(FP), Y2
@@ -6740,12 +6890,12 @@ l265:
 	ADDQ         $0x00000020, AX
 	ADDQ         $0x00000020, CX
 	SUBQ         $0x00000004, DX
-	JGE          l265
+	JGE          l276
 
-l266:
+l277:
 	ADDQ         $0x00000004, DX
 	TESTQ        DX, DX
-	JE           l267
+	JE           l278
 	LEAQ         laneMasks<>+0(SB), BX
 	NEGQ         DX
 	VMOVUPD      64(BX)(DX*8), Y0
@@ -6797,7 +6947,7 @@ l266:
 	VMULPD       Y2, Y3, Y3
 	VMASKMOVPD   Y3, Y0, (AX)
 
-l267:
+l278:
 	VZEROUPPER
 	RET
 
@@ -6808,9 +6958,9 @@ TEXT ·logAVX2(SB), NOSPLIT, $0-24
 	MOVQ x+8(FP), CX
 	MOVQ n+16(FP), DX
 	SUBQ $0x0000000c, DX
-	JL   l269
+	JL   l280
 
-l268:
+l279:
 	VMOVUPD      (CX), Y0
 	VMOVUPD      32(CX), Y1
 	VMOVUPD      64(CX), Y2
@@ -6970,14 +7120,14 @@ l268:
 	ADDQ         $0x00000060, AX
 	ADDQ         $0x00000060, CX
 	SUBQ         $0x0000000c, DX
-	JGE          l268
+	JGE          l279
 
-l269:
+l280:
 	ADDQ $0x0000000c, DX
 	SUBQ $0x00000004, DX
-	JL   l271
+	JL   l282
 
-l270:
+l281:
 	VMOVUPD      (CX), Y0
 	VBROADCASTSD k43300000000003ff<>+0(SB), Y2
 	VBROADCASTSD k4330000000000000<>+0(SB), Y1
@@ -7041,12 +7191,12 @@ l270:
 	ADDQ         $0x00000020, AX
 	ADDQ         $0x00000020, CX
 	SUBQ         $0x00000004, DX
-	JGE          l270
+	JGE          l281
 
-l271:
+l282:
 	ADDQ         $0x00000004, DX
 	TESTQ        DX, DX
-	JE           l272
+	JE           l283
 	LEAQ         laneMasks<>+0(SB), BX
 	NEGQ         DX
 	VMOVUPD      64(BX)(DX*8), Y0
@@ -7111,7 +7261,7 @@ l271:
 	VFMADD231PD  Y1, Y4, Y2
 	VMASKMOVPD   Y2, Y0, (AX)
 
-l272:
+l283:
 	VZEROUPPER
 	RET
 
@@ -7124,9 +7274,9 @@ TEXT ·sparseGroupAVX2(SB), NOSPLIT, $0-56
 	MOVQ runs+40(FP), BX
 	MOVQ slices+48(FP), SI
 	SUBQ $0x00000001, SI
-	JL   l274
+	JL   l285
 
-l273:
+l284:
 	VMOVUPD (CX), Y0
 	VMOVUPD 32(CX), Y1
 	VMOVUPD 64(CX), Y2
@@ -7142,9 +7292,9 @@ l273:
 	LEAQ    (R8)(R9*4), R8
 	MOVQ    8(BX), R9
 	SUBQ    $0x00000008, R9
-	JL      l276
+	JL      l287
 
-l275:
+l286:
 	MOVQ         (R8), R11
 	MOVL         R11, R10
 	SHRQ         $0x20, R11
@@ -7170,9 +7320,9 @@ l275:
 	ADDQ         $0x00000040, DI
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000008, R9
-	JGE          l275
+	JGE          l286
 
-l276:
+l287:
 	ADDQ    $0x00000008, R9
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
@@ -7199,9 +7349,9 @@ l276:
 	LEAQ    (R8)(R9*4), R8
 	MOVQ    8(BX), R9
 	SUBQ    $0x00000008, R9
-	JL      l278
+	JL      l289
 
-l277:
+l288:
 	MOVQ         16(R8), R11
 	MOVL         R11, R10
 	SHRQ         $0x20, R11
@@ -7227,9 +7377,9 @@ l277:
 	ADDQ         $0x00000040, DI
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000008, R9
-	JGE          l277
+	JGE          l288
 
-l278:
+l289:
 	ADDQ    $0x00000008, R9
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
@@ -7243,9 +7393,9 @@ l278:
 	ADDQ    $0x00000100, CX
 	ADDQ    $0x00000010, BX
 	SUBQ    $0x00000001, SI
-	JGE     l273
+	JGE     l284
 
-l274:
+l285:
 	ADDQ $0x00000001, SI
 	VZEROUPPER
 	RET
@@ -7275,9 +7425,9 @@ TEXT ·panelGroupAVX2(SB), NOSPLIT, $0-40
 	MOVQ    panel+24(FP), SI
 	MOVQ    depth+32(FP), DI
 	SUBQ    $0x00000001, DI
-	JL      l280
+	JL      l291
 
-l279:
+l290:
 	VMOVUPD      (BX), Y12
 	VMOVUPD      32(BX), Y13
 	PREFETCHT0   (DX)
@@ -7303,9 +7453,9 @@ l279:
 	ADDQ         $0x000000c0, SI
 	ADDQ         $0x00000030, DX
 	SUBQ         $0x00000001, DI
-	JGE          l279
+	JGE          l290
 
-l280:
+l291:
 	ADDQ    $0x00000001, DI
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
@@ -7337,9 +7487,9 @@ l280:
 	MOVQ    panel+24(FP), SI
 	MOVQ    depth+32(FP), DI
 	SUBQ    $0x00000001, DI
-	JL      l282
+	JL      l293
 
-l281:
+l292:
 	VMOVUPD      (BX), Y12
 	VMOVUPD      32(BX), Y13
 	PREFETCHT0   (DX)
@@ -7365,9 +7515,9 @@ l281:
 	ADDQ         $0x000000c0, SI
 	ADDQ         $0x00000030, DX
 	SUBQ         $0x00000001, DI
-	JGE          l281
+	JGE          l292
 
-l282:
+l293:
 	ADDQ    $0x00000001, DI
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
@@ -7399,9 +7549,9 @@ l282:
 	MOVQ    panel+24(FP), SI
 	MOVQ    depth+32(FP), DI
 	SUBQ    $0x00000001, DI
-	JL      l284
+	JL      l295
 
-l283:
+l294:
 	VMOVUPD      (BX), Y12
 	VMOVUPD      32(BX), Y13
 	PREFETCHT0   (DX)
@@ -7427,9 +7577,9 @@ l283:
 	ADDQ         $0x000000c0, SI
 	ADDQ         $0x00000030, DX
 	SUBQ         $0x00000001, DI
-	JGE          l283
+	JGE          l294
 
-l284:
+l295:
 	ADDQ    $0x00000001, DI
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
@@ -7461,9 +7611,9 @@ l284:
 	MOVQ    panel+24(FP), SI
 	MOVQ    depth+32(FP), DI
 	SUBQ    $0x00000001, DI
-	JL      l286
+	JL      l297
 
-l285:
+l296:
 	VMOVUPD      (BX), Y12
 	VMOVUPD      32(BX), Y13
 	PREFETCHT0   (DX)
@@ -7489,9 +7639,9 @@ l285:
 	ADDQ         $0x000000c0, SI
 	ADDQ         $0x00000030, DX
 	SUBQ         $0x00000001, DI
-	JGE          l285
+	JGE          l296
 
-l286:
+l297:
 	ADDQ    $0x00000001, DI
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
@@ -7519,9 +7669,9 @@ TEXT ·shearAVX2(SB), NOSPLIT, $0-56
 	SHLQ $0x03, DX
 	MOVQ n+8(FP), BX
 	SUBQ $0x00000010, BX
-	JL   l288
+	JL   l299
 
-l287:
+l298:
 	VMOVUPD (AX), Y0
 	VMOVUPD 32(AX), Y1
 	VMOVUPD 64(AX), Y2
@@ -7531,9 +7681,9 @@ l287:
 	MOVQ    give+40(FP), R8
 	MOVQ    rows+48(FP), R9
 	SUBQ    $0x00000001, R9
-	JL      l290
+	JL      l301
 
-l289:
+l300:
 	VBROADCASTSD (DI), Y4
 	VBROADCASTSD (R8), Y5
 	VMOVUPD      (SI), Y6
@@ -7560,9 +7710,9 @@ l289:
 	ADDQ         $0x00000008, DI
 	ADDQ         $0x00000008, R8
 	SUBQ         $0x00000001, R9
-	JGE          l289
+	JGE          l300
 
-l290:
+l301:
 	ADDQ    $0x00000001, R9
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
@@ -7571,23 +7721,23 @@ l290:
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000080, CX
 	SUBQ    $0x00000010, BX
-	JGE     l287
+	JGE     l298
 
-l288:
+l299:
 	ADDQ $0x00000010, BX
 	SUBQ $0x00000004, BX
-	JL   l292
+	JL   l303
 
-l291:
+l302:
 	VMOVUPD (AX), Y0
 	MOVQ    CX, SI
 	MOVQ    take+32(FP), DI
 	MOVQ    give+40(FP), R8
 	MOVQ    rows+48(FP), R9
 	SUBQ    $0x00000001, R9
-	JL      l294
+	JL      l305
 
-l293:
+l304:
 	VBROADCASTSD (DI), Y1
 	VBROADCASTSD (R8), Y2
 	VMOVUPD      (SI), Y3
@@ -7599,20 +7749,20 @@ l293:
 	ADDQ         $0x00000008, DI
 	ADDQ         $0x00000008, R8
 	SUBQ         $0x00000001, R9
-	JGE          l293
+	JGE          l304
 
-l294:
+l305:
 	ADDQ    $0x00000001, R9
 	VMOVUPD Y0, (AX)
 	ADDQ    $0x00000020, AX
 	ADDQ    $0x00000020, CX
 	SUBQ    $0x00000004, BX
-	JGE     l291
+	JGE     l302
 
-l292:
+l303:
 	ADDQ       $0x00000004, BX
 	TESTQ      BX, BX
-	JE         l295
+	JE         l306
 	LEAQ       laneMasks<>+0(SB), SI
 	NEGQ       BX
 	VMOVUPD    64(SI)(BX*8), Y0
@@ -7621,9 +7771,9 @@ l292:
 	MOVQ       give+40(FP), SI
 	MOVQ       rows+48(FP), DI
 	SUBQ       $0x00000001, DI
-	JL         l297
+	JL         l308
 
-l296:
+l307:
 	VBROADCASTSD (BX), Y2
 	VBROADCASTSD (SI), Y3
 	VMASKMOVPD   (CX), Y0, Y4
@@ -7635,13 +7785,13 @@ l296:
 	ADDQ         $0x00000008, BX
 	ADDQ         $0x00000008, SI
 	SUBQ         $0x00000001, DI
-	JGE          l296
+	JGE          l307
 
-l297:
+l308:
 	ADDQ       $0x00000001, DI
 	VMASKMOVPD Y1, Y0, (AX)
 
-l295:
+l306:
 	VZEROUPPER
 	RET
 
@@ -7660,9 +7810,9 @@ TEXT ·adamAVX2(SB), NOSPLIT, $0-48
 	VBROADCASTSD 32(SI), Y4
 	MOVQ         n+32(FP), SI
 	SUBQ         $0x00000004, SI
-	JL           l299
+	JL           l310
 
-l298:
+l309:
 	VMOVUPD      (BX), Y5
 	VMOVUPD      (CX), Y6
 	VMOVUPD      (DX), Y7
@@ -7684,12 +7834,12 @@ l298:
 	ADDQ         $0x00000020, DX
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x00000004, SI
-	JGE          l298
+	JGE          l309
 
-l299:
+l310:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JE           l300
+	JE           l311
 	LEAQ         laneMasks<>+0(SB), DI
 	NEGQ         SI
 	VMOVUPD      64(DI)(SI*8), Y5
@@ -7710,7 +7860,7 @@ l299:
 	VFNMADD231PD Y3, Y10, Y9
 	VMASKMOVPD   Y9, Y5, (AX)
 
-l300:
+l311:
 	VZEROUPPER
 	RET
 
@@ -7725,9 +7875,9 @@ TEXT ·oscillateAVX2(SB), NOSPLIT, $0-40
 	LEAQ (BX)(CX*2), SI
 	MOVQ stride+8(FP), DI
 	SUBQ $0x00000008, DI
-	JL   l302
+	JL   l313
 
-l301:
+l312:
 	VMOVUPD (DX), Y0
 	VMOVUPD 32(DX), Y1
 	VMOVUPD (DX)(CX*1), Y2
@@ -7743,9 +7893,9 @@ l301:
 	MOVQ    AX, R8
 	MOVQ    rows+16(FP), R9
 	SUBQ    $0x00000001, R9
-	JL      l304
+	JL      l315
 
-l303:
+l314:
 	VMOVUPD      (R8), Y12
 	VMULPD       Y8, Y12, Y13
 	VMULPD       Y10, Y12, Y12
@@ -7764,9 +7914,9 @@ l303:
 	VMOVUPD      Y1, 32(R8)
 	ADDQ         CX, R8
 	SUBQ         $0x00000001, R9
-	JGE          l303
+	JGE          l314
 
-l304:
+l315:
 	ADDQ    $0x00000001, R9
 	VMOVUPD Y0, (DX)
 	VMOVUPD Y2, (DX)(CX*1)
@@ -7777,14 +7927,14 @@ l304:
 	ADDQ    $0x00000040, BX
 	ADDQ    $0x00000040, SI
 	SUBQ    $0x00000008, DI
-	JGE     l301
+	JGE     l312
 
-l302:
+l313:
 	ADDQ $0x00000008, DI
 	SUBQ $0x00000004, DI
-	JL   l306
+	JL   l317
 
-l305:
+l316:
 	VMOVUPD (DX), Y0
 	VMOVUPD (DX)(CX*1), Y1
 	VMOVUPD (BX), Y2
@@ -7794,9 +7944,9 @@ l305:
 	MOVQ    AX, R8
 	MOVQ    rows+16(FP), R9
 	SUBQ    $0x00000001, R9
-	JL      l308
+	JL      l319
 
-l307:
+l318:
 	VMOVUPD      (R8), Y6
 	VMULPD       Y4, Y6, Y7
 	VMULPD       Y5, Y6, Y6
@@ -7807,9 +7957,9 @@ l307:
 	VMOVUPD      Y0, (R8)
 	ADDQ         CX, R8
 	SUBQ         $0x00000001, R9
-	JGE          l307
+	JGE          l318
 
-l308:
+l319:
 	ADDQ    $0x00000001, R9
 	VMOVUPD Y0, (DX)
 	VMOVUPD Y1, (DX)(CX*1)
@@ -7818,12 +7968,12 @@ l308:
 	ADDQ    $0x00000020, BX
 	ADDQ    $0x00000020, SI
 	SUBQ    $0x00000004, DI
-	JGE     l305
+	JGE     l316
 
-l306:
+l317:
 	ADDQ       $0x00000004, DI
 	TESTQ      DI, DI
-	JE         l309
+	JE         l320
 	LEAQ       laneMasks<>+0(SB), R8
 	NEGQ       DI
 	VMOVUPD    64(R8)(DI*8), Y0
@@ -7835,9 +7985,9 @@ l306:
 	VMASKMOVPD (SI)(CX*1), Y0, Y6
 	MOVQ       rows+16(FP), BX
 	SUBQ       $0x00000001, BX
-	JL         l311
+	JL         l322
 
-l310:
+l321:
 	VMASKMOVPD   (AX), Y0, Y7
 	VMULPD       Y5, Y7, Y8
 	VMULPD       Y6, Y7, Y7
@@ -7848,14 +7998,14 @@ l310:
 	VMASKMOVPD   Y1, Y0, (AX)
 	ADDQ         CX, AX
 	SUBQ         $0x00000001, BX
-	JGE          l310
+	JGE          l321
 
-l311:
+l322:
 	ADDQ       $0x00000001, BX
 	VMASKMOVPD Y1, Y0, (DX)
 	VMASKMOVPD Y2, Y0, (DX)(CX*1)
 
-l309:
+l320:
 	VZEROUPPER
 	RET
 
@@ -7870,16 +8020,16 @@ TEXT ·countAboveAVX2(SB), NOSPLIT, $0-48
 	VBROADCASTSD k3ff0000000000000<>+0(SB), Y0
 	MOVQ         stride+32(FP), SI
 	SUBQ         $0x00000004, SI
-	JL           l313
+	JL           l324
 
-l312:
+l323:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ levels+16(FP), R9
 	SUBQ $0x00000004, R9
-	JL   l315
+	JL   l326
 
-l314:
+l325:
 	MOVQ    DI, R10
 	VMOVUPD (R10), Y1
 	ADDQ    BX, R10
@@ -7900,9 +8050,9 @@ l314:
 	MOVQ    DX, R10
 	MOVQ    rows+40(FP), R11
 	SUBQ    $0x00000001, R11
-	JL      l317
+	JL      l328
 
-l316:
+l327:
 	VMOVUPD (R10), Y9
 	ADDQ    BX, R10
 	VCMPPD  $0x11, Y9, Y5, Y10
@@ -7918,9 +8068,9 @@ l316:
 	VANDPD  Y0, Y9, Y9
 	VADDPD  Y9, Y4, Y4
 	SUBQ    $0x00000001, R11
-	JGE     l316
+	JGE     l327
 
-l317:
+l328:
 	ADDQ    $0x00000001, R11
 	VMOVUPD Y1, (DI)
 	ADDQ    BX, DI
@@ -7931,14 +8081,14 @@ l317:
 	VMOVUPD Y4, (DI)
 	ADDQ    BX, DI
 	SUBQ    $0x00000004, R9
-	JGE     l314
+	JGE     l325
 
-l315:
+l326:
 	ADDQ $0x00000004, R9
 	SUBQ $0x00000001, R9
-	JL   l319
+	JL   l330
 
-l318:
+l329:
 	MOVQ    DI, R10
 	VMOVUPD (R10), Y1
 	ADDQ    BX, R10
@@ -7947,45 +8097,45 @@ l318:
 	MOVQ    DX, R10
 	MOVQ    rows+40(FP), R11
 	SUBQ    $0x00000001, R11
-	JL      l321
+	JL      l332
 
-l320:
+l331:
 	VMOVUPD (R10), Y3
 	ADDQ    BX, R10
 	VCMPPD  $0x11, Y3, Y2, Y3
 	VANDPD  Y0, Y3, Y3
 	VADDPD  Y3, Y1, Y1
 	SUBQ    $0x00000001, R11
-	JGE     l320
+	JGE     l331
 
-l321:
+l332:
 	ADDQ    $0x00000001, R11
 	VMOVUPD Y1, (DI)
 	ADDQ    BX, DI
 	SUBQ    $0x00000001, R9
-	JGE     l318
+	JGE     l329
 
-l319:
+l330:
 	ADDQ $0x00000001, R9
 	ADDQ $0x00000020, AX
 	ADDQ $0x00000020, CX
 	ADDQ $0x00000020, DX
 	SUBQ $0x00000004, SI
-	JGE  l312
+	JGE  l323
 
-l313:
+l324:
 	ADDQ    $0x00000004, SI
 	TESTQ   SI, SI
-	JE      l322
+	JE      l333
 	LEAQ    laneMasks<>+0(SB), DI
 	NEGQ    SI
 	VMOVUPD 64(DI)(SI*8), Y1
 	MOVQ    CX, CX
 	MOVQ    levels+16(FP), SI
 	SUBQ    $0x00000004, SI
-	JL      l324
+	JL      l335
 
-l323:
+l334:
 	MOVQ       AX, DI
 	VMASKMOVPD (DI), Y1, Y2
 	ADDQ       BX, DI
@@ -8006,9 +8156,9 @@ l323:
 	MOVQ       DX, DI
 	MOVQ       rows+40(FP), R8
 	SUBQ       $0x00000001, R8
-	JL         l326
+	JL         l337
 
-l325:
+l336:
 	VMASKMOVPD (DI), Y1, Y10
 	ADDQ       BX, DI
 	VCMPPD     $0x11, Y10, Y6, Y11
@@ -8024,9 +8174,9 @@ l325:
 	VANDPD     Y0, Y10, Y10
 	VADDPD     Y10, Y5, Y5
 	SUBQ       $0x00000001, R8
-	JGE        l325
+	JGE        l336
 
-l326:
+l337:
 	ADDQ       $0x00000001, R8
 	VMASKMOVPD Y2, Y1, (AX)
 	ADDQ       BX, AX
@@ -8037,14 +8187,14 @@ l326:
 	VMASKMOVPD Y5, Y1, (AX)
 	ADDQ       BX, AX
 	SUBQ       $0x00000004, SI
-	JGE        l323
+	JGE        l334
 
-l324:
+l335:
 	ADDQ $0x00000004, SI
 	SUBQ $0x00000001, SI
-	JL   l328
+	JL   l339
 
-l327:
+l338:
 	MOVQ       AX, DI
 	VMASKMOVPD (DI), Y1, Y2
 	ADDQ       BX, DI
@@ -8053,28 +8203,28 @@ l327:
 	MOVQ       DX, DI
 	MOVQ       rows+40(FP), R8
 	SUBQ       $0x00000001, R8
-	JL         l330
+	JL         l341
 
-l329:
+l340:
 	VMASKMOVPD (DI), Y1, Y4
 	ADDQ       BX, DI
 	VCMPPD     $0x11, Y4, Y3, Y4
 	VANDPD     Y0, Y4, Y4
 	VADDPD     Y4, Y2, Y2
 	SUBQ       $0x00000001, R8
-	JGE        l329
+	JGE        l340
 
-l330:
+l341:
 	ADDQ       $0x00000001, R8
 	VMASKMOVPD Y2, Y1, (AX)
 	ADDQ       BX, AX
 	SUBQ       $0x00000001, SI
-	JGE        l327
+	JGE        l338
 
-l328:
+l339:
 	ADDQ $0x00000001, SI
 
-l322:
+l333:
 	VZEROUPPER
 	RET
 
@@ -8095,9 +8245,9 @@ TEXT ·interleaveAVX2(SB), NOSPLIT, $0-32
 	MOVQ 168(CX), CX
 	MOVQ n+24(FP), R12
 	SUBQ $0x00000004, R12
-	JL   l332
+	JL   l343
 
-l331:
+l342:
 	VMOVUPD     (BX)(DX*1), X0
 	VINSERTF128 $0x01, (DI)(DX*1), Y0, Y0
 	VMOVUPD     (SI)(DX*1), X1
@@ -8133,9 +8283,9 @@ l331:
 	ADDQ        $0x00000020, DX
 	ADDQ        $0x00000100, AX
 	SUBQ        $0x00000004, R12
-	JGE         l331
+	JGE         l342
 
-l332:
+l343:
 	ADDQ $0x00000004, R12
 	VZEROUPPER
 	RET
@@ -8157,9 +8307,9 @@ TEXT ·separateAVX2(SB), NOSPLIT, $0-32
 	MOVQ 168(CX), CX
 	MOVQ n+24(FP), R12
 	SUBQ $0x00000004, R12
-	JL   l334
+	JL   l345
 
-l333:
+l344:
 	VMOVUPD     (AX), X0
 	VINSERTF128 $0x01, 128(AX), Y0, Y0
 	VMOVUPD     64(AX), X1
@@ -8195,9 +8345,9 @@ l333:
 	ADDQ        $0x00000020, DX
 	ADDQ        $0x00000100, AX
 	SUBQ        $0x00000004, R12
-	JGE         l333
+	JGE         l344
 
-l334:
+l345:
 	ADDQ $0x00000004, R12
 	VZEROUPPER
 	RET
@@ -8213,18 +8363,18 @@ TEXT ·transposeAVX2(SB), NOSPLIT, $0-48
 	SHLQ $0x03, DX
 	MOVQ cols+40(FP), SI
 	SUBQ $0x00000004, SI
-	JL   l336
+	JL   l347
 
-l335:
+l346:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	LEAQ (DX)(DX*2), R9
 	LEAQ (BX)(BX*2), R10
 	MOVQ rows+32(FP), R11
 	SUBQ $0x00000004, R11
-	JL   l338
+	JL   l349
 
-l337:
+l348:
 	VMOVUPD     (R8), X0
 	VINSERTF128 $0x01, (R8)(BX*2), Y0, Y0
 	VMOVUPD     (R8)(BX*1), X1
@@ -8244,16 +8394,16 @@ l337:
 	ADDQ        $0x00000020, DI
 	LEAQ        (R8)(BX*4), R8
 	SUBQ        $0x00000004, R11
-	JGE         l337
+	JGE         l348
 
-l338:
+l349:
 	ADDQ $0x00000004, R11
 	ADDQ $0x00000020, CX
 	LEAQ (AX)(DX*4), AX
 	SUBQ $0x00000004, SI
-	JGE  l335
+	JGE  l346
 
-l336:
+l347:
 	ADDQ $0x00000004, SI
 	VZEROUPPER
 	RET
@@ -10432,128 +10582,225 @@ l110:
 	VZEROUPPER
 	RET
 
-// func sparseAVX512(dst *float64, x *float64, values *float64, columns *uint32, widths *uint32, slices int)
-// Requires: AVX, AVX512F
-TEXT ·sparseAVX512(SB), NOSPLIT, $0-48
+// func sparseAVX512(dst *float64, start *float64, x *float64, values *float64, columns *uint32, widths *uint32, rows int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·sparseAVX512(SB), NOSPLIT, $0-56
 	MOVQ  dst+0(FP), AX
-	MOVQ  x+8(FP), CX
-	MOVQ  values+16(FP), DX
-	MOVQ  columns+24(FP), BX
-	MOVQ  widths+32(FP), SI
-	MOVL  $0x00000002, DI
-	KMOVW DI, K1
-	MOVL  $0x00000004, DI
-	KMOVW DI, K2
-	MOVL  $0x00000008, DI
-	KMOVW DI, K3
-	MOVL  $0x00000010, DI
-	KMOVW DI, K4
-	MOVL  $0x00000020, DI
-	KMOVW DI, K5
-	MOVL  $0x00000040, DI
-	KMOVW DI, K6
-	MOVL  $0x00000080, DI
-	KMOVW DI, K7
-	MOVQ  slices+40(FP), DI
-	SUBQ  $0x00000001, DI
+	MOVQ  start+8(FP), CX
+	MOVQ  x+16(FP), DX
+	MOVQ  values+24(FP), BX
+	MOVQ  columns+32(FP), SI
+	MOVQ  widths+40(FP), DI
+	MOVL  $0x00000004, R8
+	KMOVW R8, K1
+	MOVL  $0x00000008, R8
+	KMOVW R8, K2
+	MOVL  $0x00000010, R8
+	KMOVW R8, K3
+	MOVL  $0x00000020, R8
+	KMOVW R8, K4
+	MOVL  $0x00000040, R8
+	KMOVW R8, K5
+	MOVL  $0x00000080, R8
+	KMOVW R8, K6
+	MOVQ  rows+48(FP), R8
+	SUBQ  $0x00000008, R8
 	JL    l117
 
 l116:
-	VMOVUPD (AX), Z0
-	MOVL    (SI), R8
-	SUBQ    $0x00000002, R8
+	VMOVUPD (CX), Z0
+	MOVL    (DI), R9
+	SUBQ    $0x00000002, R9
 	JL      l119
 
 l118:
-	MOVQ         (BX), R10
-	MOVL         R10, R9
-	SHRQ         $0x20, R10
-	VBROADCASTSD (CX)(R9*8), Z1
-	VBROADCASTSD (CX)(R10*8), K1, Z1
-	MOVQ         8(BX), R10
-	MOVL         R10, R9
-	SHRQ         $0x20, R10
-	VBROADCASTSD (CX)(R9*8), K2, Z1
-	VBROADCASTSD (CX)(R10*8), K3, Z1
-	MOVQ         16(BX), R10
-	MOVL         R10, R9
-	SHRQ         $0x20, R10
-	VBROADCASTSD (CX)(R9*8), K4, Z1
-	VBROADCASTSD (CX)(R10*8), K5, Z1
-	MOVQ         24(BX), R10
-	MOVL         R10, R9
-	SHRQ         $0x20, R10
-	VBROADCASTSD (CX)(R9*8), K6, Z1
-	VBROADCASTSD (CX)(R10*8), K7, Z1
-	VFMADD231PD  (DX), Z1, Z0
-	MOVQ         32(BX), R10
-	MOVL         R10, R9
-	SHRQ         $0x20, R10
-	VBROADCASTSD (CX)(R9*8), Z1
-	VBROADCASTSD (CX)(R10*8), K1, Z1
-	MOVQ         40(BX), R10
-	MOVL         R10, R9
-	SHRQ         $0x20, R10
-	VBROADCASTSD (CX)(R9*8), K2, Z1
-	VBROADCASTSD (CX)(R10*8), K3, Z1
-	MOVQ         48(BX), R10
-	MOVL         R10, R9
-	SHRQ         $0x20, R10
-	VBROADCASTSD (CX)(R9*8), K4, Z1
-	VBROADCASTSD (CX)(R10*8), K5, Z1
-	MOVQ         56(BX), R10
-	MOVL         R10, R9
-	SHRQ         $0x20, R10
-	VBROADCASTSD (CX)(R9*8), K6, Z1
-	VBROADCASTSD (CX)(R10*8), K7, Z1
-	VFMADD231PD  64(DX), Z1, Z0
-	ADDQ         $0x00000080, DX
-	ADDQ         $0x00000040, BX
-	SUBQ         $0x00000002, R8
+	MOVQ         (SI), R11
+	MOVL         R11, R10
+	SHRQ         $0x20, R11
+	VMOVSD       (DX)(R10*8), X1
+	VMOVHPD      (DX)(R11*8), X1, X1
+	MOVQ         8(SI), R11
+	MOVL         R11, R10
+	SHRQ         $0x20, R11
+	VBROADCASTSD (DX)(R10*8), K1, Z1
+	VBROADCASTSD (DX)(R11*8), K2, Z1
+	MOVQ         16(SI), R11
+	MOVL         R11, R10
+	SHRQ         $0x20, R11
+	VBROADCASTSD (DX)(R10*8), K3, Z1
+	VBROADCASTSD (DX)(R11*8), K4, Z1
+	MOVQ         24(SI), R11
+	MOVL         R11, R10
+	SHRQ         $0x20, R11
+	VBROADCASTSD (DX)(R10*8), K5, Z1
+	VBROADCASTSD (DX)(R11*8), K6, Z1
+	VFMADD231PD  (BX), Z1, Z0
+	MOVQ         32(SI), R11
+	MOVL         R11, R10
+	SHRQ         $0x20, R11
+	VMOVSD       (DX)(R10*8), X2
+	VMOVHPD      (DX)(R11*8), X2, X2
+	MOVQ         40(SI), R11
+	MOVL         R11, R10
+	SHRQ         $0x20, R11
+	VBROADCASTSD (DX)(R10*8), K1, Z2
+	VBROADCASTSD (DX)(R11*8), K2, Z2
+	MOVQ         48(SI), R11
+	MOVL         R11, R10
+	SHRQ         $0x20, R11
+	VBROADCASTSD (DX)(R10*8), K3, Z2
+	VBROADCASTSD (DX)(R11*8), K4, Z2
+	MOVQ         56(SI), R11
+	MOVL         R11, R10
+	SHRQ         $0x20, R11
+	VBROADCASTSD (DX)(R10*8), K5, Z2
+	VBROADCASTSD (DX)(R11*8), K6, Z2
+	VFMADD231PD  64(BX), Z2, Z0
+	ADDQ         $0x00000080, BX
+	ADDQ         $0x00000040, SI
+	SUBQ         $0x00000002, R9
 	JGE          l118
 
 l119:
-	ADDQ $0x00000002, R8
-	SUBQ $0x00000001, R8
+	ADDQ $0x00000002, R9
+	SUBQ $0x00000001, R9
 	JL   l121
 
 l120:
-	MOVQ         (BX), R10
-	MOVL         R10, R9
-	SHRQ         $0x20, R10
-	VBROADCASTSD (CX)(R9*8), Z1
-	VBROADCASTSD (CX)(R10*8), K1, Z1
-	MOVQ         8(BX), R10
-	MOVL         R10, R9
-	SHRQ         $0x20, R10
-	VBROADCASTSD (CX)(R9*8), K2, Z1
-	VBROADCASTSD (CX)(R10*8), K3, Z1
-	MOVQ         16(BX), R10
-	MOVL         R10, R9
-	SHRQ         $0x20, R10
-	VBROADCASTSD (CX)(R9*8), K4, Z1
-	VBROADCASTSD (CX)(R10*8), K5, Z1
-	MOVQ         24(BX), R10
-	MOVL         R10, R9
-	SHRQ         $0x20, R10
-	VBROADCASTSD (CX)(R9*8), K6, Z1
-	VBROADCASTSD (CX)(R10*8), K7, Z1
-	VFMADD231PD  (DX), Z1, Z0
-	ADDQ         $0x00000040, DX
-	ADDQ         $0x00000020, BX
-	SUBQ         $0x00000001, R8
+	MOVQ         (SI), R11
+	MOVL         R11, R10
+	SHRQ         $0x20, R11
+	VMOVSD       (DX)(R10*8), X3
+	VMOVHPD      (DX)(R11*8), X3, X3
+	MOVQ         8(SI), R11
+	MOVL         R11, R10
+	SHRQ         $0x20, R11
+	VBROADCASTSD (DX)(R10*8), K1, Z3
+	VBROADCASTSD (DX)(R11*8), K2, Z3
+	MOVQ         16(SI), R11
+	MOVL         R11, R10
+	SHRQ         $0x20, R11
+	VBROADCASTSD (DX)(R10*8), K3, Z3
+	VBROADCASTSD (DX)(R11*8), K4, Z3
+	MOVQ         24(SI), R11
+	MOVL         R11, R10
+	SHRQ         $0x20, R11
+	VBROADCASTSD (DX)(R10*8), K5, Z3
+	VBROADCASTSD (DX)(R11*8), K6, Z3
+	VFMADD231PD  (BX), Z3, Z0
+	ADDQ         $0x00000040, BX
+	ADDQ         $0x00000020, SI
+	SUBQ         $0x00000001, R9
 	JGE          l120
 
 l121:
-	ADDQ    $0x00000001, R8
+	ADDQ    $0x00000001, R9
 	VMOVUPD Z0, (AX)
+	ADDQ    $0x00000004, DI
 	ADDQ    $0x00000040, AX
-	ADDQ    $0x00000004, SI
-	SUBQ    $0x00000001, DI
+	ADDQ    $0x00000040, CX
+	SUBQ    $0x00000008, R8
 	JGE     l116
 
 l117:
-	ADDQ $0x00000001, DI
+	ADDQ      $0x00000008, R8
+	TESTQ     R8, R8
+	JE        l122
+	LEAQ      laneMasks<>+0(SB), R9
+	NEGQ      R8
+	VMOVUPD   64(R9)(R8*8), Z0
+	VPMOVQ2M  Z0, K7
+	VMOVUPD.Z (CX), K7, Z0
+	MOVL      (DI), CX
+	SUBQ      $0x00000002, CX
+	JL        l124
+
+l123:
+	MOVQ         (SI), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VMOVSD       (DX)(R8*8), X4
+	VMOVHPD      (DX)(R9*8), X4, X4
+	MOVQ         8(SI), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VBROADCASTSD (DX)(R8*8), K1, Z4
+	VBROADCASTSD (DX)(R9*8), K2, Z4
+	MOVQ         16(SI), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VBROADCASTSD (DX)(R8*8), K3, Z4
+	VBROADCASTSD (DX)(R9*8), K4, Z4
+	MOVQ         24(SI), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VBROADCASTSD (DX)(R8*8), K5, Z4
+	VBROADCASTSD (DX)(R9*8), K6, Z4
+	VFMADD231PD  (BX), Z4, Z0
+	MOVQ         32(SI), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VMOVSD       (DX)(R8*8), X5
+	VMOVHPD      (DX)(R9*8), X5, X5
+	MOVQ         40(SI), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VBROADCASTSD (DX)(R8*8), K1, Z5
+	VBROADCASTSD (DX)(R9*8), K2, Z5
+	MOVQ         48(SI), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VBROADCASTSD (DX)(R8*8), K3, Z5
+	VBROADCASTSD (DX)(R9*8), K4, Z5
+	MOVQ         56(SI), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VBROADCASTSD (DX)(R8*8), K5, Z5
+	VBROADCASTSD (DX)(R9*8), K6, Z5
+	VFMADD231PD  64(BX), Z5, Z0
+	ADDQ         $0x00000080, BX
+	ADDQ         $0x00000040, SI
+	SUBQ         $0x00000002, CX
+	JGE          l123
+
+l124:
+	ADDQ $0x00000002, CX
+	SUBQ $0x00000001, CX
+	JL   l126
+
+l125:
+	MOVQ         (SI), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VMOVSD       (DX)(R8*8), X6
+	VMOVHPD      (DX)(R9*8), X6, X6
+	MOVQ         8(SI), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VBROADCASTSD (DX)(R8*8), K1, Z6
+	VBROADCASTSD (DX)(R9*8), K2, Z6
+	MOVQ         16(SI), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VBROADCASTSD (DX)(R8*8), K3, Z6
+	VBROADCASTSD (DX)(R9*8), K4, Z6
+	MOVQ         24(SI), R9
+	MOVL         R9, R8
+	SHRQ         $0x20, R9
+	VBROADCASTSD (DX)(R8*8), K5, Z6
+	VBROADCASTSD (DX)(R9*8), K6, Z6
+	VFMADD231PD  (BX), Z6, Z0
+	ADDQ         $0x00000040, BX
+	ADDQ         $0x00000020, SI
+	SUBQ         $0x00000001, CX
+	JGE          l125
+
+l126:
+	ADDQ    $0x00000001, CX
+	VMOVUPD Z0, K7, (AX)
+	ADDQ    $0x00000004, DI
+
+l122:
 	VZEROUPPER
 	RET
 
@@ -10565,9 +10812,9 @@ TEXT ·mulAVX512(SB), NOSPLIT, $0-32
 	MOVQ b+16(FP), DX
 	MOVQ n+24(FP), BX
 	SUBQ $0x00000020, BX
-	JL   l123
+	JL   l128
 
-l122:
+l127:
 	VMOVUPD (DX), Z0
 	VMULPD  (CX), Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -10584,67 +10831,6 @@ l122:
 	ADDQ    $0x00000100, CX
 	ADDQ    $0x00000100, DX
 	SUBQ    $0x00000020, BX
-	JGE     l122
-
-l123:
-	ADDQ $0x00000020, BX
-	SUBQ $0x00000008, BX
-	JL   l125
-
-l124:
-	VMOVUPD (DX), Z0
-	VMULPD  (CX), Z0, Z0
-	VMOVUPD Z0, (AX)
-	ADDQ    $0x00000040, AX
-	ADDQ    $0x00000040, CX
-	ADDQ    $0x00000040, DX
-	SUBQ    $0x00000008, BX
-	JGE     l124
-
-l125:
-	ADDQ      $0x00000008, BX
-	TESTQ     BX, BX
-	JE        l126
-	LEAQ      laneMasks<>+0(SB), SI
-	NEGQ      BX
-	VMOVUPD   64(SI)(BX*8), Z0
-	VPMOVQ2M  Z0, K1
-	VMOVUPD.Z (DX), K1, Z0
-	VMOVUPD.Z (CX), K1, Z1
-	VMULPD    Z1, Z0, Z0
-	VMOVUPD   Z0, K1, (AX)
-
-l126:
-	VZEROUPPER
-	RET
-
-// func minAVX512(dst *float64, a *float64, b *float64, n int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·minAVX512(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ a+8(FP), CX
-	MOVQ b+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x00000020, BX
-	JL   l128
-
-l127:
-	VMOVUPD (DX), Z0
-	VMINPD  (CX), Z0, Z0
-	VMOVUPD Z0, (AX)
-	VMOVUPD 64(DX), Z0
-	VMINPD  64(CX), Z0, Z0
-	VMOVUPD Z0, 64(AX)
-	VMOVUPD 128(DX), Z0
-	VMINPD  128(CX), Z0, Z0
-	VMOVUPD Z0, 128(AX)
-	VMOVUPD 192(DX), Z0
-	VMINPD  192(CX), Z0, Z0
-	VMOVUPD Z0, 192(AX)
-	ADDQ    $0x00000100, AX
-	ADDQ    $0x00000100, CX
-	ADDQ    $0x00000100, DX
-	SUBQ    $0x00000020, BX
 	JGE     l127
 
 l128:
@@ -10654,7 +10840,7 @@ l128:
 
 l129:
 	VMOVUPD (DX), Z0
-	VMINPD  (CX), Z0, Z0
+	VMULPD  (CX), Z0, Z0
 	VMOVUPD Z0, (AX)
 	ADDQ    $0x00000040, AX
 	ADDQ    $0x00000040, CX
@@ -10672,16 +10858,16 @@ l130:
 	VPMOVQ2M  Z0, K1
 	VMOVUPD.Z (DX), K1, Z0
 	VMOVUPD.Z (CX), K1, Z1
-	VMINPD    Z1, Z0, Z0
+	VMULPD    Z1, Z0, Z0
 	VMOVUPD   Z0, K1, (AX)
 
 l131:
 	VZEROUPPER
 	RET
 
-// func maxAVX512(dst *float64, a *float64, b *float64, n int)
+// func minAVX512(dst *float64, a *float64, b *float64, n int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·maxAVX512(SB), NOSPLIT, $0-32
+TEXT ·minAVX512(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
@@ -10691,16 +10877,16 @@ TEXT ·maxAVX512(SB), NOSPLIT, $0-32
 
 l132:
 	VMOVUPD (DX), Z0
-	VMAXPD  (CX), Z0, Z0
+	VMINPD  (CX), Z0, Z0
 	VMOVUPD Z0, (AX)
 	VMOVUPD 64(DX), Z0
-	VMAXPD  64(CX), Z0, Z0
+	VMINPD  64(CX), Z0, Z0
 	VMOVUPD Z0, 64(AX)
 	VMOVUPD 128(DX), Z0
-	VMAXPD  128(CX), Z0, Z0
+	VMINPD  128(CX), Z0, Z0
 	VMOVUPD Z0, 128(AX)
 	VMOVUPD 192(DX), Z0
-	VMAXPD  192(CX), Z0, Z0
+	VMINPD  192(CX), Z0, Z0
 	VMOVUPD Z0, 192(AX)
 	ADDQ    $0x00000100, AX
 	ADDQ    $0x00000100, CX
@@ -10715,7 +10901,7 @@ l133:
 
 l134:
 	VMOVUPD (DX), Z0
-	VMAXPD  (CX), Z0, Z0
+	VMINPD  (CX), Z0, Z0
 	VMOVUPD Z0, (AX)
 	ADDQ    $0x00000040, AX
 	ADDQ    $0x00000040, CX
@@ -10733,10 +10919,71 @@ l135:
 	VPMOVQ2M  Z0, K1
 	VMOVUPD.Z (DX), K1, Z0
 	VMOVUPD.Z (CX), K1, Z1
-	VMAXPD    Z1, Z0, Z0
+	VMINPD    Z1, Z0, Z0
 	VMOVUPD   Z0, K1, (AX)
 
 l136:
+	VZEROUPPER
+	RET
+
+// func maxAVX512(dst *float64, a *float64, b *float64, n int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·maxAVX512(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x00000020, BX
+	JL   l138
+
+l137:
+	VMOVUPD (DX), Z0
+	VMAXPD  (CX), Z0, Z0
+	VMOVUPD Z0, (AX)
+	VMOVUPD 64(DX), Z0
+	VMAXPD  64(CX), Z0, Z0
+	VMOVUPD Z0, 64(AX)
+	VMOVUPD 128(DX), Z0
+	VMAXPD  128(CX), Z0, Z0
+	VMOVUPD Z0, 128(AX)
+	VMOVUPD 192(DX), Z0
+	VMAXPD  192(CX), Z0, Z0
+	VMOVUPD Z0, 192(AX)
+	ADDQ    $0x00000100, AX
+	ADDQ    $0x00000100, CX
+	ADDQ    $0x00000100, DX
+	SUBQ    $0x00000020, BX
+	JGE     l137
+
+l138:
+	ADDQ $0x00000020, BX
+	SUBQ $0x00000008, BX
+	JL   l140
+
+l139:
+	VMOVUPD (DX), Z0
+	VMAXPD  (CX), Z0, Z0
+	VMOVUPD Z0, (AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+	SUBQ    $0x00000008, BX
+	JGE     l139
+
+l140:
+	ADDQ      $0x00000008, BX
+	TESTQ     BX, BX
+	JE        l141
+	LEAQ      laneMasks<>+0(SB), SI
+	NEGQ      BX
+	VMOVUPD   64(SI)(BX*8), Z0
+	VPMOVQ2M  Z0, K1
+	VMOVUPD.Z (DX), K1, Z0
+	VMOVUPD.Z (CX), K1, Z1
+	VMAXPD    Z1, Z0, Z0
+	VMOVUPD   Z0, K1, (AX)
+
+l141:
 	VZEROUPPER
 	RET
 
@@ -10749,9 +10996,9 @@ TEXT ·mixAVX512(SB), NOSPLIT, $0-40
 	MOVQ leak+24(FP), BX
 	MOVQ n+32(FP), SI
 	SUBQ $0x00000020, SI
-	JL   l138
+	JL   l143
 
-l137:
+l142:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      (BX), Z1
 	VMOVUPD      (DX), Z2
@@ -10781,14 +11028,14 @@ l137:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x00000020, SI
-	JGE          l137
+	JGE          l142
 
-l138:
+l143:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JL   l140
+	JL   l145
 
-l139:
+l144:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      (BX), Z1
 	VMOVUPD      (DX), Z2
@@ -10800,12 +11047,12 @@ l139:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x00000008, SI
-	JGE          l139
+	JGE          l144
 
-l140:
+l145:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JE           l141
+	JE           l146
 	LEAQ         laneMasks<>+0(SB), DI
 	NEGQ         SI
 	VMOVUPD      64(DI)(SI*8), Z0
@@ -10817,7 +11064,7 @@ l140:
 	VFMADD231PD  Z1, Z0, Z2
 	VMOVUPD      Z2, K1, (AX)
 
-l141:
+l146:
 	VZEROUPPER
 	RET
 
@@ -10840,9 +11087,9 @@ TEXT ·stepNeuronsAVX512(SB), NOSPLIT, $0-64
 	VSUBPD       Z0, Z3, Z4
 	MOVQ         n+24(FP), R8
 	SUBQ         $0x00000008, R8
-	JL           l143
+	JL           l148
 
-l142:
+l147:
 	VMOVUPD      (AX), Z5
 	VMOVUPD      (AX)(CX*1), Z6
 	VMOVUPD      (BX)(CX*1), Z7
@@ -10882,12 +11129,12 @@ l142:
 	ADDQ         $0x00000040, BX
 	ADDQ         $0x00000040, DX
 	SUBQ         $0x00000008, R8
-	JGE          l142
+	JGE          l147
 
-l143:
+l148:
 	ADDQ         $0x00000008, R8
 	TESTQ        R8, R8
-	JE           l144
+	JE           l149
 	LEAQ         laneMasks<>+0(SB), R9
 	NEGQ         R8
 	VMOVUPD      64(R9)(R8*8), Z5
@@ -10930,7 +11177,7 @@ l143:
 	ORQ          AX, SI
 	SHLQ         $0x08, DI
 
-l144:
+l149:
 	MOVQ SI, ret+56(FP)
 	VZEROUPPER
 	RET
@@ -10944,9 +11191,9 @@ TEXT ·tanhLeakAVX512(SB), NOSPLIT, $0-40
 	MOVQ leak+24(FP), BX
 	MOVQ n+32(FP), SI
 	SUBQ $0x00000030, SI
-	JL   l146
+	JL   l151
 
-l145:
+l150:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD      128(CX), Z2
@@ -11131,14 +11378,14 @@ l145:
 	ADDQ         $0x00000180, DX
 	ADDQ         $0x00000180, BX
 	SUBQ         $0x00000030, SI
-	JGE          l145
+	JGE          l150
 
-l146:
+l151:
 	ADDQ $0x00000030, SI
 	SUBQ $0x00000018, SI
-	JL   l148
+	JL   l153
 
-l147:
+l152:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD      128(CX), Z2
@@ -11239,14 +11486,14 @@ l147:
 	ADDQ         $0x000000c0, DX
 	ADDQ         $0x000000c0, BX
 	SUBQ         $0x00000018, SI
-	JGE          l147
+	JGE          l152
 
-l148:
+l153:
 	ADDQ $0x00000018, SI
 	SUBQ $0x00000008, SI
-	JL   l150
+	JL   l155
 
-l149:
+l154:
 	VMOVUPD      (CX), Z0
 	VBROADCASTSD k7fffffffffffffff<>+0(SB), Z1
 	VANDPD       Z1, Z0, Z0
@@ -11291,12 +11538,12 @@ l149:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x00000008, SI
-	JGE          l149
+	JGE          l154
 
-l150:
+l155:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JE           l151
+	JE           l156
 	LEAQ         laneMasks<>+0(SB), DI
 	NEGQ         SI
 	VMOVUPD      64(DI)(SI*8), Z0
@@ -11342,7 +11589,7 @@ l150:
 	VFMADD231PD  Z0, Z3, Z1
 	VMOVUPD      Z1, K1, (AX)
 
-l151:
+l156:
 	VZEROUPPER
 	RET
 
@@ -11353,9 +11600,9 @@ TEXT ·powerAVX512(SB), NOSPLIT, $0-32
 	MOVQ x+8(FP), CX
 	MOVQ n+16(FP), DX
 	SUBQ $0x00000028, DX
-	JL   l153
+	JL   l158
 
-l152:
+l157:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD      128(CX), Z2
@@ -11803,14 +12050,14 @@ l152:
 	ADDQ         $0x00000140, AX
 	ADDQ         $0x00000140, CX
 	SUBQ         $0x00000028, DX
-	JGE          l152
+	JGE          l157
 
-l153:
+l158:
 	ADDQ $0x00000028, DX
 	SUBQ $0x00000008, DX
-	JL   l155
+	JL   l160
 
-l154:
+l159:
 	VMOVUPD      (CX), Z0
 	VBROADCASTSD k7fffffffffffffff<>+0(SB), Z1
 	VANDPD       Z1, Z0, Z0
@@ -11926,12 +12173,12 @@ l154:
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000040, CX
 	SUBQ         $0x00000008, DX
-	JGE          l154
+	JGE          l159
 
-l155:
+l160:
 	ADDQ         $0x00000008, DX
 	TESTQ        DX, DX
-	JE           l156
+	JE           l161
 	LEAQ         laneMasks<>+0(SB), BX
 	NEGQ         DX
 	VMOVUPD      64(BX)(DX*8), Z0
@@ -12050,7 +12297,7 @@ l155:
 	VORPD        Z0, Z2, Z2
 	VMOVUPD      Z2, K1, (AX)
 
-l156:
+l161:
 	VZEROUPPER
 	RET
 
@@ -12061,9 +12308,9 @@ TEXT ·expAVX512(SB), NOSPLIT, $0-40
 	MOVQ x+8(FP), CX
 	MOVQ n+16(FP), DX
 	SUBQ $0x00000028, DX
-	JL   l158
+	JL   l163
 
-l157:
+l162:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD      128(CX), Z2
@@ -12242,14 +12489,14 @@ l157:
 	ADDQ         $0x00000140, AX
 	ADDQ         $0x00000140, CX
 	SUBQ         $0x00000028, DX
-	JGE          l157
+	JGE          l162
 
-l158:
+l163:
 	ADDQ $0x00000028, DX
 	SUBQ $0x00000008, DX
-	JL   l160
+	JL   l165
 
-l159:
+l164:
 	VMOVUPD      (CX), Z0
 	VBROADCASTSD least+24(FP), Z1
 	VBROADCASTSD most+32(FP), Z2
@@ -12300,12 +12547,12 @@ l159:
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000040, CX
 	SUBQ         $0x00000008, DX
-	JGE          l159
+	JGE          l164
 
-l160:
+l165:
 	ADDQ         $0x00000008, DX
 	TESTQ        DX, DX
-	JE           l161
+	JE           l166
 	LEAQ         laneMasks<>+0(SB), BX
 	NEGQ         DX
 	VMOVUPD      64(BX)(DX*8), Z0
@@ -12358,7 +12605,7 @@ l160:
 	VMULPD       Z1, Z2, Z2
 	VMOVUPD      Z2, K1, (AX)
 
-l161:
+l166:
 	VZEROUPPER
 	RET
 
@@ -12369,9 +12616,9 @@ TEXT ·logAVX512(SB), NOSPLIT, $0-24
 	MOVQ x+8(FP), CX
 	MOVQ n+16(FP), DX
 	SUBQ $0x00000028, DX
-	JL   l163
+	JL   l168
 
-l162:
+l167:
 	VMOVUPD      (CX), Z0
 	VMOVUPD      64(CX), Z1
 	VMOVUPD      128(CX), Z2
@@ -12627,14 +12874,14 @@ l162:
 	ADDQ         $0x00000140, AX
 	ADDQ         $0x00000140, CX
 	SUBQ         $0x00000028, DX
-	JGE          l162
+	JGE          l167
 
-l163:
+l168:
 	ADDQ $0x00000028, DX
 	SUBQ $0x00000008, DX
-	JL   l165
+	JL   l170
 
-l164:
+l169:
 	VMOVUPD      (CX), Z0
 	VBROADCASTSD k43300000000003ff<>+0(SB), Z2
 	VBROADCASTSD k4330000000000000<>+0(SB), Z1
@@ -12698,12 +12945,12 @@ l164:
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000040, CX
 	SUBQ         $0x00000008, DX
-	JGE          l164
+	JGE          l169
 
-l165:
+l170:
 	ADDQ         $0x00000008, DX
 	TESTQ        DX, DX
-	JE           l166
+	JE           l171
 	LEAQ         laneMasks<>+0(SB), BX
 	NEGQ         DX
 	VMOVUPD      64(BX)(DX*8), Z0
@@ -12769,7 +13016,7 @@ l165:
 	VFMADD231PD  Z0, Z3, Z1
 	VMOVUPD      Z1, K1, (AX)
 
-l166:
+l171:
 	VZEROUPPER
 	RET
 
@@ -12782,9 +13029,9 @@ TEXT ·sparseGroupAVX512(SB), NOSPLIT, $0-56
 	MOVQ runs+40(FP), BX
 	MOVQ slices+48(FP), SI
 	SUBQ $0x00000001, SI
-	JL   l168
+	JL   l173
 
-l167:
+l172:
 	VMOVUPD (CX), Z0
 	VMOVUPD 64(CX), Z1
 	VMOVUPD 128(CX), Z2
@@ -12800,9 +13047,9 @@ l167:
 	LEAQ    (R8)(R9*4), R8
 	MOVQ    8(BX), R9
 	SUBQ    $0x00000008, R9
-	JL      l170
+	JL      l175
 
-l169:
+l174:
 	MOVQ         (R8), R11
 	MOVL         R11, R10
 	SHRQ         $0x20, R11
@@ -12842,9 +13089,9 @@ l169:
 	ADDQ         $0x00000040, DI
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000008, R9
-	JGE          l169
+	JGE          l174
 
-l170:
+l175:
 	ADDQ    $0x00000008, R9
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
@@ -12858,9 +13105,9 @@ l170:
 	ADDQ    $0x00000200, CX
 	ADDQ    $0x00000010, BX
 	SUBQ    $0x00000001, SI
-	JGE     l167
+	JGE     l172
 
-l168:
+l173:
 	ADDQ $0x00000001, SI
 	VZEROUPPER
 	RET
@@ -12890,9 +13137,9 @@ TEXT ·panelGroupAVX512(SB), NOSPLIT, $0-40
 	MOVQ    panel+24(FP), SI
 	MOVQ    depth+32(FP), DI
 	SUBQ    $0x00000001, DI
-	JL      l172
+	JL      l177
 
-l171:
+l176:
 	VMOVUPD      (BX), Z12
 	PREFETCHT0   (DX)
 	PREFETCHT0   64(DX)
@@ -12924,9 +13171,9 @@ l171:
 	ADDQ         $0x000000c0, SI
 	ADDQ         $0x00000060, DX
 	SUBQ         $0x00000001, DI
-	JGE          l171
+	JGE          l176
 
-l172:
+l177:
 	ADDQ    $0x00000001, DI
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
@@ -12958,9 +13205,9 @@ l172:
 	MOVQ    panel+24(FP), SI
 	MOVQ    depth+32(FP), DI
 	SUBQ    $0x00000001, DI
-	JL      l174
+	JL      l179
 
-l173:
+l178:
 	VMOVUPD      (BX), Z12
 	PREFETCHT0   (DX)
 	PREFETCHT0   64(DX)
@@ -12992,9 +13239,9 @@ l173:
 	ADDQ         $0x000000c0, SI
 	ADDQ         $0x00000060, DX
 	SUBQ         $0x00000001, DI
-	JGE          l173
+	JGE          l178
 
-l174:
+l179:
 	ADDQ    $0x00000001, DI
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
@@ -13022,9 +13269,9 @@ TEXT ·shearAVX512(SB), NOSPLIT, $0-56
 	SHLQ $0x03, DX
 	MOVQ n+8(FP), BX
 	SUBQ $0x00000020, BX
-	JL   l176
+	JL   l181
 
-l175:
+l180:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -13034,9 +13281,9 @@ l175:
 	MOVQ    give+40(FP), R8
 	MOVQ    rows+48(FP), R9
 	SUBQ    $0x00000001, R9
-	JL      l178
+	JL      l183
 
-l177:
+l182:
 	VBROADCASTSD (DI), Z4
 	VBROADCASTSD (R8), Z5
 	VMOVUPD      (SI), Z6
@@ -13063,9 +13310,9 @@ l177:
 	ADDQ         $0x00000008, DI
 	ADDQ         $0x00000008, R8
 	SUBQ         $0x00000001, R9
-	JGE          l177
+	JGE          l182
 
-l178:
+l183:
 	ADDQ    $0x00000001, R9
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
@@ -13074,23 +13321,23 @@ l178:
 	ADDQ    $0x00000100, AX
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, BX
-	JGE     l175
+	JGE     l180
 
-l176:
+l181:
 	ADDQ $0x00000020, BX
 	SUBQ $0x00000008, BX
-	JL   l180
+	JL   l185
 
-l179:
+l184:
 	VMOVUPD (AX), Z0
 	MOVQ    CX, SI
 	MOVQ    take+32(FP), DI
 	MOVQ    give+40(FP), R8
 	MOVQ    rows+48(FP), R9
 	SUBQ    $0x00000001, R9
-	JL      l182
+	JL      l187
 
-l181:
+l186:
 	VBROADCASTSD (DI), Z1
 	VBROADCASTSD (R8), Z2
 	VMOVUPD      (SI), Z3
@@ -13102,20 +13349,20 @@ l181:
 	ADDQ         $0x00000008, DI
 	ADDQ         $0x00000008, R8
 	SUBQ         $0x00000001, R9
-	JGE          l181
+	JGE          l186
 
-l182:
+l187:
 	ADDQ    $0x00000001, R9
 	VMOVUPD Z0, (AX)
 	ADDQ    $0x00000040, AX
 	ADDQ    $0x00000040, CX
 	SUBQ    $0x00000008, BX
-	JGE     l179
+	JGE     l184
 
-l180:
+l185:
 	ADDQ      $0x00000008, BX
 	TESTQ     BX, BX
-	JE        l183
+	JE        l188
 	LEAQ      laneMasks<>+0(SB), SI
 	NEGQ      BX
 	VMOVUPD   64(SI)(BX*8), Z0
@@ -13125,9 +13372,9 @@ l180:
 	MOVQ      give+40(FP), SI
 	MOVQ      rows+48(FP), DI
 	SUBQ      $0x00000001, DI
-	JL        l185
+	JL        l190
 
-l184:
+l189:
 	VBROADCASTSD (BX), Z1
 	VBROADCASTSD (SI), Z2
 	VMOVUPD.Z    (CX), K1, Z3
@@ -13139,13 +13386,13 @@ l184:
 	ADDQ         $0x00000008, BX
 	ADDQ         $0x00000008, SI
 	SUBQ         $0x00000001, DI
-	JGE          l184
+	JGE          l189
 
-l185:
+l190:
 	ADDQ    $0x00000001, DI
 	VMOVUPD Z0, K1, (AX)
 
-l183:
+l188:
 	VZEROUPPER
 	RET
 
@@ -13164,9 +13411,9 @@ TEXT ·adamAVX512(SB), NOSPLIT, $0-48
 	VBROADCASTSD 32(SI), Z4
 	MOVQ         n+32(FP), SI
 	SUBQ         $0x00000008, SI
-	JL           l187
+	JL           l192
 
-l186:
+l191:
 	VMOVUPD      (BX), Z5
 	VMOVUPD      (CX), Z6
 	VMOVUPD      (DX), Z7
@@ -13188,12 +13435,12 @@ l186:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x00000008, SI
-	JGE          l186
+	JGE          l191
 
-l187:
+l192:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JE           l188
+	JE           l193
 	LEAQ         laneMasks<>+0(SB), DI
 	NEGQ         SI
 	VMOVUPD      64(DI)(SI*8), Z5
@@ -13215,7 +13462,7 @@ l187:
 	VFNMADD231PD Z3, Z9, Z8
 	VMOVUPD      Z8, K1, (AX)
 
-l188:
+l193:
 	VZEROUPPER
 	RET
 
@@ -13230,9 +13477,9 @@ TEXT ·oscillateAVX512(SB), NOSPLIT, $0-40
 	LEAQ (BX)(CX*2), SI
 	MOVQ stride+8(FP), DI
 	SUBQ $0x00000020, DI
-	JL   l190
+	JL   l195
 
-l189:
+l194:
 	VMOVUPD (DX), Z0
 	VMOVUPD 64(DX), Z1
 	VMOVUPD 128(DX), Z2
@@ -13260,9 +13507,9 @@ l189:
 	MOVQ    AX, R8
 	MOVQ    rows+16(FP), R9
 	SUBQ    $0x00000001, R9
-	JL      l192
+	JL      l197
 
-l191:
+l196:
 	VMOVUPD      (R8), Z24
 	VMULPD       Z16, Z24, Z25
 	VMULPD       Z20, Z24, Z24
@@ -13297,9 +13544,9 @@ l191:
 	VMOVUPD      Z3, 192(R8)
 	ADDQ         CX, R8
 	SUBQ         $0x00000001, R9
-	JGE          l191
+	JGE          l196
 
-l192:
+l197:
 	ADDQ    $0x00000001, R9
 	VMOVUPD Z0, (DX)
 	VMOVUPD Z4, (DX)(CX*1)
@@ -13314,14 +13561,14 @@ l192:
 	ADDQ    $0x00000100, BX
 	ADDQ    $0x00000100, SI
 	SUBQ    $0x00000020, DI
-	JGE     l189
+	JGE     l194
 
-l190:
+l195:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JL   l194
+	JL   l199
 
-l193:
+l198:
 	VMOVUPD (DX), Z0
 	VMOVUPD (DX)(CX*1), Z1
 	VMOVUPD (BX), Z2
@@ -13331,9 +13578,9 @@ l193:
 	MOVQ    AX, R8
 	MOVQ    rows+16(FP), R9
 	SUBQ    $0x00000001, R9
-	JL      l196
+	JL      l201
 
-l195:
+l200:
 	VMOVUPD      (R8), Z6
 	VMULPD       Z4, Z6, Z7
 	VMULPD       Z5, Z6, Z6
@@ -13344,9 +13591,9 @@ l195:
 	VMOVUPD      Z0, (R8)
 	ADDQ         CX, R8
 	SUBQ         $0x00000001, R9
-	JGE          l195
+	JGE          l200
 
-l196:
+l201:
 	ADDQ    $0x00000001, R9
 	VMOVUPD Z0, (DX)
 	VMOVUPD Z1, (DX)(CX*1)
@@ -13355,12 +13602,12 @@ l196:
 	ADDQ    $0x00000040, BX
 	ADDQ    $0x00000040, SI
 	SUBQ    $0x00000008, DI
-	JGE     l193
+	JGE     l198
 
-l194:
+l199:
 	ADDQ      $0x00000008, DI
 	TESTQ     DI, DI
-	JE        l197
+	JE        l202
 	LEAQ      laneMasks<>+0(SB), R8
 	NEGQ      DI
 	VMOVUPD   64(R8)(DI*8), Z0
@@ -13373,9 +13620,9 @@ l194:
 	VMOVUPD.Z (SI)(CX*1), K1, Z5
 	MOVQ      rows+16(FP), BX
 	SUBQ      $0x00000001, BX
-	JL        l199
+	JL        l204
 
-l198:
+l203:
 	VMOVUPD.Z    (AX), K1, Z6
 	VMULPD       Z4, Z6, Z7
 	VMULPD       Z5, Z6, Z6
@@ -13386,14 +13633,14 @@ l198:
 	VMOVUPD      Z0, K1, (AX)
 	ADDQ         CX, AX
 	SUBQ         $0x00000001, BX
-	JGE          l198
+	JGE          l203
 
-l199:
+l204:
 	ADDQ    $0x00000001, BX
 	VMOVUPD Z0, K1, (DX)
 	VMOVUPD Z1, K1, (DX)(CX*1)
 
-l197:
+l202:
 	VZEROUPPER
 	RET
 
@@ -13408,16 +13655,16 @@ TEXT ·countAboveAVX512(SB), NOSPLIT, $0-48
 	VBROADCASTSD k3ff0000000000000<>+0(SB), Z0
 	MOVQ         stride+32(FP), SI
 	SUBQ         $0x00000008, SI
-	JL           l201
+	JL           l206
 
-l200:
+l205:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ levels+16(FP), R9
 	SUBQ $0x00000008, R9
-	JL   l203
+	JL   l208
 
-l202:
+l207:
 	MOVQ    DI, R10
 	VMOVUPD (R10), Z1
 	ADDQ    BX, R10
@@ -13454,9 +13701,9 @@ l202:
 	MOVQ    DX, R10
 	MOVQ    rows+40(FP), R11
 	SUBQ    $0x00000001, R11
-	JL      l205
+	JL      l210
 
-l204:
+l209:
 	VMOVUPD (R10), Z17
 	ADDQ    BX, R10
 	VCMPPD  $0x11, Z17, Z9, K1
@@ -13476,9 +13723,9 @@ l204:
 	VCMPPD  $0x11, Z17, Z16, K1
 	VADDPD  Z0, Z8, K1, Z8
 	SUBQ    $0x00000001, R11
-	JGE     l204
+	JGE     l209
 
-l205:
+l210:
 	ADDQ    $0x00000001, R11
 	VMOVUPD Z1, (DI)
 	ADDQ    BX, DI
@@ -13497,14 +13744,14 @@ l205:
 	VMOVUPD Z8, (DI)
 	ADDQ    BX, DI
 	SUBQ    $0x00000008, R9
-	JGE     l202
+	JGE     l207
 
-l203:
+l208:
 	ADDQ $0x00000008, R9
 	SUBQ $0x00000001, R9
-	JL   l207
+	JL   l212
 
-l206:
+l211:
 	MOVQ    DI, R10
 	VMOVUPD (R10), Z1
 	ADDQ    BX, R10
@@ -13513,35 +13760,35 @@ l206:
 	MOVQ    DX, R10
 	MOVQ    rows+40(FP), R11
 	SUBQ    $0x00000001, R11
-	JL      l209
+	JL      l214
 
-l208:
+l213:
 	VMOVUPD (R10), Z3
 	ADDQ    BX, R10
 	VCMPPD  $0x11, Z3, Z2, K1
 	VADDPD  Z0, Z1, K1, Z1
 	SUBQ    $0x00000001, R11
-	JGE     l208
+	JGE     l213
 
-l209:
+l214:
 	ADDQ    $0x00000001, R11
 	VMOVUPD Z1, (DI)
 	ADDQ    BX, DI
 	SUBQ    $0x00000001, R9
-	JGE     l206
+	JGE     l211
 
-l207:
+l212:
 	ADDQ $0x00000001, R9
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	ADDQ $0x00000040, DX
 	SUBQ $0x00000008, SI
-	JGE  l200
+	JGE  l205
 
-l201:
+l206:
 	ADDQ     $0x00000008, SI
 	TESTQ    SI, SI
-	JE       l210
+	JE       l215
 	LEAQ     laneMasks<>+0(SB), DI
 	NEGQ     SI
 	VMOVUPD  64(DI)(SI*8), Z1
@@ -13549,9 +13796,9 @@ l201:
 	MOVQ     CX, CX
 	MOVQ     levels+16(FP), SI
 	SUBQ     $0x00000008, SI
-	JL       l212
+	JL       l217
 
-l211:
+l216:
 	MOVQ      AX, DI
 	VMOVUPD.Z (DI), K1, Z1
 	ADDQ      BX, DI
@@ -13588,9 +13835,9 @@ l211:
 	MOVQ      DX, DI
 	MOVQ      rows+40(FP), R8
 	SUBQ      $0x00000001, R8
-	JL        l214
+	JL        l219
 
-l213:
+l218:
 	VMOVUPD.Z (DI), K1, Z17
 	ADDQ      BX, DI
 	VCMPPD    $0x11, Z17, Z9, K2
@@ -13610,9 +13857,9 @@ l213:
 	VCMPPD    $0x11, Z17, Z16, K2
 	VADDPD    Z0, Z8, K2, Z8
 	SUBQ      $0x00000001, R8
-	JGE       l213
+	JGE       l218
 
-l214:
+l219:
 	ADDQ    $0x00000001, R8
 	VMOVUPD Z1, K1, (AX)
 	ADDQ    BX, AX
@@ -13631,14 +13878,14 @@ l214:
 	VMOVUPD Z8, K1, (AX)
 	ADDQ    BX, AX
 	SUBQ    $0x00000008, SI
-	JGE     l211
+	JGE     l216
 
-l212:
+l217:
 	ADDQ $0x00000008, SI
 	SUBQ $0x00000001, SI
-	JL   l216
+	JL   l221
 
-l215:
+l220:
 	MOVQ      AX, DI
 	VMOVUPD.Z (DI), K1, Z1
 	ADDQ      BX, DI
@@ -13647,27 +13894,27 @@ l215:
 	MOVQ      DX, DI
 	MOVQ      rows+40(FP), R8
 	SUBQ      $0x00000001, R8
-	JL        l218
+	JL        l223
 
-l217:
+l222:
 	VMOVUPD.Z (DI), K1, Z3
 	ADDQ      BX, DI
 	VCMPPD    $0x11, Z3, Z2, K2
 	VADDPD    Z0, Z1, K2, Z1
 	SUBQ      $0x00000001, R8
-	JGE       l217
+	JGE       l222
 
-l218:
+l223:
 	ADDQ    $0x00000001, R8
 	VMOVUPD Z1, K1, (AX)
 	ADDQ    BX, AX
 	SUBQ    $0x00000001, SI
-	JGE     l215
+	JGE     l220
 
-l216:
+l221:
 	ADDQ $0x00000001, SI
 
-l210:
+l215:
 	VZEROUPPER
 	RET
 

@@ -106,17 +106,18 @@ store:
 	FMOVD  (R1)(R8<<3), F12; \
 	VZIP1  V12.D2, vector, vector
 
-// func sparseNEON(dst, x, values *float64, columns, widths *uint32, slices int)
-TEXT ·sparseNEON(SB), NOSPLIT, $0-48
+// func sparseNEON(dst, start, x, values *float64, columns, widths *uint32, slices int)
+TEXT ·sparseNEON(SB), NOSPLIT, $0-56
 	MOVD dst+0(FP), R0
-	MOVD x+8(FP), R1
-	MOVD values+16(FP), R2
-	MOVD columns+24(FP), R3
-	MOVD widths+32(FP), R4
-	MOVD slices+40(FP), R5
+	MOVD start+8(FP), R9
+	MOVD x+16(FP), R1
+	MOVD values+24(FP), R2
+	MOVD columns+32(FP), R3
+	MOVD widths+40(FP), R4
+	MOVD slices+48(FP), R5
 
 slice:
-	VLD1    (R0), [V0.D2, V1.D2, V2.D2, V3.D2]
+	VLD1.P  64(R9), [V0.D2, V1.D2, V2.D2, V3.D2]
 	MOVWU.P 4(R4), R6
 	CBZ     R6, store
 

@@ -66,9 +66,10 @@ func dotsPlain(dst, m []float64, stride int, x []float64) {
 	}
 }
 
-func sparsePlain(dst, x, values []float64, columns, widths []uint32) {
-	for s, width := range widths {
-		sums := (*[SliceRows]float64)(dst[s*SliceRows:])
+// sparsePlain does the whole slices, and returns their number of rows.
+func sparsePlain(dst, start, x, values []float64, columns, widths []uint32) int {
+	for s, width := range widths[:len(dst)/SliceRows] {
+		sums := (*[SliceRows]float64)(start[s*SliceRows:])
 		s0, s1, s2, s3, s4, s5, s6, s7 := sums[0], sums[1], sums[2], sums[3], sums[4], sums[5], sums[6], sums[7]
 		for range width {
 			v, c := (*[SliceRows]float64)(values), (*[SliceRows]uint32)(columns)
@@ -76,8 +77,9 @@ func sparsePlain(dst, x, values []float64, columns, widths []uint32) {
 			s4, s5, s6, s7 = s4+v[4]*x[c[4]], s5+v[5]*x[c[5]], s6+v[6]*x[c[6]], s7+v[7]*x[c[7]]
 			values, columns = values[SliceRows:], columns[SliceRows:]
 		}
-		*sums = [...]float64{s0, s1, s2, s3, s4, s5, s6, s7}
+		*(*[SliceRows]float64)(dst[s*SliceRows:]) = [...]float64{s0, s1, s2, s3, s4, s5, s6, s7}
 	}
+	return len(dst) - len(dst)%SliceRows
 }
 
 func mulPlain(dst, a, b []float64) {

@@ -11,8 +11,8 @@
 // Take an operation from the first of these that has it:
 //
 //  1. This package.
-//  2. f64 or c128 of github.com/tphakala/simd, but only in nodes, optics and
-//     metrics, whose loops run on every row. Its Tanh is too coarse for us.
+//  2. f64 or c128 of github.com/tphakala/simd, but only in loops that run on
+//     every row or step. Its Tanh is too coarse for us.
 //  3. gonum's floats.
 //
 // Sums, norms and multiply-adds are exempt. Each library rounds them in its own
@@ -128,15 +128,24 @@ func NonFinite(x []float64) int {
 	return -1
 }
 
-// Sparse adds to dst the product of x and a sparse matrix, which is stored in
-// slices of SliceRows rows. Slice s has widths[s] entries in every row, and
-// holds the first entry of each row, then the second, and so on. The caller
-// vouches that the columns index x and that there are as many entries as the
-// widths say.
-func Sparse(dst, x, values []float64, columns, widths []uint32) {
-	if len(widths) > 0 && len(values) > 0 {
-		_ = dst[SliceRows*len(widths)-1]
-		sparse(dst, x, values, columns, widths)
+// Sparse sets dst = start + M·x for a sparse matrix, which is stored in slices of
+// SliceRows rows. Slice s has widths[s] entries in every row, and holds the first entry
+// of each row, then the second, and so on. dst may be start, and may end within the last
+// slice. The caller vouches that the columns index x and that there are exactly as many
+// entries as the widths say.
+func Sparse(dst, start, x, values []float64, columns, widths []uint32) {
+	if len(values) == 0 {
+		copy(dst, start)
+		return
+	}
+	last := (len(dst) - 1) / SliceRows
+	_, _ = start[len(dst)-1], widths[last]
+	if done := sparse(dst, start, x, values, columns, widths); done < len(dst) {
+		var whole [SliceRows]float64
+		copy(whole[:], start[done:len(dst)])
+		at := len(values) - SliceRows*int(widths[last])
+		Sparse(whole[:], whole[:], x, values[at:], columns[at:], widths[last:])
+		copy(dst[done:], whole[:])
 	}
 }
 

@@ -85,9 +85,9 @@ func TestKernelsMatchPlainGo(t *testing.T) {
 			for i := range columns {
 				columns[i] = uint32(i * 37 % n)
 			}
-			agree(t, 3*SliceRows,
-				func(d []float64) { Sparse(d, a, values, columns, widths) },
-				func(d []float64) { sparsePlain(d, a, values, columns, widths) })
+			first, whole := random(3*SliceRows), make([]float64, 3*SliceRows)
+			sparsePlain(whole, first, a, values, columns, widths)
+			agree(t, len(whole)-n%SliceRows, func(d []float64) { Sparse(d, first, a, values, columns, widths) }, func(d []float64) { copy(d, whole) })
 
 			many, start := random(n*GroupSize), random(PanelWidth*GroupSize)
 			runs := []Run{{5 * SliceRows, n % 7 * SliceRows}, {0, 0}, {SliceRows, 3 * SliceRows}}

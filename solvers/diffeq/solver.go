@@ -128,7 +128,7 @@ func resolve(solver Solver, e equation) (method, error) {
 		return method{}, fmt.Errorf("%s: %w", settings.NameOf(solver), err)
 	}
 	m := solver.method()
-	m.tolerance.abs = make([]float64, len(e.start))
+	m.tolerance.abs, m.tolerance.scratch = make([]float64, len(e.start)), make([]float64, 2*len(e.start))
 	switch {
 	case e.diffusion != nil && m.stochastic == nil:
 		return m, errors.New("the equation has noise, so its solver must be sriw1 or euler_maruyama")

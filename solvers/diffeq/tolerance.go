@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 
 	"github.com/tphakala/simd/f64"
+
+	"github.com/tarn-rc/tarn/internal/simd"
 )
 
 const (
@@ -13,11 +15,13 @@ const (
 	smallState = 1e-4
 )
 
-// tolerance is the error that a step may make. Copies share abs.
+// tolerance is the error that a step may make. Copies share its slices.
 type tolerance struct {
 	rel   float64
 	given *float64  // the absolute tolerance that the user chose, if any
 	abs   []float64 // the one in force, for each value
+
+	scratch []float64 // twice as long as abs
 }
 
 // setUniform makes the absolute tolerance the same for every value.
@@ -46,15 +50,14 @@ func (tol tolerance) scale(peaks, x []float64) {
 
 // norm is the size of an error on the way from x to next. 1 is just tolerable.
 func (tol tolerance) norm(estimate, x, next []float64) float64 {
-	x, next, abs := x[:len(estimate)], next[:len(estimate)], tol.abs[:len(estimate)]
-	sum := 0.0
-	for i, e := range estimate {
-		// Without their signs, floats are ordered as their bits are.
-		size := math.Float64frombits(max(math.Float64bits(x[i])<<1, math.Float64bits(next[i])<<1) >> 1)
-		e /= abs[i] + tol.rel*size
-		sum += e * e
-	}
-	return math.Sqrt(sum / float64(len(estimate)))
+	n := len(estimate)
+	size, other := tol.scratch[:n], tol.scratch[n:][:n]
+	f64.Abs(size, x)
+	f64.Abs(other, next)
+	simd.Max(other, other, size)
+	simd.Combine(size, tol.abs, other, 0, []float64{tol.rel})
+	f64.Div(size, estimate, size)
+	return math.Sqrt(simd.SumOfSquares(size) / float64(n))
 }
 
 // useScale chooses whether the default absolute tolerance follows the state.

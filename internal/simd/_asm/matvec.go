@@ -2,6 +2,7 @@ package main
 
 import (
 	"iter"
+	"slices"
 
 	x86 "github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
@@ -107,24 +108,27 @@ func columnPairs(columns address, n int) iter.Seq2[int, reg.Register] {
 	}
 }
 
-// sparse gathers with broadcast loads and blends, which beat the gather
+// sparse gathers with single loads and blends, which beat the gather
 // instructions on every AMD core and on Intel cores patched against Downfall.
 func (v *isa) sparse() {
-	v.begin("sparse", "func(dst, x, values *float64, columns, widths *uint32, slices int)")
-	dst, x, values, columns, widths := argument("dst"), argument("x"), argument("values"), argument("columns"), argument("widths")
+	v.begin("sparse", "func(dst, start, x, values *float64, columns, widths *uint32, rows int)")
+	dst, start, x, values, columns, widths := argument("dst"), argument("start"), argument("x"), argument("values"), argument("columns"), argument("widths")
 	var lane [sliceRows]reg.Register
-	for i := 1; v.wide() && i < sliceRows; i++ {
+	for i := 2; v.wide() && i < sliceRows; i++ {
 		bit := x86.GP32()
 		x86.MOVL(operand.U32(1<<i), bit)
 		lane[i] = x86.K()
 		x86.KMOVW(bit, lane[i])
 	}
-	gather := func(first int) vector {
+	gather := func(columns reg.Register, first int) vector {
 		var gathered vector
 		for i, column := range columnPairs(address{Base: columns, Disp: 4 * first}, v.lanes) {
 			switch entry := (address{Base: x, Index: column, Scale: 8}); {
 			case i == 0:
-				gathered = v.broadcast(entry)
+				gathered = v.vector()
+				x86.VMOVSD(entry, gathered.AsX())
+			case i == 1:
+				x86.VMOVHPD(entry, gathered.AsX(), gathered.AsX())
 			case v.wide():
 				x86.VBROADCASTSD(entry, lane[i], gathered)
 			default:
@@ -133,24 +137,34 @@ func (v *isa) sparse() {
 		}
 		return gathered
 	}
-	v.loop(argument("slices"), 1, func() {
-		sums := each(sliceRows/v.lanes, func(j int) vector { return v.load(v.at(dst, j)) })
-		width := x86.GP64()
+	// The last slice may be cut short. It then goes a vector at a time.
+	perSlice := sliceRows / v.lanes
+	v.sweep(argument("rows"), slices.Compact([]int{perSlice, 1}), []reg.Register{dst, start}, func(k int) {
+		sums := each(k, func(j int) vector { return v.load(v.at(start, j)) })
+		value, column, width := values, columns, x86.GP64()
+		if k < perSlice {
+			value, column = duplicate(values), duplicate(columns)
+		}
 		x86.MOVL(address{Base: widths}, width.As32())
 		for _, unroll := range []int{2, 1} {
 			v.loop(width, unroll, func() {
-				for j := range unroll * len(sums) {
-					x86.VFMADD231PD(v.at(values, j), gather(j*v.lanes), sums[j%len(sums)])
+				for j := range unroll * k {
+					at := j/k*perSlice + j%k
+					x86.VFMADD231PD(v.at(value, at), gather(column, at*v.lanes), sums[j%k])
 				}
-				advance(8*sliceRows*unroll, values)
-				advance(4*sliceRows*unroll, columns)
+				advance(8*sliceRows*unroll, value)
+				advance(4*sliceRows*unroll, column)
 			})
 		}
 		for j, sum := range sums {
 			v.store(sum, v.at(dst, j))
 		}
-		advance(8*sliceRows, dst)
-		advance(4, widths)
+		if k < perSlice {
+			advance(8*v.lanes, values)
+			advance(4*v.lanes, columns)
+		} else {
+			advance(4, widths)
+		}
 	})
 	v.end()
 }
