@@ -6,10 +6,6 @@ import (
 	"github.com/tarn-rc/tarn/internal/simd"
 )
 
-// groupChunk is the number of units that go through a whole step together, while their
-// drive is in the first-level cache.
-const groupChunk = 4 * partAlign
-
 // esnGroup steps up to [simd.GroupSize] states of one layer together, on one reading of the
 // weights. It keeps them interleaved from step to step. It is scratch for one goroutine.
 type esnGroup struct {
@@ -30,7 +26,7 @@ type esnGroup struct {
 func (op *ESNOp) newGroup() *esnGroup {
 	units := len(op.leak)
 	g := &esnGroup{
-		ESNOp: op, activate: op.activation.leaky(simd.GroupSize * groupChunk),
+		ESNOp: op, activate: op.activation.leaky(simd.GroupSize * units),
 		previous: linalg.NewGroup(units), next: linalg.NewGroup(units), u: linalg.NewGroup(op.inputs),
 		biases: linalg.Repeated(op.bias), leaks: linalg.Repeated(op.leak), spare: make([]float64, units),
 	}
@@ -65,22 +61,19 @@ func (g *esnGroup) step() {
 	g.previous, g.next = g.next, g.previous
 }
 
-// updateUnits computes units first to end of the next states.
-func (g *esnGroup) updateUnits(first, end int) {
-	for lo := first; lo < end; lo += groupChunk {
-		hi, start := min(lo+groupChunk, end), g.biases
-		chunk := graph.Span{Start: lo * simd.GroupSize, End: hi * simd.GroupSize}
-		if g.noisy {
-			var rows simd.Group
-			for i := range rows {
-				rows[i] = g.noise.Row(i)
-			}
-			start = g.next
-			simd.Interleave(chunk.Of(start), &rows, lo, hi)
+// updateUnits computes units lo to hi of the next states.
+func (g *esnGroup) updateUnits(lo, hi int) {
+	part, start := graph.Span{Start: lo * simd.GroupSize, End: hi * simd.GroupSize}, g.biases
+	if g.noisy {
+		var rows simd.Group
+		for i := range rows {
+			rows[i] = g.noise.Row(i)
 		}
-		g.input.ApplyGroup(g.next, start, g.u, lo, hi)
-		g.recurrent.ApplyGroup(g.next, g.next, g.previous, lo, hi)
-		g.activate(chunk.Of(g.next), chunk.Of(g.previous), chunk.Of(g.leaks))
-		simd.Separate(&g.outRows, chunk.Of(g.next), lo, hi)
+		start = g.next
+		simd.Interleave(part.Of(start), &rows, lo, hi)
 	}
+	g.input.ApplyGroup(g.next, start, g.u, lo, hi)
+	g.recurrent.ApplyGroup(g.next, g.next, g.previous, lo, hi)
+	g.activate(part.Of(g.next), part.Of(g.previous), part.Of(g.leaks))
+	simd.Separate(&g.outRows, part.Of(g.next), lo, hi)
 }

@@ -7295,32 +7295,34 @@ l284:
 	JL      l287
 
 l286:
-	MOVQ         (R8), R11
-	MOVL         R11, R10
-	SHRQ         $0x20, R11
-	SHLQ         $0x06, R10
-	VBROADCASTSD (DI), Y8
-	VFMADD231PD  (DX)(R10*1), Y8, Y0
-	VFMADD231PD  32(DX)(R10*1), Y8, Y1
-	SHLQ         $0x06, R11
-	VBROADCASTSD 8(DI), Y8
-	VFMADD231PD  (DX)(R11*1), Y8, Y2
-	VFMADD231PD  32(DX)(R11*1), Y8, Y3
-	MOVQ         8(R8), R11
-	MOVL         R11, R10
-	SHRQ         $0x20, R11
-	SHLQ         $0x06, R10
-	VBROADCASTSD 16(DI), Y8
-	VFMADD231PD  (DX)(R10*1), Y8, Y4
-	VFMADD231PD  32(DX)(R10*1), Y8, Y5
-	SHLQ         $0x06, R11
-	VBROADCASTSD 24(DI), Y8
-	VFMADD231PD  (DX)(R11*1), Y8, Y6
-	VFMADD231PD  32(DX)(R11*1), Y8, Y7
-	ADDQ         $0x00000040, DI
-	ADDQ         $0x00000020, R8
-	SUBQ         $0x00000008, R9
-	JGE          l286
+	MOVQ           (R8), R11
+	MOVL           R11, R10
+	SHRQ           $0x20, R11
+	SHLQ           $0x06, R10
+	VBROADCASTF128 (DI), Y8
+	VPERMILPD      $0x00, Y8, Y9
+	VFMADD231PD    (DX)(R10*1), Y9, Y0
+	VFMADD231PD    32(DX)(R10*1), Y9, Y1
+	SHLQ           $0x06, R11
+	VPERMILPD      $0xff, Y8, Y8
+	VFMADD231PD    (DX)(R11*1), Y8, Y2
+	VFMADD231PD    32(DX)(R11*1), Y8, Y3
+	MOVQ           8(R8), R11
+	MOVL           R11, R10
+	SHRQ           $0x20, R11
+	SHLQ           $0x06, R10
+	VBROADCASTF128 16(DI), Y8
+	VPERMILPD      $0x00, Y8, Y9
+	VFMADD231PD    (DX)(R10*1), Y9, Y4
+	VFMADD231PD    32(DX)(R10*1), Y9, Y5
+	SHLQ           $0x06, R11
+	VPERMILPD      $0xff, Y8, Y8
+	VFMADD231PD    (DX)(R11*1), Y8, Y6
+	VFMADD231PD    32(DX)(R11*1), Y8, Y7
+	ADDQ           $0x00000040, DI
+	ADDQ           $0x00000020, R8
+	SUBQ           $0x00000008, R9
+	JGE            l286
 
 l287:
 	ADDQ    $0x00000008, R9
@@ -7352,32 +7354,34 @@ l287:
 	JL      l289
 
 l288:
-	MOVQ         16(R8), R11
-	MOVL         R11, R10
-	SHRQ         $0x20, R11
-	SHLQ         $0x06, R10
-	VBROADCASTSD 32(DI), Y8
-	VFMADD231PD  (DX)(R10*1), Y8, Y0
-	VFMADD231PD  32(DX)(R10*1), Y8, Y1
-	SHLQ         $0x06, R11
-	VBROADCASTSD 40(DI), Y8
-	VFMADD231PD  (DX)(R11*1), Y8, Y2
-	VFMADD231PD  32(DX)(R11*1), Y8, Y3
-	MOVQ         24(R8), R11
-	MOVL         R11, R10
-	SHRQ         $0x20, R11
-	SHLQ         $0x06, R10
-	VBROADCASTSD 48(DI), Y8
-	VFMADD231PD  (DX)(R10*1), Y8, Y4
-	VFMADD231PD  32(DX)(R10*1), Y8, Y5
-	SHLQ         $0x06, R11
-	VBROADCASTSD 56(DI), Y8
-	VFMADD231PD  (DX)(R11*1), Y8, Y6
-	VFMADD231PD  32(DX)(R11*1), Y8, Y7
-	ADDQ         $0x00000040, DI
-	ADDQ         $0x00000020, R8
-	SUBQ         $0x00000008, R9
-	JGE          l288
+	MOVQ           16(R8), R11
+	MOVL           R11, R10
+	SHRQ           $0x20, R11
+	SHLQ           $0x06, R10
+	VBROADCASTF128 32(DI), Y8
+	VPERMILPD      $0x00, Y8, Y9
+	VFMADD231PD    (DX)(R10*1), Y9, Y0
+	VFMADD231PD    32(DX)(R10*1), Y9, Y1
+	SHLQ           $0x06, R11
+	VPERMILPD      $0xff, Y8, Y8
+	VFMADD231PD    (DX)(R11*1), Y8, Y2
+	VFMADD231PD    32(DX)(R11*1), Y8, Y3
+	MOVQ           24(R8), R11
+	MOVL           R11, R10
+	SHRQ           $0x20, R11
+	SHLQ           $0x06, R10
+	VBROADCASTF128 48(DI), Y8
+	VPERMILPD      $0x00, Y8, Y9
+	VFMADD231PD    (DX)(R10*1), Y9, Y4
+	VFMADD231PD    32(DX)(R10*1), Y9, Y5
+	SHLQ           $0x06, R11
+	VPERMILPD      $0xff, Y8, Y8
+	VFMADD231PD    (DX)(R11*1), Y8, Y6
+	VFMADD231PD    32(DX)(R11*1), Y8, Y7
+	ADDQ           $0x00000040, DI
+	ADDQ           $0x00000020, R8
+	SUBQ           $0x00000008, R9
+	JGE            l288
 
 l289:
 	ADDQ    $0x00000008, R9
@@ -13021,7 +13025,7 @@ l171:
 	RET
 
 // func sparseGroupAVX512(dst *float64, start *float64, x *float64, values *float64, columns *uint32, runs *[2]int, slices int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·sparseGroupAVX512(SB), NOSPLIT, $0-56
 	MOVQ dst+0(FP), AX
 	MOVQ start+8(FP), CX
@@ -13050,46 +13054,50 @@ l172:
 	JL      l175
 
 l174:
-	MOVQ         (R8), R11
-	MOVL         R11, R10
-	SHRQ         $0x20, R11
-	SHLQ         $0x06, R10
-	VBROADCASTSD (DI), Z8
-	VFMADD231PD  (DX)(R10*1), Z8, Z0
-	SHLQ         $0x06, R11
-	VBROADCASTSD 8(DI), Z8
-	VFMADD231PD  (DX)(R11*1), Z8, Z1
-	MOVQ         8(R8), R11
-	MOVL         R11, R10
-	SHRQ         $0x20, R11
-	SHLQ         $0x06, R10
-	VBROADCASTSD 16(DI), Z8
-	VFMADD231PD  (DX)(R10*1), Z8, Z2
-	SHLQ         $0x06, R11
-	VBROADCASTSD 24(DI), Z8
-	VFMADD231PD  (DX)(R11*1), Z8, Z3
-	MOVQ         16(R8), R11
-	MOVL         R11, R10
-	SHRQ         $0x20, R11
-	SHLQ         $0x06, R10
-	VBROADCASTSD 32(DI), Z8
-	VFMADD231PD  (DX)(R10*1), Z8, Z4
-	SHLQ         $0x06, R11
-	VBROADCASTSD 40(DI), Z8
-	VFMADD231PD  (DX)(R11*1), Z8, Z5
-	MOVQ         24(R8), R11
-	MOVL         R11, R10
-	SHRQ         $0x20, R11
-	SHLQ         $0x06, R10
-	VBROADCASTSD 48(DI), Z8
-	VFMADD231PD  (DX)(R10*1), Z8, Z6
-	SHLQ         $0x06, R11
-	VBROADCASTSD 56(DI), Z8
-	VFMADD231PD  (DX)(R11*1), Z8, Z7
-	ADDQ         $0x00000040, DI
-	ADDQ         $0x00000020, R8
-	SUBQ         $0x00000008, R9
-	JGE          l174
+	MOVQ            (R8), R11
+	MOVL            R11, R10
+	SHRQ            $0x20, R11
+	SHLQ            $0x06, R10
+	VBROADCASTF64X2 (DI), Z8
+	VPERMILPD       $0x00, Z8, Z9
+	VFMADD231PD     (DX)(R10*1), Z9, Z0
+	SHLQ            $0x06, R11
+	VPERMILPD       $0xff, Z8, Z8
+	VFMADD231PD     (DX)(R11*1), Z8, Z1
+	MOVQ            8(R8), R11
+	MOVL            R11, R10
+	SHRQ            $0x20, R11
+	SHLQ            $0x06, R10
+	VBROADCASTF64X2 16(DI), Z8
+	VPERMILPD       $0x00, Z8, Z9
+	VFMADD231PD     (DX)(R10*1), Z9, Z2
+	SHLQ            $0x06, R11
+	VPERMILPD       $0xff, Z8, Z8
+	VFMADD231PD     (DX)(R11*1), Z8, Z3
+	MOVQ            16(R8), R11
+	MOVL            R11, R10
+	SHRQ            $0x20, R11
+	SHLQ            $0x06, R10
+	VBROADCASTF64X2 32(DI), Z8
+	VPERMILPD       $0x00, Z8, Z9
+	VFMADD231PD     (DX)(R10*1), Z9, Z4
+	SHLQ            $0x06, R11
+	VPERMILPD       $0xff, Z8, Z8
+	VFMADD231PD     (DX)(R11*1), Z8, Z5
+	MOVQ            24(R8), R11
+	MOVL            R11, R10
+	SHRQ            $0x20, R11
+	SHLQ            $0x06, R10
+	VBROADCASTF64X2 48(DI), Z8
+	VPERMILPD       $0x00, Z8, Z9
+	VFMADD231PD     (DX)(R10*1), Z9, Z6
+	SHLQ            $0x06, R11
+	VPERMILPD       $0xff, Z8, Z8
+	VFMADD231PD     (DX)(R11*1), Z8, Z7
+	ADDQ            $0x00000040, DI
+	ADDQ            $0x00000020, R8
+	SUBQ            $0x00000008, R9
+	JGE             l174
 
 l175:
 	ADDQ    $0x00000008, R9

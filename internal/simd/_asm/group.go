@@ -84,7 +84,8 @@ func (v *isa) groupRows(dst, start reg.Register, rows int, add func(sums []vecto
 	advance(groupRow*rows, dst, start)
 }
 
-// sparseGroup needs no gather: an entry's column is one row of x.
+// sparseGroup needs no gather: an entry's column is one row of x. It is bound by its loads,
+// so it reads the weights in pairs.
 func (v *isa) sparseGroup() {
 	v.begin("sparseGroup", "func(dst, start, x, values *float64, columns *uint32, runs *[2]int, slices int)")
 	dst, start, x, runs := argument("dst"), argument("start"), argument("x"), argument("runs")
@@ -99,9 +100,13 @@ func (v *isa) sparseGroup() {
 				x86.LEAQ(address{Base: column, Index: entries, Scale: 4}, column)
 				x86.MOVQ(address{Base: runs, Disp: 8}, entries)
 				v.loop(entries, sliceRows, func() {
+					var pair vector
 					for i, offset := range columnPairs(address{Base: column, Disp: 4 * top}, rows) {
 						x86.SHLQ(operand.U8(6), offset)
-						weight := v.broadcast(address{Base: value, Disp: 8 * (top + i)})
+						if i%2 == 0 {
+							pair = v.broadcastPair(address{Base: value, Disp: 8 * (top + i)})
+						}
+						weight := v.result(x86.VPERMILPD, operand.U8(0xff*(i%2)), pair)
 						for j := range perRow {
 							x86.VFMADD231PD(address{Base: x, Index: offset, Scale: 1, Disp: 8 * v.lanes * j}, weight, sums[i*perRow+j])
 						}

@@ -107,6 +107,17 @@ func (v *isa) broadcast(m address) vector {
 	return r
 }
 
+// broadcastPair repeats two neighbouring values across a vector.
+func (v *isa) broadcastPair(m address) vector {
+	r := v.vector()
+	if v.wide() {
+		x86.VBROADCASTF64X2(m, r)
+	} else {
+		x86.VBROADCASTF128(m, r)
+	}
+	return r
+}
+
 func (v *isa) clone(x vector) vector {
 	r := v.vector()
 	x86.VMOVAPD(x, r)
