@@ -161,13 +161,16 @@ func (c *kernelCache) subtractMissing(dst []float64, moves []move, from, to int)
 		for j := from; j < to; j += panel {
 			simd.Tile(strip[j-from:], stripe, 1, c.batch.Panel(top / panel).Data[top%panel:], c.packed.Panel(j/panel).Data, c.batch.Rows)
 		}
-		for r, m := range moves[top:min(top+simd.TileRows, len(moves))] {
+		var factors [simd.TileRows]float64
+		some := moves[top:min(top+simd.TileRows, len(moves))]
+		for r, m := range some {
 			values := strip[r*stripe:][:to-from]
 			c.kernel.finish(values)
-			simd.Axpy(dst[from:to], -m.amount, values)
+			factors[r] = -m.amount
 			if m.keep {
 				copy(c.slots[c.slotOf[m.row]].values[from:], values)
 			}
 		}
+		simd.Combine(dst[from:to], dst[from:], strip[:], stripe, factors[:len(some)])
 	}
 }
