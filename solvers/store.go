@@ -43,18 +43,24 @@ func (s *rowStore) Add(x, y mat.Matrix, weights []float64) error {
 	return nil
 }
 
-// reserve makes room for that many rows.
+// reserve makes room for that many rows, and for all that are expected if they would fit.
 func (s *rowStore) reserve(rows int) error {
-	// Growing the rows, and solving from them, each hold three copies at most.
-	what := fmt.Sprintf("solvers: keeping %d rows of %d features", rows, s.problem.Features)
-	if err := memory.Check(what, 3*float64(rows)*float64(s.problem.Features+s.problem.Targets)); err != nil {
+	if err := s.checkMemory(rows); err != nil || rows <= cap(s.weights) {
 		return err
 	}
-	if rows > cap(s.weights) {
-		more := max(rows-s.rows, s.rows)
-		s.x, s.y, s.weights = slices.Grow(s.x, more*s.problem.Features), slices.Grow(s.y, more*s.problem.Targets), slices.Grow(s.weights, more)
+	more := max(rows-s.rows, s.rows)
+	if s.problem.Rows >= rows && s.checkMemory(s.problem.Rows) == nil {
+		more = s.problem.Rows - s.rows
 	}
+	s.x, s.y, s.weights = slices.Grow(s.x, more*s.problem.Features), slices.Grow(s.y, more*s.problem.Targets), slices.Grow(s.weights, more)
 	return nil
+}
+
+// checkMemory allows for three copies of the rows, which growing them and solving from
+// them each hold at most.
+func (s *rowStore) checkMemory(rows int) error {
+	what := fmt.Sprintf("solvers: keeping %d rows of %d features", rows, s.problem.Features)
+	return memory.Check(what, 3*float64(rows)*float64(s.problem.Features+s.problem.Targets))
 }
 
 func (s *rowStore) features() linalg.Matrix { return contiguous(s.x, s.problem.Features) }
