@@ -26,7 +26,7 @@ type remainder struct {
 	// expected is about how many rows will come, or 0 if that is unknown.
 	expected int
 
-	rows    int       // so far
+	rows    int       // that have been observed
 	columns []float64 // their squared length in each column
 	squares []float64 // scratch, for each column
 	fits    bool      // there is memory for the sums and their factor
@@ -43,12 +43,14 @@ const minRemainder = 4 * simd.PanelWidth
 // reflectOrDefer adds a whole tile to an orthogonal layout's sums, or its later columns to
 // the remainder. It looks for a place to stop from just before the last tile's.
 func (s *scatter) reflectOrDefer(tile *linalg.Panels) {
-	r, p, done := &s.remainder, s.layout.Features, 0
-	last := r.observe(tile, p)
+	r, p, done, last := &s.remainder, s.layout.Features, 0, 0
+	if p > minRemainder && s.nearlyDependent(p-minRemainder-1) {
+		last = r.observe(tile, p)
+	}
 	for stop := max(r.first, r.stop-simd.PanelWidth, simd.PanelWidth); stop <= last; stop += simd.PanelWidth {
 		s.reflect(tile.From(done), stop)
 		done, r.stop = stop, stop
-		if r.admits(tile.From(stop), p) {
+		if s.nearlyDependent(stop-1) && r.admits(tile.From(stop), p) {
 			s.deferTail(tile.From(stop))
 			return
 		}
@@ -56,11 +58,27 @@ func (s *scatter) reflectOrDefer(tile *linalg.Panels) {
 	s.reflect(tile.From(done), p)
 }
 
+// nearlyDependent reports whether, by R, the columns before j leave no more of it than
+// each later column may have left. That costs far less to check than a tile does.
+func (s *scatter) nearlyDependent(j int) bool {
+	var squares, left float64
+	for i := range j + 1 {
+		entry := linalg.Row(s.sums, i)[j]
+		left = entry * entry
+		squares += left
+	}
+	p := s.layout.Features
+	return left <= squares*s.remainder.bound(p, squares)/float64(p)
+}
+
+// bound returns σ·|X| for the scaled features, given the longest one's squared length.
+func (r *remainder) bound(features int, longest float64) float64 {
+	norm := math.Sqrt(float64(features))
+	return norm * max(rankCut*norm, math.Sqrt(r.penalty/(r.penalty+longest+math.SmallestNonzeroFloat64)))
+}
+
 // observe counts a tile's rows. It returns the last column at which it would pay to stop.
 func (r *remainder) observe(tile *linalg.Panels, features int) (last int) {
-	if features <= minRemainder {
-		return 0
-	}
 	if r.columns == nil {
 		r.columns, r.squares = make([]float64, tile.Cols), make([]float64, tile.Cols)
 		r.fits = memory.Check("solvers: the remainder", 4*float64(features)*float64(tile.Cols)) == nil
@@ -84,9 +102,7 @@ func (r *remainder) admits(tail linalg.Panels, features int) bool {
 			scaled += left / r.columns[first+j]
 		}
 	}
-	norm := math.Sqrt(float64(features))
-	sigma := max(rankCut*norm, min(1, math.Sqrt(r.penalty/floats.Max(r.columns[:features]))))
-	return scaled <= sigma*norm*float64(tail.Rows)/float64(r.rows)
+	return scaled <= r.bound(features, floats.Max(r.columns[:features]))*float64(tail.Rows)/float64(r.rows)
 }
 
 // deferTail adds a tile's last columns, which admits has just measured, to the remainder.

@@ -128,22 +128,21 @@ func (v *isa) panelGroup() {
 	dst, start, ahead := argument("dst"), argument("start"), argument("depth")
 	x86.IMUL3Q(operand.U32(panelRow), ahead, ahead)
 	x86.ADDQ(argument("panel"), ahead)
-	perRow := groupSize / v.lanes
-	rows := 12 / perRow
+	rows := 12 * v.lanes / groupSize
 	for top := 0; top < panelWidth; top += rows {
 		v.groupRows(dst, start, rows, func(sums []vector) {
 			x, panel := argument("x"), argument("panel")
+			addRow := v.addOuterProduct
+			if v.wide() {
+				addRow = v.addOuterProductInPairs
+				v.exchangePairs(sums)
+				defer v.exchangePairs(sums)
+			}
 			v.loop(argument("depth"), 1, func() {
-				row := each(perRow, func(j int) vector { return v.load(v.at(x, j)) })
 				for line := 0; line < 8*rows; line += cacheLine {
 					x86.PREFETCHT0(address{Base: ahead, Disp: line})
 				}
-				for i := range rows {
-					weight := v.broadcast(address{Base: panel, Disp: 8 * (top + i)})
-					for j := range perRow {
-						x86.VFMADD231PD(row[j], weight, sums[i*perRow+j])
-					}
-				}
+				addRow(sums, address{Base: panel, Disp: 8 * top}, x)
 				advance(groupRow, x)
 				advance(panelRow, panel)
 				advance(8*rows, ahead)
@@ -151,4 +150,35 @@ func (v *isa) panelGroup() {
 		})
 	}
 	v.end()
+}
+
+// addOuterProduct adds a row of a group, times each weight, to that weight's row of the sums.
+func (v *isa) addOuterProduct(sums []vector, weights address, x reg.Register) {
+	row := each(groupSize/v.lanes, func(j int) vector { return v.load(v.at(x, j)) })
+	for i := range len(sums) / len(row) {
+		weight := v.broadcast(weights.Offset(8 * i))
+		for j := range row {
+			x86.VFMADD231PD(row[j], weight, sums[i*len(row)+j])
+		}
+	}
+}
+
+// addOuterProductInPairs is addOuterProduct where a row is one vector, so that a load for
+// each weight would be too many. Its sums have been through exchangePairs.
+func (v *isa) addOuterProductInPairs(sums []vector, weights address, x reg.Register) {
+	row := v.load(v.at(x, 0))
+	even, odd := v.result(x86.VUNPCKLPD, row, row), v.result(x86.VUNPCKHPD, row, row)
+	for i := 0; i < len(sums); i += 2 {
+		pair := v.broadcastPair(weights.Offset(8 * i))
+		x86.VFMADD231PD(even, pair, sums[i])
+		x86.VFMADD231PD(odd, pair, sums[i+1])
+	}
+}
+
+// exchangePairs makes the first of every two vectors hold the even lanes of both, and the
+// second their odd lanes. It is its own inverse.
+func (v *isa) exchangePairs(sums []vector) {
+	for i := 0; i < len(sums); i += 2 {
+		sums[i], sums[i+1] = v.result(x86.VUNPCKLPD, sums[i+1], sums[i]), v.result(x86.VUNPCKHPD, sums[i+1], sums[i])
+	}
 }
