@@ -31,7 +31,7 @@ func Repeated(x []float64) []float64 {
 func (o *Operator) ApplyGroup(dst, start, x []float64, lo, hi int) {
 	const size = simd.GroupSize
 	if s := o.sparse; s != nil {
-		for _, runs := range s.windows() {
+		for _, runs := range o.windows() {
 			simd.SparseGroup(dst[lo*size:], start[lo*size:], x, s.values, s.columns, runs[lo/sliceRows:ceilDiv(hi, sliceRows)])
 			start = dst
 		}

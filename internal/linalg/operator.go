@@ -19,7 +19,9 @@ type Operator struct {
 	byRow    Matrix
 	byColumn Matrix
 
-	packed func() *Panels
+	// These lay out a dense and a sparse matrix for many vectors, on first use.
+	packed  func() *Panels
+	windows func() [][]simd.Run
 }
 
 const (
@@ -55,6 +57,7 @@ func newOperator(m mat.Matrix, density float64) *Operator {
 	case thin:
 	case o.rows >= simd.SliceRows && float64(o.entries) <= density*float64(o.rows)*float64(o.cols):
 		o.sparse = newSlicedSparse(m, counts)
+		o.windows = sync.OnceValue(o.sparse.cutIntoWindows)
 	default:
 		o.byRow = denseCopy(m)
 	}

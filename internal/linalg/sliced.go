@@ -2,7 +2,6 @@ package linalg
 
 import (
 	"slices"
-	"sync"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -19,14 +18,12 @@ type slicedSparse struct {
 	widths     []uint32
 	values     []float64
 	columns    []uint32
-	windows    func() [][]simd.Run
 }
 
 // newSlicedSparse copies m, which has counts[i] entries in row i.
 func newSlicedSparse(m mat.Matrix, counts []int) *slicedSparse {
 	s := &slicedSparse{starts: []int{0}}
 	s.rows, s.cols = m.Dims()
-	s.windows = sync.OnceValue(s.cutIntoWindows)
 	total := 0
 	for rows := range slices.Chunk(counts, sliceRows) {
 		width := slices.Max(rows)

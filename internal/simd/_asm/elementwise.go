@@ -72,14 +72,14 @@ var (
 
 // tanhLeak splits |z| into n·ln(2)/2 + r. Then exp(2|z|) = 2ⁿ·(Q + P)/(Q - P), and
 //
-//	tanh|z| = e/(e + Q - P), where e = (2ⁿ - 1)/2·(Q + P) + P,
+//	tanh|z| = (s + P)/(s + Q), where s = (2ⁿ - 1)/2·(Q + P),
 //
 // which takes one division and keeps its relative accuracy near zero. Several
 // vectors go through together, because one alone would wait on its own chain.
 func (v *isa) tanhLeak() {
 	v.begin("tanhLeak", "func(dst, z, previous, leak *float64, n int)")
 	dst, z, previous, leak := argument("dst"), argument("z"), argument("previous"), argument("leak")
-	unrolls := []int{3, 2, 1}
+	unrolls := []int{4, 2, 1}
 	if v.wide() {
 		unrolls = []int{6, 3, 1}
 	}
@@ -116,12 +116,12 @@ func (v *isa) tanhLeak() {
 		}
 		q := v.horner([]float64{tanhQ[2], tanhQ[1], tanhQ[0]}, squares)
 		for j, p := range r {
-			x86.VFMADD213PD(p, v.result(x86.VADDPD, p, q[j]), half[j])
-			x86.VSUBPD(p, q[j], q[j])
+			both := v.result(x86.VADDPD, p, q[j])
+			x86.VFMADD231PD(both, half[j], p)
+			x86.VFMADD231PD(both, half[j], q[j])
 		}
 		sign := v.bits(signBit)
-		for j, e := range half {
-			x86.VADDPD(e, q[j], q[j])
+		for j, e := range r {
 			x86.VORPD(v.result(x86.VANDPD, v.source(v.at(z, j)), sign), e, e)
 			x86.VDIVPD(q[j], e, e)
 			v.store(v.leaked(e, v.at(previous, j), v.at(leak, j)), v.at(dst, j))
