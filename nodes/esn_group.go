@@ -6,7 +6,7 @@ import (
 	"github.com/tarn-rc/tarn/internal/simd"
 )
 
-// esnGroup steps up to [simd.GroupSize] states of one layer together, on one reading of the
+// esnGroup steps [simd.GroupSize] states of one layer together, on one reading of the
 // weights. It keeps them interleaved from step to step. It is scratch for one goroutine.
 type esnGroup struct {
 	*ESNOp
@@ -18,8 +18,7 @@ type esnGroup struct {
 	previous, next, u, biases, leaks []float64
 
 	inRows, outRows simd.Group  // the rows of the coming step
-	noise           graph.Block // for each state, the bias with its training noise
-	noisy           bool        // the coming step has training noise
+	noise           graph.Block // if the layer has training noise, each state's bias with any of that
 	spare           []float64   // receives the states that nobody wants
 }
 
@@ -47,9 +46,12 @@ func (g *esnGroup) aim(i int, s *graph.NodeState, u graph.Block, r int, out []fl
 	if out == nil {
 		out = g.spare
 	}
-	g.inRows[i], g.outRows[i], g.noisy = u.Row(r), out, s.Training && g.onState.Deviation > 0
-	if g.noisy {
-		copy(g.noise.Row(i), g.bias)
+	g.inRows[i], g.outRows[i] = u.Row(r), out
+	if g.noise.Rows == 0 {
+		return
+	}
+	copy(g.noise.Row(i), g.bias)
+	if s.Training {
 		g.onState.addRow(g.noise.Row(i), s, r)
 	}
 }
@@ -64,7 +66,7 @@ func (g *esnGroup) step() {
 // updateUnits computes units lo to hi of the next states.
 func (g *esnGroup) updateUnits(lo, hi int) {
 	part, start := graph.Span{Start: lo * simd.GroupSize, End: hi * simd.GroupSize}, g.biases
-	if g.noisy {
+	if g.noise.Rows > 0 {
 		var rows simd.Group
 		for i := range rows {
 			rows[i] = g.noise.Row(i)

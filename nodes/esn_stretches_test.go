@@ -18,11 +18,8 @@ func runInBlocks(t *testing.T, op graph.Op, u graph.Block, each int) []float64 {
 	out, kernel := graph.NewBlock(u.Rows, op.Port().Width), op.Kernel()
 	s := &graph.NodeState{Values: op.Init(), Training: true}
 	for top := 0; top < u.Rows; top += each {
-		part := func(b graph.Block) graph.Block {
-			return graph.Block{Rows: each, Cols: b.Cols, Data: b.Data[top*b.Cols:][:each*b.Cols]}
-		}
 		s.Step = int64(top)
-		require.NoError(t, kernel(s, []graph.Block{part(u)}, part(out)))
+		require.NoError(t, kernel(s, []graph.Block{someRows(u, top, each)}, someRows(out, top, each)))
 	}
 	return append(out.Data, s.Values...)
 }

@@ -49,6 +49,9 @@ type Problem struct {
 	// AnyPenalty says that [Penalised.SolveWith] will be called with penalties
 	// of any size.
 	AnyPenalty bool
+	// OnePenalty says that neither SolveWith nor [Merger.Summary] will be called, so the
+	// sums need be accurate only for the objective's own penalty. AnyPenalty overrules it.
+	OnePenalty bool
 	// Engine does the arithmetic in place of the CPU. An objective that cannot
 	// use it returns an error.
 	Engine Engine
@@ -123,7 +126,7 @@ func Fit(ctx context.Context, objective Objective, x, y mat.Matrix, weights []fl
 			features.Rows, targets.Rows, len(weights))
 	}
 	rows := features.Rows - floats.Count(func(w float64) bool { return w == 0 }, weights)
-	fit, err := Begin(objective, Problem{Features: features.Cols, Targets: targets.Cols, Rows: rows, Repeatable: true})
+	fit, err := Begin(objective, Problem{Features: features.Cols, Targets: targets.Cols, Rows: rows, Repeatable: true, OnePenalty: true})
 	if err != nil {
 		return nil, Report{}, err
 	}

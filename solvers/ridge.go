@@ -15,9 +15,7 @@ func init() { Register("ridge", Ridge{}) }
 // The solver [Auto] tries Cholesky if the rows can be read again, Alpha is at least
 // 1e-12 and no penalty is being chosen. Otherwise, or in a second pass if that was
 // inaccurate, it uses QR, and then if need be the SVD of the same triangle. With
-// fewer rows than features, it keeps the rows and solves within their span. Where the
-// first features leave so little of the others that its Gram matrix is as accurate as
-// QR, the factorisation finishes by that.
+// fewer rows than features, it keeps the rows and solves within their span.
 //
 // Choose tries every other power of ten, narrows down to half a decade about the
 // best, and takes the largest penalty within 0.1% of the least error.
@@ -92,10 +90,11 @@ func (r Ridge) Begin(p Problem) (Accumulator, error) {
 		return nil, err
 	}
 	f := &ridgeFit{ridge: r, rowSums: r.newRowSums(p)}
-	if r.Solver == Auto && p.Repeatable && !p.AnyPenalty {
+	if p.OnePenalty && !p.AnyPenalty && r.Solver != SVD {
 		f.leastPenalty = *r.Alpha
 	}
-	gram := r.Solver == Cholesky || r.Solver == ConjugateGradient || f.leastPenalty >= tinyPenalty
+	gram := r.Solver == Cholesky || r.Solver == ConjugateGradient ||
+		(r.Solver == Auto && p.Repeatable && !p.AnyPenalty && *r.Alpha >= tinyPenalty)
 	if err := f.restart(!gram); err != nil {
 		return nil, err
 	}
@@ -139,16 +138,8 @@ func (f *ridgeFit) SolveWith(ctx context.Context, alpha float64) (Predictor, Rep
 		return nil, report, err
 	}
 	w, err := f.ridge.solve(ctx, f.scatter, f.layout, trace, &report)
-	// A tiny penalty goes to QR, as it would in a fit of its own, and a QR is only as
-	// accurate as its least penalty needs.
-	tooSmall := alpha < tinyPenalty
-	if f.layout.Orthogonal {
-		tooSmall = alpha < f.leastPenalty
-	}
-	if f.ridge.Solver == Auto && (errors.Is(err, errInaccurate) || tooSmall) {
-		if alpha < f.leastPenalty {
-			f.leastPenalty = 0
-		}
+	// A tiny penalty goes to QR, as it would in a fit of its own.
+	if f.ridge.Solver == Auto && (errors.Is(err, errInaccurate) || alpha < tinyPenalty && !f.layout.Orthogonal) {
 		if err = f.restart(true); err == nil {
 			err = ErrAnotherPass
 		}

@@ -16,12 +16,13 @@ import (
 // ones. Summing EᵀE takes under half the time of reflecting E, and its Cholesky factor
 // joins R when the sums are next read.
 //
-// Scale the columns of X to length 1, and let σ be its least singular value, counting the
-// penalty. The rounding of QR changes the solution by about eps·|X|/σ, and that of EᵀE by
-// about eps·|E|²/σ². So nothing is lost while |E|² ≤ σ·|X|, in Frobenius norms.
+// The rounding of QR changes the solution by about eps·|X|/σ, and that of EᵀE by about
+// eps·|E|²/σ², where σ = max(√penalty, eps·|X|) is the least singular value that counts.
+// So E may be summed while |E|² ≤ σ·|X|, in Frobenius norms. That must hold for X as it is,
+// whose rank the SVD judges, and for its columns scaled to length 1, so that a short column
+// keeps its accuracy.
 type remainder struct {
-	// penalty is the least that will be solved for. σ is taken to be what that makes it,
-	// or else the least that is more than rounding.
+	// penalty is the least that will be solved for.
 	penalty float64
 	// expected is about how many rows will come, or 0 if that is unknown.
 	expected int
@@ -68,13 +69,18 @@ func (s *scatter) nearlyDependent(j int) bool {
 		squares += left
 	}
 	p := s.layout.Features
-	return left <= squares*s.remainder.bound(p, squares)/float64(p)
+	return left <= squares*s.remainder.scaledBound(p, squares)/float64(p)
 }
 
-// bound returns σ·|X| for the scaled features, given the longest one's squared length.
-func (r *remainder) bound(features int, longest float64) float64 {
-	norm := math.Sqrt(float64(features))
-	return norm * max(rankCut*norm, math.Sqrt(r.penalty/(r.penalty+longest+math.SmallestNonzeroFloat64)))
+// bound returns σ·|X|, given the penalty and |X|².
+func bound(penalty, squares float64) float64 {
+	return max(math.Sqrt(penalty)*math.Sqrt(squares), eps*squares)
+}
+
+// scaledBound is bound for columns of length 1, given the longest one's squared length
+// before that.
+func (r *remainder) scaledBound(features int, longest float64) float64 {
+	return bound(r.penalty/(r.penalty+longest+math.SmallestNonzeroFloat64), float64(features))
 }
 
 // observe counts a tile's rows. It returns the last column at which it would pay to stop.
@@ -96,13 +102,15 @@ func (r *remainder) observe(tile *linalg.Panels, features int) (last int) {
 // admits reports whether what is left of a tile's last columns is within its share of
 // the bound on E.
 func (r *remainder) admits(tail linalg.Panels, features int) bool {
-	first, scaled := len(r.columns)-tail.Cols, 0.0
+	first, columns := len(r.columns)-tail.Cols, r.columns[:features]
+	var sum, scaled float64
 	for j, left := range tail.SquaredLengths(r.squares)[:features-first] {
 		if left > 0 {
-			scaled += left / r.columns[first+j]
+			sum, scaled = sum+left, scaled+left/columns[first+j]
 		}
 	}
-	return scaled <= r.bound(features, floats.Max(r.columns[:features]))*float64(tail.Rows)/float64(r.rows)
+	share := float64(tail.Rows) / float64(r.rows)
+	return sum <= share*bound(r.penalty, floats.Sum(columns)) && scaled <= share*r.scaledBound(features, floats.Max(columns))
 }
 
 // deferTail adds a tile's last columns, which admits has just measured, to the remainder.
@@ -139,6 +147,7 @@ func (s *scatter) settle() {
 
 // semidefiniteFactor returns [U U⁻ᵀB] for [G B], where G = UᵀU may be singular to
 // rounding. It raises G's diagonal by as few roundings as let it be factored.
+// Doubling the diagonal would be enough for any Gram matrix.
 func semidefiniteFactor(m linalg.Matrix) linalg.Matrix {
 	const negligible = 1e-290 // smaller squares have lost digits, and count as zero
 	u := linalg.New(m.Rows, m.Cols)

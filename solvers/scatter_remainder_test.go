@@ -111,19 +111,49 @@ func TestStoppingEarlyIsAsAccurateAsAWholeQR(t *testing.T) {
 	}
 }
 
-func TestASmallerPenaltyGetsAQROfItsOwn(t *testing.T) {
-	const rows, units = 1000, 200
-	m := reservoirRows(rows, units, 0.7)
-	x, y := linalg.Dense(linalg.View(m, 0, 0, rows, units)), linalg.Dense(linalg.View(m, 0, units, rows, 2))
-	begun, err := Begin(Ridge{Alpha: new(1e-13)}, Problem{Features: units, Targets: 2, Rows: rows, Repeatable: true})
+// repeatedColumns returns copies of ten columns. Two others are alike, and are the first
+// column times scale, but for a small part that is the first target.
+func repeatedColumns(scale, small float64) (x, y *mat.Dense) {
+	const rows, features = 3000, 150
+	rng, x, y := rand.New(rand.NewPCG(1, 1)), mat.NewDense(rows, features, nil), mat.NewDense(rows, 2, nil)
+	for i := range rows {
+		row := x.RawRowView(i)
+		for j := range row {
+			row[j] = rng.NormFloat64()
+			row[j] = row[j%10]
+		}
+		y.SetRow(i, []float64{rng.NormFloat64(), rng.NormFloat64()})
+		row[100] = scale * (row[0] + small*y.At(i, 0))
+		row[101] = row[100]
+	}
+	return x, y
+}
+
+func TestStoppingEarlyInventsNoRank(t *testing.T) {
+	for _, scale := range []float64{1e-3, 1, 10, 1000} {
+		for _, small := range []float64{1e-8, 3e-8, 1e-7, 3e-7, 1e-5} {
+			x, y := repeatedColumns(scale, small)
+			_, report, err := Fit(t.Context(), Ridge{Alpha: new(0.0)}, x, y, nil)
+			require.NoError(t, err)
+			require.Equal(t, 150-11, report.Dropped, "scale %g, small %g", scale, small)
+		}
+	}
+}
+
+func TestASummaryServesASmallerPenalty(t *testing.T) {
+	x, y := repeatedColumns(1, 1e-5)
+	begin := func(alpha float64) Merger {
+		fit, err := Begin(Ridge{Alpha: &alpha}, Problem{Features: 150, Targets: 2, Rows: 3000, Repeatable: true})
+		require.NoError(t, err)
+		merger, _ := fit.(Merger)
+		return merger
+	}
+	part, whole := begin(1e-13), begin(0)
+	require.NoError(t, part.Add(x, y, nil))
+	summary, err := part.Summary()
 	require.NoError(t, err)
-	fit, _ := begun.(Penalised)
-	require.NoError(t, fit.Add(x, y, nil))
-	_, _, err = fit.SolveWith(t.Context(), 1e-10)
+	require.NoError(t, whole.Merge(summary))
+	_, report, err := whole.Solve(t.Context())
 	require.NoError(t, err)
-	_, _, err = fit.SolveWith(t.Context(), 1e-20)
-	require.ErrorIs(t, err, ErrAnotherPass)
-	require.NoError(t, fit.Add(x, y, nil))
-	_, _, err = fit.SolveWith(t.Context(), 1e-22)
-	require.NoError(t, err)
+	require.Equal(t, 150-11, report.Dropped)
 }

@@ -48,12 +48,13 @@ func readsEnds(v *graph.Vertex) bool {
 }
 
 // startLearner returns a learner with its accumulator, which the caller closes.
-// anyPenalty asks for sums that can be solved with other penalties.
-func (f *fit) startLearner(index int, anyPenalty bool) (l *learner, err error) {
+// problem says which penalties a readout's sums must serve, and the rest is filled in.
+func (f *fit) startLearner(index int, problem solvers.Problem) (l *learner, err error) {
 	l = f.newLearner(index)
 	if op := nodes.ReadoutOf(l.vertex); op != nil {
-		engine, _ := f.model.Backend().(solvers.Engine)
-		l.readout, err = op.Begin(solvers.Problem{Rows: len(l.sites) * f.expectedRows(l.vertex), Repeatable: true, AnyPenalty: anyPenalty, Engine: engine})
+		problem.Engine, _ = f.model.Backend().(solvers.Engine)
+		problem.Rows, problem.Repeatable = len(l.sites)*f.expectedRows(l.vertex), true
+		l.readout, err = op.Begin(problem)
 		l.accumulator = l.readout
 		return l, l.nodeError(err)
 	}

@@ -167,7 +167,7 @@ func (p *Partial) addBuffered(ctx context.Context, f *fit, r dataPass) error {
 func (p *Partial) addByMerging(ctx context.Context, f *fit, r dataPass) error {
 	var learners []*learner
 	for _, head := range p.heads {
-		l, err := f.startLearner(head.index, true)
+		l, err := f.startLearner(head.index, solvers.Problem{AnyPenalty: true})
 		if err != nil {
 			return err
 		}

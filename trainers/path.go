@@ -31,7 +31,7 @@ func NewPath(ctx context.Context, model *graph.Model, data Source, options Optio
 	if err != nil {
 		return nil, err
 	}
-	p, err := f.startPath(f.model.Plan().Where(func(v *graph.Vertex) bool { return !v.Ready() }), true)
+	p, err := f.startPath(f.model.Plan().Where(func(v *graph.Vertex) bool { return !v.Ready() }), solvers.Problem{AnyPenalty: true})
 	if err != nil {
 		return nil, err
 	}
@@ -45,12 +45,11 @@ func NewPath(ctx context.Context, model *graph.Model, data Source, options Optio
 	return p, nil
 }
 
-// startPath returns a path without rows for some nodes. anyPenalty asks for sums
-// that stay accurate at every penalty, so that none needs a second pass.
-func (f *fit) startPath(indices []int, anyPenalty bool) (*Path, error) {
+// startPath returns a path without rows for some nodes. problem is as for [fit.startLearner].
+func (f *fit) startPath(indices []int, problem solvers.Problem) (*Path, error) {
 	p := &Path{fit: f, solved: map[*learner]solution{}}
 	for _, i := range firstSites(f.model.Plan(), indices) {
-		head, err := f.startLearner(i, anyPenalty)
+		head, err := f.startLearner(i, problem)
 		if err != nil {
 			p.Close()
 			return nil, err

@@ -15,7 +15,8 @@ import (
 // others remain.
 func (f *fit) fitStage(ctx context.Context, indices []int, last bool) error {
 	choose := last && f.options.ChoosePenalty
-	path, err := f.startPath(indices, choose || f.options.Partial)
+	anyPenalty := choose || f.options.Partial
+	path, err := f.startPath(indices, solvers.Problem{AnyPenalty: anyPenalty, OnePenalty: !anyPenalty})
 	if err != nil {
 		return err
 	}

@@ -135,7 +135,7 @@ func (f *fit) fitTogether(ctx context.Context, heads []int, variants []*Outcome)
 		}
 		own := *f
 		own.model = o.Model
-		path, err := own.startPath(heads, false)
+		path, err := own.startPath(heads, solvers.Problem{})
 		if err != nil {
 			return variants
 		}
