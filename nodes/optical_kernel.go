@@ -46,7 +46,7 @@ type opticalWorker struct {
 // Kernel implements [graph.Op].
 func (op *opticalOp) Kernel() graph.Kernel {
 	channels, pixels := op.patterns.Dims()
-	k := &opticalKernel{opticalOp: op, offset: make([]float64, pixels), image: make([]float64, op.Port().Width), noise: op.seed.Noise("detector")}
+	k := &opticalKernel{opticalOp: op, offset: make([]float64, pixels), image: linalg.Aligned(op.Port().Width), noise: op.seed.Noise("detector")}
 	if offset := op.settings.InputOffset; offset != nil {
 		k.offset = slices.Repeat([]float64{*offset}, pixels)
 	}
@@ -55,7 +55,7 @@ func (op *opticalOp) Kernel() graph.Kernel {
 		cores = min(*op.settings.Loop.Delay, runtime.GOMAXPROCS(0))
 	}
 	for range cores {
-		k.workers = append(k.workers, &opticalWorker{op.cavity.Stepper(), make([]float64, channels), make([]float64, pixels), make([]complex128, pixels)})
+		k.workers = append(k.workers, &opticalWorker{op.cavity.Stepper(), linalg.Aligned(channels), linalg.Aligned(pixels), linalg.Complex(linalg.Aligned(2 * pixels))})
 	}
 	k.job = parallel.NewJob(k.illuminate)
 	return k.run

@@ -115,7 +115,7 @@ func tabulate(linear Kernel, pixels int) Operator {
 		c128.Scale(toI, toOne, 1i)
 	}
 	return func() Kernel {
-		before := make([]float64, n)
+		before := linalg.Aligned(n)
 		return func(field []complex128) {
 			copy(before, linalg.Parts(field))
 			simd.Combine(linalg.Parts(field), zero, table, stride, before)

@@ -45,7 +45,7 @@ type Saturable struct{}
 func (Saturable) Prepare(g Grid, _ Random) (Operator, error) {
 	size := min(g.Pixels(), 512) // a piece stays in the first cache through its passes
 	return func() Kernel {
-		above, below := make([]float64, size), make([]float64, 2*size)
+		above, below := linalg.Aligned(size), linalg.Aligned(2*size)
 		return func(field []complex128) {
 			for first := 0; first < len(field); first += size {
 				piece := field[first:min(first+size, len(field))]

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tarn-rc/tarn/internal/linalg"
 	"github.com/tarn-rc/tarn/internal/memory"
+	"github.com/tarn-rc/tarn/internal/parallel"
 	"github.com/tarn-rc/tarn/internal/simd"
 )
 
@@ -157,10 +158,19 @@ func (s *scatter) allocate() error {
 // other core.
 func newUpper(rows, cols int) linalg.Matrix {
 	m := linalg.New(rows, cols)
-	for j := range rows {
-		clear(linalg.Row(m, j)[j:])
-	}
+	eachRow(m, func(j int) { clear(linalg.Row(m, j)[j:]) })
 	return m
+}
+
+// eachRow visits the rows of a new matrix, on several cores if it is large. Most of the
+// time goes in the faults of its pages.
+func eachRow(m linalg.Matrix, visit func(j int)) {
+	rows := 1 + (1<<18)/m.Cols
+	parallel.For((m.Rows+rows-1)/rows, func(task int) {
+		for j := task * rows; j < min((task+1)*rows, m.Rows); j++ {
+			visit(j)
+		}
+	})
 }
 
 // addToSums adds a tile to the sums. An orthogonal layout also takes a narrower

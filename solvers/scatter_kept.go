@@ -18,10 +18,13 @@ func (s *scatter) canKeep(rows int) bool {
 
 // expect says how many rows will come. By default, rows are kept until they number half
 // the features, since keeping more is wasted if they go on to outnumber the features. If
-// they will not, all are kept.
+// they will not, all are kept, and if they will by far, none.
 func (s *scatter) expect(rows int) {
-	if rows >= s.keepBelow && rows < s.layout.Features && s.checkKeptMemory(s.layout.Features) == nil {
-		s.keepBelow = s.layout.Features
+	switch p := s.layout.Features; {
+	case rows >= 3*p:
+		s.keepBelow = 0
+	case rows >= s.keepBelow && rows < p && s.checkKeptMemory(p) == nil:
+		s.keepBelow = p
 	}
 }
 

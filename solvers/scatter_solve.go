@@ -21,11 +21,11 @@ func (s *scatter) factor(ctx context.Context, alpha float64, probe []float64) (l
 		u = linalg.New(p, width+1)
 	}
 	if !s.layout.Orthogonal {
-		for j := range p {
+		eachRow(u, func(j int) {
 			copy(linalg.Row(u, j)[j:], linalg.Row(s.sums, j)[j:])
 			linalg.Row(u, j)[j] += alpha
 			linalg.Row(u, j)[width] = probe[j]
-		}
+		})
 		return u, linalg.Cholesky(ctx, u)
 	}
 	err := s.penalise(ctx, linalg.View(u, 0, 0, p, width), alpha)
@@ -55,7 +55,7 @@ func (s *scatter) Solve(ctx context.Context, alpha float64, probe []float64) (*m
 func (s *scatter) penalise(ctx context.Context, r linalg.Matrix, alpha float64) error {
 	root := math.Sqrt(alpha)
 	leads := func(j int) bool { return math.Abs(linalg.Row(s.sums, j)[j]) >= root }
-	for j := range r.Rows {
+	eachRow(r, func(j int) {
 		row := linalg.Row(r, j)[j:]
 		if leads(j) {
 			copy(row, linalg.Row(s.sums, j)[j:])
@@ -63,7 +63,7 @@ func (s *scatter) penalise(ctx context.Context, r linalg.Matrix, alpha float64) 
 			clear(row)
 			row[0] = root
 		}
-	}
+	})
 	const each = linalg.Depth / 2
 	for first := 0; alpha > 0 && first < r.Rows && ctx.Err() == nil; first += each {
 		rows, size := min(each, r.Rows-first), r.Cols-first

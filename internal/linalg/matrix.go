@@ -25,9 +25,10 @@ func New(rows, cols int) Matrix {
 	return Matrix{Rows: rows, Cols: cols, Stride: stride, Data: Aligned(rows * stride)}
 }
 
-// Aligned returns n zeros that start on a cache line.
+// Aligned returns n zeros that start on a cache line, and share none with other data. So
+// one core can write them without slowing another.
 func Aligned(n int) []float64 {
-	x := make([]float64, n+7)
+	x := make([]float64, roundUp(n, 8)+7)
 	skip := int(-uintptr(unsafe.Pointer(&x[0])) % 64 / 8)
 	return x[skip : skip+n : skip+n]
 }
