@@ -38,7 +38,7 @@ const (
 	// cache has room for.
 	cacheBatch = 48
 	// stripe is the number of rows that a task takes.
-	stripe = 20 * simd.PanelWidth
+	stripe = 10 * simd.PanelWidth
 )
 
 func newKernelCache(k kernel, x linalg.Matrix, megabytes float64) (*kernelCache, error) {

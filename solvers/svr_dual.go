@@ -96,15 +96,16 @@ const (
 // solve returns the intercept.
 func (d *svrDual) solve(ctx context.Context, tolerance float64, limit int) (float64, error) {
 	var set []int
+	bySector := make([]sectorExtremes, min(sectors, len(d.beta)))
 	for ctx.Err() == nil {
-		_, _, gain, cost := d.extremes(0, len(d.beta))
+		gain, cost := d.scanSectors(bySector)
 		if gain-cost <= tolerance {
 			return d.intercept(gain, cost), nil
 		}
 		if d.iterations >= limit || simd.NonFinite(d.residual) >= 0 {
 			return 0, notConverged(SMO, d.iterations, gain-cost, tolerance)
 		}
-		set = d.nextSet(set, gain, cost)
+		set = d.nextSet(set, bySector, gain, cost)
 		beta := d.improve(set, max(tolerance/2, innerShare*(gain-cost)), min(limit, d.iterations+innerSteps*len(set)))
 		var moves []move
 		for a, i := range set {
@@ -119,17 +120,31 @@ func (d *svrDual) solve(ctx context.Context, tolerance float64, limit int) (floa
 	return 0, ctx.Err()
 }
 
+// sectorExtremes is what [dualVariables.extremes] finds in one sector.
+type sectorExtremes struct {
+	up, down   int
+	gain, cost float64
+}
+
+// scanSectors fills in each sector's extremes, and returns those of all the rows.
+func (d *svrDual) scanSectors(bySector []sectorExtremes) (gain, cost float64) {
+	gain, cost = math.Inf(-1), math.Inf(1)
+	for s := range bySector {
+		e := &bySector[s]
+		e.up, e.down, e.gain, e.cost = d.extremes(s*len(d.beta)/len(bySector), (s+1)*len(d.beta)/len(bySector))
+		gain, cost = max(gain, e.gain), min(cost, e.cost)
+	}
+	return gain, cost
+}
+
 // nextSet takes each sector's extremes, then the newest free rows of the last set.
-func (d *svrDual) nextSet(last []int, gain, cost float64) (set []int) {
-	n := len(d.beta)
-	count := min(sectors, n)
-	for s := range count {
-		up, down, best, cheapest := d.extremes(s*n/count, (s+1)*n/count)
-		if best > cost {
-			set = append(set, up)
+func (d *svrDual) nextSet(last []int, bySector []sectorExtremes, gain, cost float64) (set []int) {
+	for _, e := range bySector {
+		if e.gain > cost {
+			set = append(set, e.up)
 		}
-		if cheapest < gain && (down != up || best <= cost) {
-			set = append(set, down)
+		if e.cost < gain && (e.down != e.up || e.gain <= cost) {
+			set = append(set, e.down)
 		}
 	}
 	fresh := len(set)
