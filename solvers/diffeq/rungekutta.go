@@ -60,10 +60,13 @@ func (rk *rungeKutta) sum(dst, start []float64, h float64, w []float64) {
 	combine(dst, start, rk.slopes, rk.stride, scaled)
 }
 
-// combine is [simd.Combine]. A few values go faster through scalar code, which
-// also rounds alike whichever kernels are in use, so a chaotic orbit is the same.
+// fewValues is the most that go through scalar code. That is faster for so few, and rounds
+// alike whichever kernels are in use, so a chaotic orbit is the same.
+const fewValues = 4
+
+// combine is [simd.Combine], or scalar code for [fewValues].
 func combine(dst, start, m []float64, stride int, w []float64) {
-	if len(dst) > 4 {
+	if len(dst) > fewValues {
 		simd.Combine(dst, start, m, stride, w)
 		return
 	}

@@ -51,6 +51,14 @@ func (tol tolerance) scale(peaks, x []float64) {
 // norm is the size of an error on the way from x to next. 1 is just tolerable.
 func (tol tolerance) norm(estimate, x, next []float64) float64 {
 	n := len(estimate)
+	if n <= fewValues {
+		sum := 0.0
+		for i, e := range estimate {
+			e /= tol.abs[i] + tol.rel*max(math.Abs(x[i]), math.Abs(next[i]))
+			sum += e * e
+		}
+		return math.Sqrt(sum / float64(n))
+	}
 	size, other := tol.scratch[:n], tol.scratch[n:][:n]
 	f64.Abs(size, x)
 	f64.Abs(other, next)
