@@ -49,7 +49,7 @@ func TestSharedStepsFollowTheStateThatTheyAreGiven(t *testing.T) {
 	first, second := &graph.NodeState{Values: op.Init()}, &graph.NodeState{Values: op.Init()}
 	for _, s := range []*graph.NodeState{first, first, second, first, second, second} {
 		out := graph.NewBlock(1, 3001)
-		require.NoError(t, k.run(s, []graph.Block{someRows(u, int(s.Step), 1)}, out))
+		require.NoError(t, k.run(s, []graph.Block{u.Slice(int(s.Step), int(s.Step)+1)}, out))
 		require.Equal(t, want[s.Step*3001:][:3001], out.Data)
 		s.Step++
 	}

@@ -59,15 +59,11 @@ func (k *esnKernel) runLong(s *graph.NodeState, u, out graph.Block) error {
 	}
 	copy(s.Values, out.Row(done-1))
 	for rest := *s; done < out.Rows && s.Cancelled() == nil; done += probeRows {
-		rows := min(probeRows, out.Rows-done)
+		end := min(done+probeRows, out.Rows)
 		rest.Step = s.Step + int64(done)
-		k.runInOrder(&rest, someRows(u, done, rows), someRows(out, done, rows))
+		k.runInOrder(&rest, u.Slice(done, end), out.Slice(done, end))
 	}
 	return s.Cancelled()
-}
-
-func someRows(b graph.Block, first, rows int) graph.Block {
-	return graph.Block{Rows: rows, Cols: b.Cols, Data: b.Data[first*b.Cols:][:rows*b.Cols]}
 }
 
 // stepsToForget computes the first probeRows rows beside those of a disturbed

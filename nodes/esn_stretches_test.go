@@ -19,7 +19,7 @@ func runInBlocks(t *testing.T, op graph.Op, u graph.Block, each int) []float64 {
 	s := &graph.NodeState{Values: op.Init(), Training: true}
 	for top := 0; top < u.Rows; top += each {
 		s.Step = int64(top)
-		require.NoError(t, kernel(s, []graph.Block{someRows(u, top, each)}, someRows(out, top, each)))
+		require.NoError(t, kernel(s, []graph.Block{u.Slice(top, top+each)}, out.Slice(top, top+each)))
 	}
 	return append(out.Data, s.Values...)
 }

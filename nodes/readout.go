@@ -88,7 +88,7 @@ func (op *ReadoutOp) BatchKernel() graph.BatchKernel {
 	predict := op.predictor.Kernel()
 	return func(calls []graph.Call) {
 		if op.settings.Width >= wide && stackable(calls) {
-			joint.apply(calls, func(call graph.Call) graph.Block { return call.In[0] }, predict)
+			joint.apply(calls, predict)
 			return
 		}
 		for _, call := range calls {

@@ -15,11 +15,11 @@ func stackable(calls []graph.Call) bool {
 	return len(calls) == graph.MaxCalls && !slices.ContainsFunc(calls, func(c graph.Call) bool { return c.Out.Rows != 1 })
 }
 
-// apply fills the calls' outputs by one call of a function of many rows.
-func (s *rowStack) apply(calls []graph.Call, input func(graph.Call) graph.Block, f func(y, x []float64)) {
+// apply fills the calls' outputs by one call of a function of their inputs' rows.
+func (s *rowStack) apply(calls []graph.Call, f func(y, x []float64)) {
 	s.x, s.y = s.x[:0], s.y[:0]
 	for _, call := range calls {
-		s.x, s.y = append(s.x, input(call).Data...), append(s.y, call.Out.Data...)
+		s.x, s.y = append(s.x, call.In[0].Data...), append(s.y, call.Out.Data...)
 	}
 	f(s.y, s.x)
 	for i, call := range calls {

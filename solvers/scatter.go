@@ -40,6 +40,7 @@ type scatter struct {
 	multiplied      linalg.Panels // the one that gram reads
 	gram            linalg.Product
 	qr              linalg.QR
+	squares         []float64 // scratch, for the columns of a tile
 	remainder       remainder // what R is still to take
 }
 
@@ -204,15 +205,12 @@ func (s *scatter) reflect(tile linalg.Panels, end int) {
 	if end < p {
 		return
 	}
-	lengths := linalg.Row(s.sums, p)[first:]
-	for c := max(p-first, 0); c < tile.Cols; {
-		var sums [simd.PanelWidth]float64
-		simd.AddSquares(&sums, tile.Panel(c/simd.PanelWidth).Data)
-		left := c % simd.PanelWidth
-		for _, sum := range sums[left:min(simd.PanelWidth, left+tile.Cols-c)] {
-			lengths[c] = math.Sqrt(lengths[c]*lengths[c] + sum)
-			c++
-		}
+	left := max(p-first, 0) / simd.PanelWidth * simd.PanelWidth // the panel of the first target
+	targets := tile.From(left)
+	s.squares = targets.SquaredLengths(s.squares)
+	lengths := linalg.Row(s.sums, p)
+	for c := max(p, first); c < s.width(); c++ {
+		lengths[c] = math.Sqrt(lengths[c]*lengths[c] + s.squares[c-first-left])
 	}
 }
 

@@ -55,7 +55,7 @@ func (sums *stateSums) add(ctx context.Context, op nodes.Adaptable, inputs []lay
 		state := &graph.NodeState{Values: op.Init()}
 		for top := 0; top < s.Rows && ctx.Err() == nil; top += tile {
 			rows := min(tile, s.Rows-top)
-			in[0] = graph.Block{Rows: rows, Cols: s.Cols, Data: s.Data[top*s.Cols:][:rows*s.Cols]}
+			in[0] = s.Slice(top, top+rows)
 			_ = kernel(state, in, out.Resized(rows)) // an ESN's kernel cannot fail
 			x := out.Data[min(max(s.washout-top, 0), rows)*out.Cols : rows*out.Cols]
 			sums.count += float64(len(x))

@@ -116,9 +116,7 @@ func (s *subject) traits() graph.Traits {
 // advance runs the next count rows from a state, with training noise on, and
 // writes them to their place in out.
 func (s *subject) advance(kernel graph.Kernel, state *graph.NodeState, count int, out graph.Block) error {
-	part := func(b graph.Block) graph.Block {
-		return graph.Block{Rows: count, Cols: b.Cols, Data: b.Data[int(state.Step)*b.Cols:][:count*b.Cols]}
-	}
+	part := func(b graph.Block) graph.Block { return b.Slice(int(state.Step), int(state.Step)+count) }
 	var in []graph.Block
 	for _, b := range s.inputs {
 		b = part(b)

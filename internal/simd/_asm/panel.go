@@ -7,8 +7,7 @@ import (
 // The shape of a tile, as in package simd.
 const tileRows, panelWidth = 8, 24
 
-// center writes whole rows in order. Another core has often just read dst, and the
-// processor then needs to see the stores coming.
+// center makes one pass over the rows for their mean, and another to write them.
 func (v *isa) center() {
 	v.begin("center", "func(dst, mean, src *float64, stride int, share, scale *float64, rows int)")
 	vectors, ld := panelWidth/v.lanes, stride()
